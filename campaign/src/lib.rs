@@ -1,0 +1,1 @@
+//! The loop of plumbline: generate, batch, judge, blame, reduce, deduplicate, store.

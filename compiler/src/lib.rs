@@ -1,0 +1,1 @@
+//! The built-in compiler that plumbline tests when no other is installed.

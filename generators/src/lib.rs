@@ -1,0 +1,1 @@
+//! Programs, ill-typed mutants, inputs and pass pipelines for plumbline.

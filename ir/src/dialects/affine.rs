@@ -1,0 +1,5 @@
+//! The `affine` dialect.
+
+dialect! {
+    Affine "affine", docs: "Affine dialect documentation";
+}

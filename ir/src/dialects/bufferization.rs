@@ -1,0 +1,5 @@
+//! The `bufferization` dialect.
+
+dialect! {
+    Bufferization "bufferization", docs: "Bufferization dialect documentation";
+}

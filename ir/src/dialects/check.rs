@@ -1,0 +1,5 @@
+//! The `check` dialect.
+
+dialect! {
+    Check "check", docs: "Check dialect documentation";
+}

@@ -1,0 +1,5 @@
+//! The `linalg` dialect.
+
+dialect! {
+    Linalg "linalg", docs: "Linalg dialect documentation";
+}

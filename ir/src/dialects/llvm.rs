@@ -1,0 +1,5 @@
+//! The `llvm` dialect.
+
+dialect! {
+    Llvm "llvm", docs: "Llvm dialect documentation";
+}

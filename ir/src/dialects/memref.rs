@@ -1,0 +1,5 @@
+//! The `memref` dialect.
+
+dialect! {
+    MemRef "memref", docs: "MemRef dialect documentation";
+}

@@ -1,0 +1,5 @@
+//! The `tensor` dialect.
+
+dialect! {
+    Tensor "tensor", docs: "Tensor dialect documentation";
+}

@@ -1,0 +1,5 @@
+//! The `tosa` dialect.
+
+dialect! {
+    Tosa "tosa", docs: "Tosa dialect documentation";
+}

@@ -1,0 +1,5 @@
+//! The `tpu` dialect.
+
+dialect! {
+    Tpu "tpu", docs: "Tpu dialect documentation";
+}

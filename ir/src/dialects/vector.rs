@@ -1,0 +1,5 @@
+//! The `vector` dialect.
+
+dialect! {
+    Vector "vector", docs: "Vector dialect documentation";
+}

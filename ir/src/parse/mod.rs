@@ -1,0 +1,84 @@
+//! The parser, for generic and custom syntax.
+//!
+//! It reads characters rather than tokens, because `4x?xi8` and the bodies of dialect types have no fixed tokens.
+//! Locations are dropped and aliases are expanded. Old spellings are read as today's (see [`crate::versions`]).
+
+mod affine;
+mod attrs;
+mod cursor;
+mod file;
+mod format;
+mod names;
+mod ops;
+mod types;
+
+pub(crate) use format::Format;
+
+use crate::{Attr, Module, Piece, Type};
+
+/// How deep regions, types and attributes may nest, all counted together.
+pub const MAX_DEPTH: usize = 200;
+/// The largest input, with its aliases expanded.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct ParseError {
+    /// In bytes from the start of the file; [`crate::Source::message`] turns it into a line and column.
+    pub offset: usize,
+    pub message: String,
+    /// The text may well be valid: it is custom syntax that plumbline does not know.
+    pub unknown_syntax: bool,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, ParseError>;
+
+pub(crate) struct Parser<'a> {
+    /// The file up to the end of the piece.
+    text: &'a str,
+    /// Always at the start of a token: consuming one also skips the blanks and comments after it.
+    at: usize,
+    /// Where the last token ended.
+    token_end: usize,
+    depth: usize,
+    aliases: file::Aliases<'a>,
+    names: names::Names<'a>,
+    module: Module,
+}
+
+pub fn parse(text: &str) -> Result<Module> {
+    parse_piece(&Piece { file: text, range: 0..text.len() })
+}
+
+pub fn parse_piece(piece: &Piece<'_>) -> Result<Module> {
+    Parser::new(&piece.file[..piece.range.end], piece.range.start).file()
+}
+
+pub fn parse_type(text: &str) -> Result<Type> {
+    Parser::new(text, 0).whole(Parser::ty)
+}
+
+pub fn parse_attr(text: &str) -> Result<Attr> {
+    Parser::new(text, 0).whole(Parser::attr)
+}
+
+/// Reads a constant for a value of type `ty`: `-3`, `true`, `0x7FC00000`, `dense<[1, 2]>`. The result has a static
+/// shape: the literal settles the sizes that `ty` leaves open. For a memref it holds the contents, as a tensor.
+pub fn parse_literal(text: &str, ty: &Type) -> Result<Attr> {
+    Parser::new(text, 0).whole(|parser| parser.literal(ty))
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, at: usize) -> Parser<'a> {
+        let (aliases, names, module) = Default::default();
+        let mut parser = Parser { text, at, token_end: at, depth: 0, aliases, names, module };
+        parser.advance(0);
+        parser
+    }
+
+    fn whole<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let value = read(&mut self)?;
+        if self.at_end() { Ok(value) } else { self.expected("nothing more") }
+    }
+}

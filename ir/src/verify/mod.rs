@@ -1,0 +1,87 @@
+//! The reference verifier. It says which named rule a program breaks, and where.
+
+mod declared;
+mod scope;
+mod structure;
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub use scope::{Definition, Scope};
+
+use crate::{Module, Op, OpKind};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Violation {
+    /// The op that breaks the rule. `None` for a rule of the language itself, such as `ssa.dominance`.
+    pub op: Option<OpKind>,
+    /// The rule's name within its op.
+    pub rule: Cow<'static, str>,
+    /// What the rule demands.
+    pub says: Cow<'static, str>,
+    /// Where the documentation states it.
+    pub source: Cow<'static, str>,
+    /// Where the op starts in its source, in bytes.
+    pub offset: usize,
+}
+
+impl Violation {
+    fn of(op: &Op, rule: impl Into<Cow<'static, str>>, says: impl Into<Cow<'static, str>>) -> Violation {
+        let source = op.kind().map(|kind| format!("{}, `{}`", kind.dialect().docs(), kind.name()));
+        Violation {
+            op: op.kind(),
+            rule: rule.into(),
+            says: says.into(),
+            source: source.unwrap_or_default().into(),
+            offset: op.offset,
+        }
+    }
+
+    /// The full name, such as `arith.extsi.widens`.
+    pub fn name(&self) -> String {
+        match self.op {
+            Some(op) => format!("{}.{}", op.name(), self.rule),
+            None => self.rule.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "breaks {}: {} ({})", self.name(), self.says, self.source)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub violations: Vec<Violation>,
+    /// The ops that could not be checked, because they or their types are unknown: each one's offset and name.
+    pub unchecked: Vec<(usize, String)>,
+}
+
+impl Verdict {
+    /// Every op was checked, and none breaks a rule.
+    pub fn is_well_typed(&self) -> bool {
+        self.violations.is_empty() && self.unchecked.is_empty()
+    }
+}
+
+pub fn verify(module: &Module) -> Verdict {
+    structure::Walk::new(module).run(module)
+}
+
+/// The rules that one op breaks, leaving aside the ops inside it and where its operands come from.
+pub fn verify_op(op: &Op, scope: &Scope<'_>) -> Vec<Violation> {
+    let Some(def) = op.def() else { return Vec::new() };
+    let mut broken = declared::check(op, def, scope);
+    if broken.is_empty() {
+        for rule in def.rules.iter().filter(|rule| (rule.check)(op, scope) == Some(false)) {
+            let mut violation = Violation::of(op, rule.name, rule.says);
+            violation.source = rule.source.map_or(violation.source, Cow::Borrowed);
+            broken.push(violation);
+        }
+    }
+    broken
+}

@@ -1,0 +1,1 @@
+//! The reference interpreter of plumbline, and the comparison of its results.

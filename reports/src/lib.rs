@@ -1,0 +1,1 @@
+//! The findings and summaries of plumbline, and their renderings.

@@ -1,0 +1,201 @@
+//! What a campaign asks of a compiler.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use plumbline_ir::versions::Spelling;
+use plumbline_ir::{Attr, Dialect, Module, Pipeline};
+
+/// A compiler under test. It is shared by all jobs, which call it at the same time.
+pub trait Target: Send + Sync {
+    fn info(&self) -> &Info;
+
+    /// One outcome for each program, in order. Programs go in and come out in today's spelling.
+    fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError>;
+
+    /// How to see what the compiler does with a program, using only its own tools.
+    fn reproducer(&self, program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError>;
+
+    /// What the compiler has of these dialects, and how it spells them.
+    fn spelling(&self, _dialects: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {
+        Ok(Arc::default())
+    }
+
+    /// Refuses a pipeline that names a pass or option that the compiler lacks, or that could not be scheduled.
+    fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
+        match pipeline.passes.iter().find(|pass| !self.info().passes.contains_key(&pass.name)) {
+            Some(pass) => Err(TargetError::unknown_pass(self.info(), &pass.name)),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs programs as native code. One execution for each run, in order.
+    fn execute(&self, runs: &[Run<'_>], _timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+        Ok(vec![Execution::Unavailable("the target runs no native code".to_owned()); runs.len()])
+    }
+
+    /// Bytecode or custom syntax in generic form, or the compiler's complaint. `None` if it reads no files.
+    fn to_generic(&self, _file: &[u8]) -> Result<Option<Result<String, String>>, TargetError> {
+        Ok(None)
+    }
+
+    /// The program as the compiler's own tools read it: in its custom syntax if that reads back as the same program.
+    fn print(&self, program: &Module) -> Result<String, TargetError> {
+        Ok(program.to_string())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Info {
+    /// As findings name it: `builtin`, `mlir@22`, or the path that the user gave.
+    pub name: String,
+    pub version: String,
+    pub assertions: bool,
+    /// Each pass, with the names of its options.
+    pub passes: BTreeMap<String, BTreeSet<String>>,
+    /// What a campaign generates for it unless told otherwise, as `--dialect` names them. Empty means all of MLIR.
+    pub dialects: Vec<&'static str>,
+    /// The pipelines that it is normally run with. Where there are any, a campaign draws from these alone.
+    pub usual_pipelines: Vec<Pipeline>,
+    /// It always runs its own passes, so [`Goal::Compile`] does the whole job even under an empty pipeline.
+    pub fixed_pipeline: bool,
+    /// Whether [`Target::execute`] can run anything.
+    pub native: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Goal {
+    /// Only run the verifier, on programs that it should accept.
+    Verify,
+    /// Only run the verifier, on programs that it should reject.
+    Reject,
+    Compile,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Batch<'a> {
+    pub programs: &'a [&'a Module],
+    pub pipeline: &'a Pipeline,
+    pub goal: Goal,
+    /// How long one program may take.
+    pub timeout: Duration,
+}
+
+/// Messages are the compiler's own, without the place in the batch that they point at.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The verifier let the program through. The answer to [`Goal::Verify`] and [`Goal::Reject`].
+    Accepted,
+    Compiled(Module),
+    /// The compiler succeeded, but plumbline cannot read what it printed.
+    Unreadable(String),
+    /// The compiler lacks this op, type or attribute.
+    Lacks(String),
+    /// Its verifier refused the input.
+    Rejected(String),
+    /// A pass failed cleanly, or said "not supported".
+    Refused(String),
+    /// The passes succeeded, and the compiler's own verifier refuses their output.
+    InvalidOutput(String),
+    InternalError(String),
+    /// The process died. `signature` is the same for the same cause: the failed assertion, or the top stack frames.
+    Crash {
+        signature: String,
+        log: String,
+    },
+    /// It passed its limit of time, memory or output, which the text names.
+    Hang(String),
+}
+
+/// A function to run natively on each of `inputs`.
+#[derive(Clone, Copy, Debug)]
+pub struct Run<'a> {
+    pub program: &'a Module,
+    pub entry: &'a str,
+    pub inputs: &'a [Vec<Attr>],
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Execution {
+    /// For each input: the results, then the final contents of the memref arguments. Shaped values are dense
+    /// constants with the sizes that they had at run time.
+    Returned(Vec<Vec<Attr>>),
+    /// The native code died or did not end.
+    Died(String),
+    /// It could not be lowered or run, for this reason.
+    Unavailable(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reproducer {
+    /// A program and its arguments, to be run in the finding's folder, where the program is `case.mlir`.
+    pub command: Vec<String>,
+    /// Further files for that folder, by name.
+    pub files: Vec<(String, String)>,
+    /// What a reader of the report should know about this target.
+    pub notes: Vec<String>,
+}
+
+/// Asks running work to stop. Clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// The flag itself, for a signal handler to set.
+    pub fn flag(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.0)
+    }
+}
+
+/// How to open a target.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Passed to the compiler on every run.
+    pub args: Vec<String>,
+    /// The faults to switch on in the built-in target.
+    pub faults: Vec<String>,
+    pub cancel: Cancel,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TargetError {
+    #[error("interrupted")]
+    Cancelled,
+    /// The target is not there. The text says how to get it.
+    #[error("{0}")]
+    Missing(String),
+    /// The user asked for something that the target does not have.
+    #[error("{0}")]
+    Usage(String),
+    /// The tool does not behave like the kind of compiler that it was taken for.
+    #[error("{0}")]
+    Broken(String),
+    #[error("{doing}: {source}")]
+    Io { doing: String, source: std::io::Error },
+}
+
+impl TargetError {
+    pub(crate) fn unknown_pass(info: &Info, name: &str) -> TargetError {
+        let similarity = |known: &&String| (strsim::normalized_levenshtein(known, name) * 100.0) as u32;
+        let nearest = info.passes.keys().max_by_key(similarity).filter(|known| similarity(known) >= 60);
+        let hint = nearest.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
+        TargetError::Usage(format!("{} has no pass `{name}`{hint}", info.name))
+    }
+}

@@ -1,6 +1,14 @@
 //! The compilers under test. Each one is a [`Target`]: programs go in by the batch, and an [`Outcome`] comes out for
 //! each, whatever happened to the others.
 
+mod builtin;
+mod cache;
+mod catalog;
+mod mlir;
+mod process;
+mod python;
 mod target;
+mod tpu;
 
+pub use catalog::{Listing, install, is_known_name, list, open};
 pub use target::{Batch, Cancel, Execution, Goal, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};

@@ -36,6 +36,16 @@ pub trait Target: Send + Sync {
         Ok(vec![Execution::Unavailable("the target runs no native code".to_owned()); runs.len()])
     }
 
+    /// The passes by which [`Target::execute`] lowers this program, so that a disagreement can be blamed on one.
+    fn native_pipeline(&self, _program: &Module) -> Option<Pipeline> {
+        None
+    }
+
+    /// Files and a command that run the function natively after `pipeline`, using only the compiler's own tools.
+    fn native_reproducer(&self, _run: &Run<'_>, _pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+        Ok(None)
+    }
+
     /// Bytecode or custom syntax in generic form, or the compiler's complaint. `None` if it reads no files.
     fn to_generic(&self, _file: &[u8]) -> Result<Option<Result<String, String>>, TargetError> {
         Ok(None)
@@ -192,6 +202,10 @@ pub enum TargetError {
 }
 
 impl TargetError {
+    pub(crate) fn io(doing: &str) -> impl FnOnce(std::io::Error) -> TargetError {
+        move |source| TargetError::Io { doing: doing.to_owned(), source }
+    }
+
     pub(crate) fn unknown_pass(info: &Info, name: &str) -> TargetError {
         let similarity = |known: &&String| (strsim::normalized_levenshtein(known, name) * 100.0) as u32;
         let nearest = info.passes.keys().max_by_key(similarity).filter(|known| similarity(known) >= 60);

@@ -1,0 +1,294 @@
+//! Child processes, under limits, that never outlive plumbline.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+
+use crate::{Cancel, TargetError};
+
+/// How often a quiet child is checked for cancellation and death.
+const TICK: Duration = Duration::from_millis(20);
+/// How often its memory is measured.
+const MEASURE_EVERY: Duration = Duration::from_millis(100);
+/// A child that is only waiting for a core gets this many times its time limit.
+const STARVED_FACTOR: u32 = 10;
+const MIB: usize = 1 << 20;
+
+/// A process group that dies when this is dropped, or when plumbline itself is killed.
+///
+/// Its leader is a shell that waits on a pipe from us, and kills the group when the pipe closes.
+pub(crate) struct Group {
+    sentinel: Child,
+}
+
+impl Group {
+    pub fn new() -> io::Result<Group> {
+        static NO_CORE_DUMPS: Once = Once::new();
+        // Children inherit the limit. At worst a crash is slower, so a failure here is ignored.
+        NO_CORE_DUMPS
+            .call_once(|| _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) }));
+        let mut sentinel = Command::new("/bin/sh");
+        sentinel.args(["-c", "trap '' HUP INT TERM; read _; kill -9 0"]).env_clear().process_group(0);
+        Ok(Group { sentinel: sentinel.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()? })
+    }
+
+    /// Starts a member. The caller waits for it.
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        command.process_group(Pid::from_child(&self.sentinel).as_raw_nonzero().get()).spawn()
+    }
+
+    pub fn kill(&self) {
+        _ = kill_process_group(Pid::from_child(&self.sentinel), Signal::KILL);
+    }
+
+    /// What the members use. All zero where there is no `/proc`.
+    pub fn usage(&self) -> Usage {
+        let mut usage = Usage::default();
+        let leader = self.sentinel.id();
+        for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+            let pid = entry.file_name().to_str().and_then(|name| name.parse().ok()).and_then(Pid::from_raw);
+            let member =
+                |pid| rustix::process::getpgid(Some(pid)).is_ok_and(|group| group.as_raw_pid() as u32 == leader);
+            if pid.is_some_and(member) {
+                _ = std::fs::read_to_string(entry.path().join("stat")).map(|stat| usage.add(&stat));
+            }
+        }
+        usage
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+        _ = self.sentinel.wait();
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    pub resident_bytes: usize,
+    pub cpu: Duration,
+    /// Some member is running, or waiting for a core or the disk.
+    pub busy: bool,
+}
+
+impl Usage {
+    /// Adds one process, from its line in `/proc/PID/stat`.
+    fn add(&mut self, stat: &str) {
+        let fields: Vec<&str> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
+        let number = |at: usize| fields.get(at).and_then(|field| field.parse::<u64>().ok()).unwrap_or(0);
+        let ticks: u64 = (11..15).map(number).sum();
+        self.busy |= matches!(fields.first(), Some(&"R" | &"D"));
+        self.cpu += Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second().max(1));
+        self.resident_bytes += number(21) as usize * rustix::param::page_size();
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    /// How long it may go without writing to standard output.
+    pub time: Duration,
+    /// Resident bytes of the whole group. Address space is not limited, because sanitizers reserve terabytes of it.
+    pub memory: usize,
+    /// Bytes on both streams together.
+    pub output: usize,
+    /// How many times output may restart the clock, so that an endless trickle ends too.
+    pub rounds: u32,
+}
+
+impl Limits {
+    pub fn new(time: Duration) -> Limits {
+        Limits { time, memory: 2048 * MIB, output: 64 * MIB, rounds: 1 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    /// It gave the answer that [`Process::exchange`] waited for, and lives on.
+    Answered,
+    Exited(ExitStatus),
+    /// It was killed for passing the limit that the text names.
+    Limit(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub end: End,
+}
+
+impl Output {
+    pub fn succeeded(&self) -> bool {
+        matches!(self.end, End::Exited(status) if status.success())
+    }
+}
+
+/// Runs a command to its end, with `input` on its standard input.
+pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits, cancel: &Cancel) -> Result<Output, TargetError> {
+    Process::spawn(command)?.pump(input, true, limits, cancel, &mut |_| false)
+}
+
+/// A child in a group of its own, with all three streams piped. Dropping it kills the group.
+pub(crate) struct Process {
+    child: Child,
+    group: Group,
+}
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> Result<Process, TargetError> {
+        let mut start = || {
+            let group = Group::new()?;
+            let child = group.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+            let process = Process { child, group };
+            process.pipes(true).iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?;
+            Ok(process)
+        };
+        start().map_err(|source| TargetError::Io {
+            doing: format!("cannot start {}", command.get_program().display()),
+            source,
+        })
+    }
+
+    /// Sends `input`, and collects output until `answered` accepts what standard output has brought in this call.
+    /// Unless the end is [`End::Answered`], the process is gone.
+    pub fn exchange(
+        &mut self,
+        input: &[u8],
+        limits: Limits,
+        cancel: &Cancel,
+        answered: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> Result<Output, TargetError> {
+        self.pump(input, false, limits, cancel, answered)
+    }
+
+    fn pipes(&self, writing: bool) -> Vec<(BorrowedFd<'_>, PollFlags)> {
+        let stdin = self.child.stdin.as_ref().filter(|_| writing).map(|pipe| (pipe.as_fd(), PollFlags::OUT));
+        let stdout = self.child.stdout.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
+        let stderr = self.child.stderr.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
+        [stdin, stdout, stderr].into_iter().flatten().collect()
+    }
+
+    fn pump(
+        &mut self,
+        mut input: &[u8],
+        then_close: bool,
+        limits: Limits,
+        cancel: &Cancel,
+        answered: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> Result<Output, TargetError> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut watch = Watch::new(limits);
+        // Once both streams have closed, the exit is microseconds away.
+        let mut nap = Duration::from_micros(50);
+        let end = loop {
+            if cancel.is_cancelled() {
+                self.kill();
+                return Err(TargetError::Cancelled);
+            }
+            match self.child.stdin.as_mut().filter(|_| !input.is_empty()).map(|pipe| pipe.write(input)) {
+                Some(Ok(written)) => input = &input[written..],
+                Some(Err(error)) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                _ => input = &[],
+            }
+            if then_close && input.is_empty() {
+                self.child.stdin = None;
+            }
+            // Asked before reading, so that nothing written before the exit is missed.
+            let exited = self.child.try_wait().map_err(TargetError::io("cannot wait for a child process"))?;
+            let progressed = drain(&mut self.child.stdout, &mut stdout);
+            drain(&mut self.child.stderr, &mut stderr);
+            if progressed && answered(&stdout) {
+                break End::Answered;
+            }
+            if let Some(status) = exited {
+                break End::Exited(status);
+            }
+            if let Some(limit) = watch.passed(progressed, stdout.len() + stderr.len(), &self.group) {
+                break End::Limit(limit);
+            }
+            let pipes = self.pipes(!input.is_empty());
+            if pipes.is_empty() {
+                std::thread::sleep(nap);
+                nap = TICK.min(nap * 3 / 2);
+            } else {
+                let mut waits: Vec<_> = pipes.iter().map(|(pipe, flags)| PollFd::new(pipe, *flags)).collect();
+                _ = poll(&mut waits, Some(&Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() }));
+            }
+        };
+        if end != End::Answered {
+            self.kill();
+        }
+        Ok(Output { stdout, stderr, end })
+    }
+
+    fn kill(&mut self) {
+        self.group.kill();
+        // In case it has left the group.
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// Reads what the pipe holds, and forgets the pipe at its end. Says whether there was anything.
+fn drain(pipe: &mut Option<impl Read>, into: &mut Vec<u8>) -> bool {
+    let before = into.len();
+    // Bounded, so that a flood cannot keep the limits from being checked.
+    match pipe.as_mut().map(|pipe| pipe.take(4 * MIB as u64).read_to_end(into)) {
+        Some(Ok(read)) if read == 4 * MIB => {}
+        Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
+        _ => *pipe = None,
+    }
+    into.len() > before
+}
+
+/// Holds a running group to its limits.
+struct Watch {
+    limits: Limits,
+    started: Instant,
+    progressed: Instant,
+    measured: Instant,
+    /// The group's processor time when it was first measured after its last output.
+    cpu_at_progress: Option<Duration>,
+}
+
+impl Watch {
+    fn new(limits: Limits) -> Watch {
+        let now = Instant::now();
+        Watch { limits, started: now, progressed: now, measured: now, cpu_at_progress: None }
+    }
+
+    fn passed(&mut self, progressed: bool, output: usize, group: &Group) -> Option<String> {
+        let (now, Limits { time, memory, .. }) = (Instant::now(), self.limits);
+        if output > self.limits.output {
+            return Some(format!("it wrote more than {} MB", self.limits.output / MIB));
+        }
+        if progressed && now - self.started < time.saturating_mul(self.limits.rounds) {
+            (self.progressed, self.cpu_at_progress) = (now, None);
+        }
+        if now - self.measured < MEASURE_EVERY {
+            return None;
+        }
+        self.measured = now;
+        let usage = group.usage();
+        if usage.resident_bytes > memory {
+            return Some(format!("it used more than {} MB of memory", memory / MIB));
+        }
+        let (quiet, worked) =
+            (now - self.progressed, usage.cpu.saturating_sub(*self.cpu_at_progress.get_or_insert(usage.cpu)));
+        let starved = usage.busy && worked < time / 2 && quiet < time.saturating_mul(STARVED_FACTOR);
+        (quiet > time && !starved).then(|| format!("it did not finish in {} s", time.as_secs_f64()))
+    }
+}

@@ -1,5 +1,0 @@
-//! The `vector` dialect.
-
-dialect! {
-    Vector "vector", docs: "Vector dialect documentation";
-}

@@ -1,5 +1,0 @@
-//! The `tpu` dialect.
-
-dialect! {
-    Tpu "tpu", docs: "Tpu dialect documentation";
-}

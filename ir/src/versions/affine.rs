@@ -1,7 +1,66 @@
 //! How releases differ in `affine`.
 
-use super::Difference;
+use super::Change::{AttrRenamed, Lacks, NoRule, Respelled};
+use super::When::{Before, ProbeFails};
+use super::{Difference, Rewriter, row};
+use crate::decl::SEGMENT_SIZES;
+use crate::dialects::affine::{Affine, reductions};
+use crate::dialects::arith::Arith;
+use crate::{Attr, DYNAMIC, Op, Type};
 
 pub(super) fn differences() -> Vec<Difference> {
-    Vec::new()
+    use Affine::*;
+    let old_loop =
+        ProbeFails { program: "func.func @f() { affine.for %i = 0 to 1 { } return }", expect: "lowerBoundMap" };
+    let delinearize = "func.func @f(%i: index) { affine.delinearize_index %i into (2, 3) : index, index return }";
+    vec![
+        row(&[For], old_loop, AttrRenamed { now: "lowerBoundMap", then: "lower_bound" }),
+        row(&[For], old_loop, AttrRenamed { now: "upperBoundMap", then: "upper_bound" }),
+        row(
+            &[For],
+            old_loop,
+            Respelled { read: add_segments, write: |op, _| op.attrs.remove(SEGMENT_SIZES).map(drop) },
+        ),
+        row(
+            &[DelinearizeIndex],
+            ProbeFails { program: delinearize, expect: "static_basis" },
+            Respelled { read: mark_basis_dynamic, write: basis_to_operands },
+        ),
+        row(&[Apply], Before(21), NoRule("dimension-as-symbol")),
+        // The other kinds had other numbers, and generic form does not tell which numbering it uses.
+        row(
+            &[Parallel],
+            Before(22),
+            Lacks(|op| reductions(op).is_some_and(|kinds| kinds.iter().any(|kind| !kind.starts_with("add")))),
+        ),
+    ]
+}
+
+/// The maps alone used to say which operands are theirs.
+fn add_segments(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    if op.attrs.get(SEGMENT_SIZES).is_none() {
+        let inputs = |name| op.attr(name)?.as_map().map(|map| (map.dims + map.symbols) as i64);
+        let (lower, upper) = (inputs("lowerBoundMap")?, inputs("upperBoundMap")?);
+        op.attrs.set(SEGMENT_SIZES, Attr::i32s(&[lower, upper, op.operands.len() as i64 - lower - upper]));
+    }
+    Some(())
+}
+
+fn mark_basis_dynamic(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    if op.attrs.get("static_basis").is_none() {
+        op.attrs.set("static_basis", Attr::i64s(&vec![DYNAMIC; op.operands.len().checked_sub(1)?]));
+    }
+    Some(())
+}
+
+/// The basis used to be all operands, and always had its outer bound.
+fn basis_to_operands(op: &mut Op, rewriter: &mut Rewriter<'_>) -> Option<()> {
+    let basis = op.attrs.remove("static_basis")?.as_ints().filter(|basis| basis.len() == op.results.len())?;
+    let mut dynamic = op.operands.split_off(op.operands.len().min(1)).into_iter();
+    for size in basis {
+        let mut constant =
+            || rewriter.insert(Op::new(Arith::Constant, &[]).with_attr("value", Attr::index(size)), Type::Index);
+        op.operands.push(if size == DYNAMIC { dynamic.next()? } else { constant() });
+    }
+    dynamic.next().is_none().then_some(())
 }

@@ -1,7 +1,60 @@
 //! How releases differ in `linalg`.
 
-use super::Difference;
+use super::Change::{Lacks, NoRule, Respelled};
+use super::When::{Before, ProbeFails};
+use super::{Difference, Rewriter, renamed, row};
+use crate::Op;
+use crate::dialects::linalg::{Linalg, UNNUMBERED};
 
 pub(super) fn differences() -> Vec<Difference> {
-    Vec::new()
+    use Linalg::*;
+    let nests: Vec<Linalg> = Linalg::ALL.iter().copied().filter(|op| op.def().family == Some("structured")).collect();
+    let has_maps = Lacks(|op| op.attrs.get("indexing_maps").is_some());
+    let map = "func.func @f(%m: memref<f32>) { linalg.map outs(%m : memref<f32>) (%x: f32) { linalg.yield %x : f32 } return }";
+    vec![
+        renamed(Pack, "tensor.pack"),
+        renamed(Unpack, "tensor.unpack"),
+        row(&nests, Before(0), Respelled { read: number_implicit_body, write: |_, _| Some(()) }),
+        // Every release prints this cache, and none needs it.
+        row(&nests, Before(0), Respelled { read: drop_cached_maps, write: |_, _| Some(()) }),
+        row(&[Map], ProbeFails { program: map, expect: "linalg.map" }, Respelled { read: add_init, write: drop_init }),
+        row(&[Matmul], Before(20), has_maps.clone()),
+        row(&[BatchMatmul, BatchReduceMatmul], Before(21), has_maps),
+        row(&[BatchMatmul, BatchReduceMatmul], Before(21), Lacks(|op| op.attrs.get("cast").is_some())),
+        // The value used to be converted.
+        row(&[Fill], Before(22), NoRule("scalar-value")),
+        row(&nests, Before(19), NoRule("tensors-or-memrefs")),
+        row(&[Pack, Unpack], Before(22), NoRule("packed-shape")),
+    ]
+}
+
+fn number_implicit_body(op: &mut Op, rewriter: &mut Rewriter<'_>) -> Option<()> {
+    op.block(0)?.args.first().filter(|arg| arg.id > UNNUMBERED)?;
+    let mut numbered = rustc_hash::FxHashMap::default();
+    op.walk_values_mut(&mut |value| {
+        if value.id > UNNUMBERED {
+            value.id = *numbered.entry(value.id).or_insert_with(|| rewriter.new_value(value.ty.clone()).id);
+        }
+    });
+    Some(())
+}
+
+fn drop_cached_maps(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    op.attrs.remove("linalg.memoized_indexing_maps").map(drop)
+}
+
+/// The body of `linalg.map` used to take no element of the output.
+fn add_init(op: &mut Op, rewriter: &mut Rewriter<'_>) -> Option<()> {
+    let (inputs, element) = (op.group("inputs").len(), op.ty("outputs")?.elem().clone());
+    let body = op.blocks_mut().next().filter(|body| body.args.len() == inputs)?;
+    body.args.push(rewriter.new_value(element));
+    Some(())
+}
+
+fn drop_init(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    let operands = op.operands.len();
+    let init = op.blocks_mut().next().filter(|body| body.args.len() == operands)?.args.pop()?;
+    let mut used = false;
+    op.walk(&mut |inner| used |= inner.operands.contains(&init));
+    (!used).then_some(())
 }

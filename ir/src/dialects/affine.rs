@@ -1,5 +1,0 @@
-//! The `affine` dialect.
-
-dialect! {
-    Affine "affine", docs: "Affine dialect documentation";
-}

@@ -1,5 +1,0 @@
-//! The `linalg` dialect.
-
-dialect! {
-    Linalg "linalg", docs: "Linalg dialect documentation";
-}

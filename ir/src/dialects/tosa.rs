@@ -1,5 +1,0 @@
-//! The `tosa` dialect.
-
-dialect! {
-    Tosa "tosa", docs: "Tosa dialect documentation";
-}

@@ -1,5 +1,0 @@
-//! The `memref` dialect.
-
-dialect! {
-    MemRef "memref", docs: "MemRef dialect documentation";
-}

@@ -1,5 +1,0 @@
-//! The `tensor` dialect.
-
-dialect! {
-    Tensor "tensor", docs: "Tensor dialect documentation";
-}

@@ -1,1 +1,40 @@
-//! The reference interpreter of plumbline, and the comparison of its results.
+//! The reference interpreter, and the comparison of what two programs compute.
+//!
+//! ```
+//! use plumbline_ir::{Attr, Type, parse};
+//! use plumbline_oracle::{Comparison, Interpreter, compare};
+//!
+//! let before = parse("func.func @f(%x: i8) -> i8 { %y = arith.subi %x, %x : i8  return %y : i8 }")?;
+//! let after = parse("func.func @f(%x: i8) -> i8 { return %x : i8 }")?;
+//! let input = [Attr::int(3, Type::I8)];
+//! let expected = Interpreter::new(&before).run("f", &input)?;
+//! let actual = Interpreter::new(&after).run("f", &input)?;
+//! assert!(matches!(compare(&expected, &actual), Comparison::Differs { .. }));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Programs must have passed [`plumbline_ir::verify`] without a violation.
+
+mod compare;
+mod datum;
+mod dialects;
+mod interpreter;
+mod lane;
+mod machine;
+mod memory;
+mod scalar;
+mod stop;
+
+pub use compare::{Comparison, compare, compare_native};
+#[doc(hidden)]
+pub use datum::{Array, Datum};
+#[doc(hidden)]
+pub use dialects::has_meaning;
+pub use interpreter::{DEFAULT_STEPS, Evaluation, Interpreter, Output};
+#[doc(hidden)]
+pub use lane::{Lane, State};
+#[doc(hidden)]
+pub use machine::World;
+#[doc(hidden)]
+pub use memory::{MemRef, Memory};
+pub use stop::Stop;

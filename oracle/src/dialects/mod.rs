@@ -1,0 +1,78 @@
+//! What each op means, one file for each dialect.
+
+mod affine;
+mod arith;
+mod bufferization;
+mod cf;
+mod check;
+mod func;
+mod index;
+mod linalg;
+pub(crate) mod llvm;
+mod math;
+mod memref;
+mod scf;
+mod tensor;
+mod tosa;
+pub(crate) mod tpu;
+mod ub;
+mod vector;
+
+use plumbline_ir::dialects::builtin::Builtin;
+use plumbline_ir::dialects::ub::Ub;
+use plumbline_ir::{Op, OpKind};
+
+use crate::Datum;
+use crate::machine::Machine;
+use crate::stop::{Result, Stop};
+
+pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    match op.kind().ok_or_else(|| Stop::unsupported(op.name()))? {
+        OpKind::Affine(kind) => affine::eval(m, kind, op, args),
+        OpKind::Arith(kind) => arith::eval(kind, op, args),
+        OpKind::Bufferization(kind) => bufferization::eval(m, kind, op, args),
+        OpKind::Builtin(Builtin::UnrealizedConversionCast) => llvm::conversion_cast(op, args),
+        OpKind::Builtin(Builtin::Module) => Err(Stop::unsupported(op.name())),
+        OpKind::Cf(kind) => cf::eval(kind, op, args),
+        OpKind::Check(kind) => check::eval(kind, op, args),
+        OpKind::Func(kind) => func::eval(m, kind, op, args),
+        OpKind::Index(kind) => index::eval(kind, op, args).map(|result| vec![result]),
+        OpKind::Linalg(kind) => linalg::eval(m, kind, op, args),
+        OpKind::Llvm(kind) => llvm::eval(m, kind, op, args),
+        OpKind::Math(kind) => math::eval(kind, op, args),
+        OpKind::MemRef(kind) => memref::eval(m, kind, op, args),
+        OpKind::Scf(kind) => scf::eval(m, kind, op, args),
+        OpKind::Tensor(kind) => tensor::eval(m, kind, op, args),
+        OpKind::Tosa(kind) => tosa::eval(m, kind, op, args),
+        OpKind::Tpu(kind) => tpu::eval(m, kind, op, args),
+        OpKind::Ub(kind) => ub::eval(kind, op),
+        OpKind::Vector(kind) => vector::eval(m, kind, op, args),
+    }
+}
+
+/// The successor that a terminator takes, or `None` when it leaves its region.
+pub(crate) fn branch(op: &Op, args: &[Datum]) -> Result<Option<usize>> {
+    match op.kind() {
+        None => Err(Stop::unsupported(op.name())),
+        Some(OpKind::Ub(Ub::Unreachable)) => Err(ub::UNREACHABLE),
+        Some(_) if op.successors.is_empty() => Ok(None),
+        Some(_) => cf::successor(op, args).map(Some),
+    }
+}
+
+/// Whether the interpreter can run the op, on the types that it supports.
+pub fn has_meaning(op: OpKind) -> bool {
+    let without = [
+        arith::WITHOUT_MEANING,
+        affine::WITHOUT_MEANING,
+        bufferization::WITHOUT_MEANING,
+        linalg::WITHOUT_MEANING,
+        llvm::WITHOUT_MEANING,
+        memref::WITHOUT_MEANING,
+        tensor::WITHOUT_MEANING,
+        tosa::WITHOUT_MEANING,
+        tpu::WITHOUT_MEANING,
+        vector::WITHOUT_MEANING,
+    ];
+    !without.iter().any(|ops| ops.contains(&op))
+}

@@ -1,0 +1,146 @@
+//! The meaning of `scf` ops.
+
+use plumbline_ir::Op;
+use plumbline_ir::dialects::scf::Scf;
+use plumbline_ir::int::{mask, signed};
+
+use super::arith::width;
+use crate::datum::{for_each_index, indices, lanewise, mixed};
+use crate::machine::Machine;
+use crate::stop::{Result, Stop, Verified};
+use crate::{Datum, Lane, State};
+
+const BAD_STEP: Stop = Stop::Undefined("a loop's step is not positive");
+/// The documentation speaks of a range, but lowered loops add and compare, and would go round again.
+const WRAPS: Stop = Stop::Unclear("an induction variable overflows");
+
+pub(super) fn eval(m: &mut Machine<'_>, kind: Scf, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    match kind {
+        Scf::If => match &op.regions[usize::from(!args[0].condition()?)] {
+            region if region.blocks.is_empty() => Ok(Vec::new()),
+            region => m.run_region(region, Vec::new()),
+        },
+        Scf::IndexSwitch => {
+            let value = args[0].index()?;
+            let case = op.ints("cases").verified()?.iter().position(|&case| case == value);
+            m.run_region(op.regions.get(case.map_or(0, |case| case + 1)).verified()?, Vec::new())
+        }
+        Scf::ExecuteRegion => m.run_region(&op.regions[0], Vec::new()),
+        Scf::For => for_loop(m, op, args),
+        Scf::While => {
+            let mut carried = args.to_vec();
+            loop {
+                let mut forwarded = m.run_region(&op.regions[0], carried)?;
+                if !forwarded.drain(..1).next().verified()?.condition()? {
+                    return Ok(forwarded);
+                }
+                carried = m.run_region(&op.regions[1], forwarded)?;
+            }
+        }
+        Scf::Parallel => parallel(m, op, args),
+        Scf::Forall => forall(m, op, args),
+        Scf::Yield | Scf::Condition | Scf::Reduce | Scf::ReduceReturn | Scf::InParallel => {
+            Err(Stop::unsupported(op.name()))
+        }
+    }
+}
+
+fn for_loop(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let (width, unsigned) = (width(&op.operands)?, op.is_set("unsignedCmp"));
+    let bound = |i: usize| args[i].lane()?.decided("a loop bound");
+    // Flipping the sign bit turns signed order into unsigned order.
+    let bias = if unsigned { 0 } else { 1 << (width - 1) };
+    let (mut position, end, step) = (bound(0)? ^ bias, bound(1)? ^ bias, bound(2)?);
+    if signed(step, width) <= 0 {
+        return Err(if unsigned && step != 0 {
+            Stop::Unclear("an unsigned step has its sign bit set")
+        } else {
+            BAD_STEP
+        });
+    }
+    let mut carried = args[3..].to_vec();
+    while position < end {
+        carried.insert(0, Lane::exact(position ^ bias).into());
+        carried = m.run_region(&op.regions[0], carried)?;
+        position = position.checked_add(step).filter(|&next| next <= mask(width)).ok_or(WRAPS)?;
+    }
+    Ok(carried)
+}
+
+/// Calls `visit` with the induction variables of each point of a grid, last point first if `backwards`.
+pub(crate) fn for_each_point(
+    [lower, upper, step]: &[Vec<i64>; 3],
+    backwards: bool,
+    mut visit: impl FnMut(Vec<Datum>) -> Result<()>,
+) -> Result<()> {
+    let trips = |((&lower, &upper), &step): ((&i64, &i64), &i64)| {
+        let step = u64::try_from(step).ok().filter(|&step| step > 0).ok_or(BAD_STEP)?;
+        let trips = if upper > lower { upper.abs_diff(lower).div_ceil(step) } else { 0 };
+        trips.checked_mul(step).and_then(|span| lower.checked_add_unsigned(span)).map(|_| trips as usize).ok_or(WRAPS)
+    };
+    let trips = lower.iter().zip(upper).zip(step).map(trips).collect::<Result<Vec<_>>>()?;
+    for_each_index(&trips, |index| {
+        let variable = |(dim, &trip): (usize, &usize)| {
+            let trip = if backwards { trips[dim] - 1 - trip } else { trip };
+            Lane::index(lower[dim].wrapping_add(step[dim].wrapping_mul(trip as i64))).into()
+        };
+        visit(index.iter().enumerate().map(variable).collect())
+    })
+}
+
+fn parallel(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let group = |name| indices(&args[op.range(name)]);
+    let (grid, body) = ([group("lowerBound")?, group("upperBound")?, group("step")?], op.block(0).verified()?);
+    m.in_any_order(|m, backwards| {
+        let mut totals = args[op.range("initVals")].to_vec();
+        let mut terms = vec![Vec::new(); totals.len()];
+        for_each_point(&grid, backwards, |point| {
+            let reduce = m.run_block(body, point)?;
+            for (i, (region, operand)) in reduce.regions.iter().zip(&reduce.operands).enumerate() {
+                let term = m.value(operand)?;
+                terms[i].extend_from_slice(term.lanes());
+                totals[i] = m.run_region(region, vec![totals[i].clone(), term])?.pop().verified()?;
+            }
+            Ok(())
+        })?;
+        // Two orders agreeing says little about floats, unless they are small whole numbers.
+        for ((total, terms), result) in totals.iter_mut().zip(terms).zip(&op.results) {
+            let Some(format) = result.ty.float() else { continue };
+            let small = |lane: &Lane| {
+                format.width() > 16
+                    && format.decode(lane.bits).fract() == 0.0
+                    && format.decode(lane.bits).abs() < 4096.0
+            };
+            if !terms.iter().chain(total.lanes()).all(small) || terms.len() > 4096 {
+                *total = lanewise(std::slice::from_ref(total), |[lane]| Ok(lane.at_most(State::Inexact)))?;
+            }
+        }
+        Ok(totals)
+    })
+}
+
+fn forall(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let bound = |constants, values| mixed(&op.ints(constants).verified()?, &args[op.range(values)]);
+    let grid = [
+        bound("staticLowerBound", "dynamicLowerBound")?,
+        bound("staticUpperBound", "dynamicUpperBound")?,
+        bound("staticStep", "dynamicStep")?,
+    ];
+    let body = op.block(0).verified()?;
+    let shared = body.args.get(grid[0].len()..).verified()?;
+    m.in_any_order(|m, backwards| {
+        let mut outputs = args[op.range("outputs")].to_vec();
+        for_each_point(&grid, backwards, |point| {
+            let writes = m.run_block(body, [point, outputs.clone()].concat())?;
+            for write in &writes.block(0).verified()?.ops {
+                let dest = write.group("dest").first().ok_or_else(|| Stop::unsupported(write.name()))?;
+                let position = shared.iter().position(|arg| arg == dest).verified()?;
+                let mut operands = m.values(&write.operands)?;
+                operands[write.range("dest").start] = outputs[position].clone();
+                outputs[position] = m.apply(write, &operands)?.pop().verified()?;
+            }
+            Ok(())
+        })?;
+        Ok(outputs)
+    })
+}

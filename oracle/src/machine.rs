@@ -1,0 +1,144 @@
+//! Runs ops, regions and calls. What each op means is in `dialects`.
+
+use plumbline_ir::{Block, Op, Region, Type, Value, ValueId};
+use rustc_hash::FxHashMap;
+
+use crate::stop::{Result, Stop, Verified};
+use crate::{Datum, Memory, State, dialects};
+
+/// Regions and calls inside one another. The interpreter recurses, so this bounds its stack.
+const MAX_DEPTH: usize = 400;
+
+/// All that changes during a run.
+#[derive(Clone, Debug, Default)]
+pub struct World {
+    /// The values of the function that is running.
+    pub values: FxHashMap<ValueId, Datum>,
+    pub memory: Memory,
+    pub steps_left: u64,
+    /// Whether any op gave poison or an uninitialised lane.
+    pub(crate) saw_poison: bool,
+}
+
+pub(crate) struct Machine<'a> {
+    pub symbols: &'a FxHashMap<&'a str, &'a Op>,
+    pub world: &'a mut World,
+    depth: usize,
+}
+
+fn check_supported(ty: &Type) -> Result<()> {
+    if ty.is_scalable() {
+        Err(Stop::unsupported("scalable vectors"))
+    } else if matches!(ty.elem(), Type::Int(0 | 129.., _)) || ty.elem().shaped().is_some() {
+        Err(Stop::unsupported(ty))
+    } else {
+        Ok(())
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(symbols: &'a FxHashMap<&'a str, &'a Op>, world: &'a mut World) -> Machine<'a> {
+        Machine { symbols, world, depth: 0 }
+    }
+
+    /// Charges work to the step limit. An op costs one step and one for each lane of its results; one that does more
+    /// work than that, such as a matmul, charges the rest before it starts.
+    pub fn spend(&mut self, steps: usize) -> Result<()> {
+        self.world.steps_left = self.world.steps_left.checked_sub(steps as u64).ok_or(Stop::Limit("steps"))?;
+        Ok(())
+    }
+
+    pub fn symbol(&self, name: &str) -> Result<&'a Op> {
+        self.symbols.get(name).copied().ok_or_else(|| Stop::unsupported(format_args!("the symbol @{name}")))
+    }
+
+    pub fn value(&self, value: &Value) -> Result<Datum> {
+        self.world.values.get(&value.id).cloned().verified()
+    }
+
+    pub fn values(&self, values: &[Value]) -> Result<Vec<Datum>> {
+        values.iter().map(|value| self.value(value)).collect()
+    }
+
+    pub fn bind(&mut self, values: &[Value], data: Vec<Datum>) -> Result<()> {
+        (values.len() == data.len()).then_some(()).verified()?;
+        self.world.values.extend(values.iter().map(|value| value.id).zip(data));
+        Ok(())
+    }
+
+    /// The results of an op that is not a terminator, for these operands.
+    pub fn apply(&mut self, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+        op.types().try_for_each(check_supported)?;
+        let results = dialects::eval(self, op, args)?;
+        for (result, value) in results.iter().zip(&op.results) {
+            if !result.fits(&value.ty) {
+                return Err(Stop::Undefined("a result's run-time shape is not the one in its type"));
+            }
+            self.world.saw_poison |= result.lanes().iter().any(|lane| lane.state >= State::Uninitialised);
+            self.spend(result.lanes().len())?;
+        }
+        self.spend(1).map(|()| results)
+    }
+
+    pub fn step(&mut self, op: &Op) -> Result<()> {
+        let results = self.apply(op, &self.values(&op.operands)?)?;
+        self.bind(&op.results, results)
+    }
+
+    /// Runs a block up to its terminator, and returns that.
+    pub fn run_block<'b>(&mut self, block: &'b Block, args: Vec<Datum>) -> Result<&'b Op> {
+        let (terminator, body) = block.ops.split_last().verified()?;
+        self.spend(1)?;
+        self.bind(&block.args, args)?;
+        if self.depth == MAX_DEPTH {
+            return Err(Stop::Limit("nested calls"));
+        }
+        self.depth += 1;
+        let ran = body.iter().try_for_each(|op| self.step(op));
+        self.depth -= 1;
+        ran.map(|()| terminator)
+    }
+
+    /// Runs a region, following its branches, and returns the operands of the terminator that leaves it.
+    pub fn run_region(&mut self, region: &Region, mut args: Vec<Datum>) -> Result<Vec<Datum>> {
+        let mut block = region.blocks.first().verified()?;
+        loop {
+            let terminator = self.run_block(block, args)?;
+            let operands = self.values(&terminator.operands)?;
+            let Some(taken) = dialects::branch(terminator, &operands)? else { return Ok(operands) };
+            args = operands[terminator.successor_ranges().verified()?.get(taken).verified()?.clone()].to_vec();
+            block = region.blocks.get(terminator.successors[taken]).verified()?;
+        }
+    }
+
+    /// Runs any op with a function body, in a frame of its own.
+    pub fn call(&mut self, function: &Op, args: Vec<Datum>) -> Result<Vec<Datum>> {
+        let body = function.regions.first().filter(|body| !body.blocks.is_empty());
+        let body = body.ok_or_else(|| Stop::unsupported("a function without a body"))?;
+        let (caller, buffers) = (std::mem::take(&mut self.world.values), self.world.memory.buffers.len());
+        let results = self.run_region(body, args);
+        // The entry's frame stays, for those who want to see the values in it.
+        if self.depth > 0 {
+            self.world.values = caller;
+        }
+        self.world.memory.leave_scope(buffers);
+        results
+    }
+
+    /// Runs iterations that may happen in any order: forwards, then backwards (`run`'s flag) from the same memory. If
+    /// the two disagree the program has a race, or a reduction that is not commutative, and cannot be judged.
+    pub fn in_any_order(&mut self, mut run: impl FnMut(&mut Self, bool) -> Result<Vec<Datum>>) -> Result<Vec<Datum>> {
+        let before = self.world.memory.clone();
+        let shared = before.buffers.len();
+        let backwards = run(self, true)?;
+        let after_backwards = std::mem::replace(&mut self.world.memory, before);
+        let forwards = run(self, false)?;
+        let same = |a: &[crate::Lane], b: &[crate::Lane]| {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b || !(a.is_exact() || b.is_exact()))
+        };
+        let buffers = self.world.memory.buffers.iter().zip(&after_backwards.buffers).take(shared);
+        let agree = forwards.iter().zip(&backwards).all(|(a, b)| same(a.lanes(), b.lanes()))
+            && buffers.into_iter().all(|(a, b)| std::sync::Arc::ptr_eq(&a.lanes, &b.lanes) || same(&a.lanes, &b.lanes));
+        if agree { Ok(forwards) } else { Err(Stop::Unclear("the order of parallel iterations matters")) }
+    }
+}

@@ -1,4 +1,32 @@
 //! Shrinks a program, its inputs and a pipeline while a predicate holds.
+//!
+//! ```
+//! use plumbline_reducer::{Case, Predicate, reduce};
+//!
+//! struct Multiplies;
+//! impl Predicate for Multiplies {
+//!     fn first_failing(&mut self, candidates: &[Case]) -> Option<usize> {
+//!         candidates.iter().position(|case| case.module.op_names().contains("arith.muli"))
+//!     }
+//! }
+//! let module = plumbline_ir::parse("func.func @f(%x: i8) -> i8 {
+//!   %y = arith.xori %x, %x : i8
+//!   %z = arith.muli %x, %y : i8
+//!   return %z : i8
+//! }")?;
+//! let reduced = reduce(Case { module, ..Case::default() }, &mut Multiplies);
+//! assert_eq!(reduced.module.counted_ops().len(), 1);
+//! # Ok::<(), plumbline_ir::ParseError>(())
+//! ```
+
+mod constants;
+mod draft;
+mod edits;
+mod pipeline;
+mod search;
+mod size;
+mod tidy;
+mod tree;
 
 use plumbline_ir::{Attr, Module, Pipeline, ValueId};
 use rustc_hash::FxHashMap;
@@ -29,4 +57,15 @@ pub trait Predicate {
     fn exhausted(&self) -> bool {
         false
     }
+}
+
+/// The smallest case found that still fails, given one that does.
+///
+/// Each candidate is strictly smaller than the last that failed, and breaks no typing rule that the original keeps.
+/// The ops' source offsets are not preserved.
+pub fn reduce(mut case: Case, predicate: &mut dyn Predicate) -> Case {
+    pipeline::shrink(&mut case, predicate);
+    // A smaller program may need fewer passes, and the other way round.
+    while search::shrink(&mut case, predicate) && pipeline::shrink(&mut case, predicate) {}
+    case
 }

@@ -1,0 +1,178 @@
+//! A case being edited. An edit may remove a definition and leave its uses: they are mended here.
+
+use std::collections::BTreeSet;
+
+use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::{Attr, Module, Op, OpKind, Value, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::edits::Edit;
+use crate::tree::{self, OpId, Site};
+use crate::{Case, constants, tidy};
+
+/// The smallest failing case so far, with what edits need to know about it.
+pub(crate) struct Base<'a> {
+    pub case: &'a Case,
+    pub sites: Vec<Site<'a>>,
+    pub definitions: FxHashMap<ValueId, &'a Op>,
+    pub used: FxHashSet<ValueId>,
+    pub used_symbols: BTreeSet<&'a str>,
+    pub observed: FxHashMap<ValueId, Attr>,
+    /// The entry's arguments with their inputs. `None` when the failure needs no input.
+    pub inputs: Option<Vec<(ValueId, Attr)>>,
+}
+
+/// What stands in for a value whose definition is gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fill {
+    Arguments,
+    Constants,
+}
+
+impl Fill {
+    pub const BOTH: [Fill; 2] = [Fill::Arguments, Fill::Constants];
+}
+
+pub(crate) struct Draft<'a> {
+    pub base: &'a Base<'a>,
+    pub module: Module,
+    pub inputs: FxHashMap<ValueId, Attr>,
+    pub fill: Fill,
+    /// Whether to remove what was unused already. The failure may depend on it, so by default it stays.
+    pub thorough: bool,
+}
+
+impl<'a> Base<'a> {
+    pub fn new(case: &'a Case, mut observed: FxHashMap<ValueId, Attr>) -> Base<'a> {
+        let sites = tree::sites(&case.module);
+        let parameters = case.entry.as_ref().and_then(|name| Some(&case.module.function(name)?.block(0)?.args));
+        let inputs: Option<Vec<_>> = parameters
+            .filter(|parameters| parameters.len() == case.args.len())
+            .map(|parameters| parameters.iter().map(|value| value.id).zip(case.args.iter().cloned()).collect());
+        observed.extend(inputs.iter().flatten().cloned());
+        Base {
+            case,
+            definitions: sites
+                .iter()
+                .flat_map(|site| site.op.results.iter().map(|value| (value.id, site.op)))
+                .collect(),
+            used: sites.iter().flat_map(|site| &site.op.operands).map(|value| value.id).collect(),
+            used_symbols: case.module.used_symbols(),
+            sites,
+            observed,
+            inputs,
+        }
+    }
+
+    pub fn is_entry(&self, op: &Op) -> bool {
+        op.symbol().is_some() && op.symbol() == self.case.entry.as_deref()
+    }
+
+    /// Whether a function's arguments and results can change without a caller or a kernel's launch minding.
+    pub fn is_open(&self, function: &Op) -> bool {
+        !tree::is_kernel(function) && function.symbol().is_some_and(|name| !self.used_symbols.contains(name))
+    }
+
+    pub fn edited(&self, edit: &Edit<'_>) -> Option<Case> {
+        let inputs = self.inputs.iter().flatten().cloned().collect();
+        let mut draft =
+            Draft { base: self, module: self.case.module.clone(), inputs, fill: Fill::Constants, thorough: false };
+        (edit.apply)(&mut draft)?;
+        draft.finish()
+    }
+}
+
+impl Draft<'_> {
+    pub fn op(&mut self, id: OpId) -> Option<&mut Op> {
+        tree::locate(&mut self.module.ops, id).map(|(ops, position)| &mut ops[position])
+    }
+
+    /// Puts `ops` in the place of one, which it returns.
+    pub fn splice(&mut self, id: OpId, ops: Vec<Op>) -> Option<Op> {
+        let (around, position) = tree::locate(&mut self.module.ops, id)?;
+        around.splice(position..=position, ops).next()
+    }
+
+    pub fn substitute(&mut self, pairs: impl IntoIterator<Item = (ValueId, Value)>) {
+        tree::substitute(&mut self.module.ops, pairs);
+    }
+
+    /// What the value held, or failing that, something that it could hold.
+    fn content(&self, value: &Value) -> Option<Attr> {
+        let written = || self.base.definitions.get(&value.id)?.constant();
+        let known = self.inputs.get(&value.id).or(self.base.observed.get(&value.id)).or_else(written);
+        let fits = |content: &&Attr| {
+            content.bits().is_some()
+                && content.ty().is_some_and(|ty| ty.elem() == value.ty.elem() && ty.shape_fits(&value.ty))
+        };
+        known.filter(fits).cloned().or_else(|| constants::placeholder(&value.ty))
+    }
+
+    fn finish(mut self) -> Option<Case> {
+        tidy::sweep(&mut self);
+        self.mend()?;
+        tidy::sweep(&mut self);
+        tidy::drop_unused_parameters(&mut self);
+        let Case { entry, pipeline, .. } = self.base.case;
+        let mut args = Vec::new();
+        if let Some(name) = entry.as_ref().filter(|_| self.base.inputs.is_some()) {
+            args = self
+                .module
+                .function(name)?
+                .block(0)?
+                .args
+                .iter()
+                .map(|arg| self.content(arg))
+                .collect::<Option<_>>()?;
+        }
+        Some(Case { module: self.module, entry: entry.clone(), args, pipeline: pipeline.clone() })
+    }
+
+    /// Defines again the values that are still used. Where nothing can stand in for one, its users go too.
+    fn mend(&mut self) -> Option<()> {
+        loop {
+            let mut defined = FxHashSet::default();
+            self.module.ops.iter().for_each(|op| tree::definitions(op, &mut defined));
+            let mut missing = Vec::new();
+            for site in tree::sites(&self.module) {
+                // Without a function to go by, a constant stands right before its first user.
+                let place = site.function.unwrap_or(site.op).offset;
+                let undefined = site.op.operands.iter().filter(|operand| defined.insert(operand.id));
+                missing.extend(undefined.map(|value| (value.clone(), place, site.op.kind())));
+            }
+            let failed = missing.into_iter().filter(|(value, place, user)| self.define(value, *place, *user).is_none());
+            let lost: FxHashSet<ValueId> = failed.map(|(value, ..)| value.id).collect();
+            if lost.is_empty() {
+                return Some(());
+            }
+            let mut whole = true;
+            tree::retain(&mut self.module.ops, &mut |op| {
+                let stays = op.operands.iter().all(|operand| !lost.contains(&operand.id));
+                whole &= stays || !op.is_terminator();
+                stays
+            });
+            whole.then_some(())?;
+        }
+    }
+
+    fn define(&mut self, value: &Value, place: OpId, user: Option<OpKind>) -> Option<()> {
+        let (base, fill, content) = (self.base, self.fill, self.content(value));
+        let constant = content.as_ref().and_then(|content| constants::define(value, content, user));
+        let (ops, position) = tree::locate(&mut self.module.ops, place)?;
+        if !ops[position].is(Func::Func) {
+            ops.insert(position, constant?);
+            return Some(());
+        }
+        let function = &mut ops[position];
+        let can_pass = base.is_open(function) && (content.is_some() || base.inputs.is_none());
+        let wants_argument = fill == Fill::Arguments || (constant.is_none() && !value.ty.is_memref());
+        let entry = tree::entry_block(function, 0)?;
+        if can_pass && wants_argument {
+            entry.args.push(value.clone());
+            update_signature(function);
+        } else {
+            entry.ops.insert(0, constant?);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,154 @@
+//! Edits of branches and the blocks that they join.
+
+use plumbline_ir::dialects::cf::Cf;
+use plumbline_ir::{Attr, Dialect, Op, OpKind, Value, ValueId, types_of};
+
+use super::Edits;
+use crate::draft::{Draft, Fill};
+use crate::tidy::drop_unreachable_blocks;
+use crate::tree::{self, OpId};
+
+impl Edits<'_> {
+    pub(super) fn branches(&mut self) {
+        let branches = self.base.sites.iter().map(|site| site.op).filter(|op| !op.successors.is_empty());
+        let merge_all = |draft: &mut Draft<'_>| {
+            let ids = draft.base.sites.iter().filter(|site| !site.op.successors.is_empty()).map(|site| site.id());
+            ids.filter_map(|id| merge(draft, id)).count()
+        };
+        self.add("merge-all", move |draft| (merge_all(draft) > 0).then_some(()));
+        for op in branches {
+            let id = op.offset;
+            self.add(("merge", id), move |draft| merge(draft, id));
+            self.add(("exit", id), move |draft| exit(draft, id));
+            for successor in 0..op.successors.len() {
+                self.add(("take-and-merge", id, successor), move |draft| {
+                    take(draft, op, successor).filter(|()| merge_all(draft) > 0)
+                });
+                self.add(("take", id, successor), move |draft| take(draft, op, successor));
+                self.add(("bypass", id, successor), move |draft| bypass(draft, op, successor));
+                self.add(("drop-case", id, successor), move |draft| drop_case(draft, op, successor));
+            }
+        }
+    }
+
+    pub(super) fn block_arguments(&mut self) {
+        let regions = self.base.sites.iter().flat_map(|site| &site.op.regions);
+        for (target, block) in regions.flat_map(|region| region.blocks.iter().enumerate().skip(1)) {
+            let Some(inside) = block.ops.last().map(|op| op.offset) else { continue };
+            for (position, arg) in block.args.iter().enumerate() {
+                for fill in [None, Some(Fill::Arguments), Some(Fill::Constants)] {
+                    self.add(("drop-block-argument", arg.id, fill), move |draft| {
+                        let passed = drop_argument(draft, inside, target, position)?;
+                        match fill {
+                            Some(fill) => draft.fill = fill,
+                            None => draft.substitute([(arg.id, passed.into_iter().next()?)]),
+                        }
+                        Some(())
+                    });
+                }
+            }
+        }
+    }
+}
+
+fn passed(op: &Op, successor: usize) -> Option<&[Value]> {
+    op.operands.get(op.successor_ranges()?.get(successor)?.clone())
+}
+
+fn is_jump(op: &Op) -> bool {
+    op.successors.len() == 1 && passed(op, 0) == Some(&op.operands)
+}
+
+/// Replaces the branch, and drops the blocks that nothing reaches any more.
+fn redirect(draft: &mut Draft<'_>, id: OpId, branch: Op) -> Option<()> {
+    let (region, position) = tree::locate_block(&mut draft.module.ops, id)?;
+    let end = region.blocks[position].ops.last_mut()?;
+    *end = branch;
+    end.offset = id;
+    drop_unreachable_blocks(region);
+    Some(())
+}
+
+/// Always goes to one successor.
+fn take(draft: &mut Draft<'_>, op: &Op, successor: usize) -> Option<()> {
+    let jump = if op.kind()?.dialect() == Dialect::Llvm { OpKind::named("llvm.br")? } else { Cf::Br.into() };
+    redirect(draft, op.offset, Op::new(jump, passed(op, successor)?).with_successors(&[op.successors[successor]]))
+}
+
+/// Leaves the region as its last exit does, with constants for values.
+fn exit(draft: &mut Draft<'_>, id: OpId) -> Option<()> {
+    let (region, _) = tree::locate_block(&mut draft.module.ops, id)?;
+    let mut ends = region.blocks.iter().filter_map(|block| block.ops.last());
+    let mut end = ends.rfind(|end| end.successors.is_empty())?.clone();
+    end.operands = draft.module.new_values(&types_of(&end.operands));
+    redirect(draft, id, end)
+}
+
+/// Joins a block that ends in a jump with its target, if nothing else leads there.
+fn merge(draft: &mut Draft<'_>, id: OpId) -> Option<()> {
+    let (region, position) = tree::locate_block(&mut draft.module.ops, id)?;
+    let jump = region.blocks[position].ops.last().filter(|op| is_jump(op))?.clone();
+    let target = jump.successors[0];
+    let edges = region.blocks.iter().filter_map(|block| block.ops.last()).flat_map(|op| &op.successors);
+    if target == position || target == 0 || edges.filter(|&&to| to == target).count() != 1 {
+        return None;
+    }
+    let next = std::mem::take(region.blocks.get_mut(target)?);
+    region.blocks[position].ops.pop();
+    region.blocks[position].ops.extend(next.ops);
+    drop_unreachable_blocks(region);
+    draft.substitute(tree::matching(&next.args, &jump.operands));
+    Some(())
+}
+
+/// Goes straight past a block that only jumps on.
+fn bypass(draft: &mut Draft<'_>, op: &Op, successor: usize) -> Option<()> {
+    let (region, _) = tree::locate_block(&mut draft.module.ops, op.offset)?;
+    let middle = region.blocks.get(op.successors[successor])?;
+    let [jump] = &middle.ops[..] else { return None };
+    let bound: Vec<(ValueId, Value)> = tree::matching(&middle.args, passed(op, successor)?);
+    let mut jump = [Some(jump).filter(|jump| is_jump(jump))?.clone()];
+    tree::substitute(&mut jump, bound);
+    let mut branch = op.clone();
+    branch.successors[successor] = jump[0].successors[0];
+    let range = op.successor_ranges()?[successor].clone();
+    for _ in jump[0].operands.len()..range.len() {
+        tree::remove_operand(&mut branch, range.start)?;
+    }
+    let range = branch.successor_ranges()?[successor].clone();
+    branch.operands.splice(range, jump[0].operands.iter().cloned());
+    redirect(draft, op.offset, branch)
+}
+
+fn drop_case(draft: &mut Draft<'_>, op: &Op, successor: usize) -> Option<()> {
+    let (case, values) = (successor.checked_sub(1)?, op.attr("case_values")?.as_dense()?);
+    let mut switch = op.clone();
+    for position in op.successor_ranges()?[successor].clone().rev() {
+        tree::remove_operand(&mut switch, position)?;
+    }
+    switch.successors.remove(successor);
+    tree::remove_entry(&mut switch, "case_operand_segments", case);
+    let others = (0..op.successors.len() - 1).filter(|&at| at != case);
+    let others: Vec<u128> = others.map(|at| values.element(at)).collect::<Option<_>>()?;
+    switch.attrs.remove("case_values");
+    if !others.is_empty() {
+        switch.attrs.set("case_values", Attr::dense(values.ty.with_dims(&[others.len() as i64]), others));
+    }
+    redirect(draft, op.offset, switch)
+}
+
+/// Removes an argument of the block `target`, and returns what the branches passed for it.
+fn drop_argument(draft: &mut Draft<'_>, inside: OpId, target: usize, position: usize) -> Option<Vec<Value>> {
+    let (region, _) = tree::locate_block(&mut draft.module.ops, inside)?;
+    region.blocks[target].args.remove(position);
+    let mut passed = Vec::new();
+    for branch in region.blocks.iter_mut().filter_map(|block| block.ops.last_mut()) {
+        for successor in 0..branch.successors.len() {
+            if branch.successors[successor] == target {
+                let operand = branch.successor_ranges()?[successor].clone().nth(position)?;
+                passed.push(tree::remove_operand(branch, operand)?);
+            }
+        }
+    }
+    Some(passed)
+}

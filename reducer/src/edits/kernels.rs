@@ -1,0 +1,82 @@
+//! Edits of TPU kernels, which take grid indices and memrefs and return nothing.
+
+use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::{Attr, Op, OpKind, Type, Value};
+
+use super::Edits;
+use super::functions::drop_parameter;
+use crate::constants;
+use crate::draft::Draft;
+use crate::tree::{self, Site};
+
+impl Edits<'_> {
+    /// Stores an intermediate vector as the kernel's output, and stops there.
+    pub(super) fn early_stores(&mut self) {
+        for site in self.base.sites.iter().filter(|site| site.is_outermost() && site.is_work()) {
+            let Some(kernel) = site.function.filter(|function| tree::is_kernel(function)) else { continue };
+            for value in site.op.results.iter().filter(|value| value.ty.is_vector()) {
+                self.add(("store", value.id), move |draft| store_after(draft, site, kernel, value));
+            }
+        }
+    }
+
+    pub(super) fn kernel_signatures(&mut self) {
+        for kernel in self.base.case.module.functions().filter(|function| tree::is_kernel(function)) {
+            let parameters = kernel.block(0).map_or(&[][..], |entry| &entry.args);
+            let indices = parameters.iter().take_while(|parameter| !parameter.ty.is_memref()).count();
+            self.add(("drop-grid", kernel.offset), move |draft| {
+                let op = draft.op(kernel.offset)?;
+                op.attrs.retain(|name, _| !matches!(name, "iteration_bounds" | "window_params"));
+                op.attrs.set("dimension_semantics", Attr::array([]));
+                (0..indices).try_for_each(|_| drop_parameter(draft, kernel, 0))
+            });
+            for (position, parameter) in parameters.iter().enumerate().skip(indices) {
+                self.add(("drop-buffer", parameter.id), move |draft| {
+                    let op = draft.op(kernel.offset)?;
+                    let (prefetched, scratch) = (count(op, "scalar_prefetch"), count(op, "scratch_operands"));
+                    if position - indices < prefetched {
+                        op.attrs.set("scalar_prefetch", Attr::i64(prefetched as i64 - 1));
+                    } else if parameters.len() - position <= scratch {
+                        op.attrs.set("scratch_operands", Attr::i64(scratch as i64 - 1));
+                    } else {
+                        tree::remove_entry(op, "window_params", position - indices - prefetched);
+                    }
+                    drop_parameter(draft, kernel, position)
+                });
+            }
+        }
+    }
+}
+
+fn count(kernel: &Op, name: &str) -> usize {
+    kernel.int(name).and_then(|count| usize::try_from(count).ok()).unwrap_or(0)
+}
+
+fn store_after(draft: &mut Draft<'_>, site: &Site<'_>, kernel: &Op, value: &Value) -> Option<()> {
+    let dims = value.ty.dims()?;
+    let mut tail = Vec::new();
+    let mut value = value.clone();
+    // Memory holds no masks.
+    if *value.ty.elem() == Type::I1 {
+        let wide = draft.module.new_value(value.ty.with_elem(Type::I32));
+        tail.push(Op::new(Arith::ExtUI, &[value]).with_results(vec![wide.clone()]));
+        value = wide;
+    }
+    // The last buffer before the scratch ones is an output. Its earlier uses go, since nothing defines it any more.
+    let parameters = &kernel.block(0)?.args;
+    let position = parameters.len().checked_sub(count(kernel, "scratch_operands").checked_add(1)?)?;
+    let output = draft.module.new_value(parameters[position].ty.with_dims(dims).with_elem(value.ty.elem().clone()));
+    let origin = draft.module.new_value(Type::Index);
+    tail.push(constants::define(&origin, &Attr::index(0), None)?);
+    let operands = [vec![value, output.clone()], vec![origin; dims.len()]].concat();
+    tail.extend([Op::new(OpKind::named("vector.store")?, &operands), Op::new(Func::Return, &[])]);
+
+    let kernel = draft.op(kernel.offset)?;
+    let entry = tree::entry_block(kernel, 0)?;
+    entry.args[position] = output;
+    entry.ops.truncate(site.before.len() + 1);
+    entry.ops.extend(tail);
+    update_signature(kernel);
+    Some(())
+}

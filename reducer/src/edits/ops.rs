@@ -1,0 +1,120 @@
+//! Edits within one op: its kind, its operands and its attributes.
+
+use plumbline_ir::decl::{Arity, AttrKind};
+use plumbline_ir::dialects::scf::Scf;
+use plumbline_ir::{Attr, Op, OpKind};
+
+use super::Edits;
+use crate::draft::Draft;
+use crate::tree;
+
+/// Where any op of a signature would do, it becomes one of these, so that one cause always leaves the same ops.
+const PLAIN: &[&str] = &[
+    "arith.addi",
+    "arith.addf",
+    "arith.negf",
+    "arith.extsi",
+    "arith.sitofp",
+    "arith.fptosi",
+    "arith.index_cast",
+    "tosa.add",
+    "tosa.abs",
+    "tosa.logical_and",
+    "tosa.equal",
+];
+
+pub(crate) fn is_plain(op: &Op) -> bool {
+    PLAIN.contains(&op.name())
+}
+
+impl Edits<'_> {
+    pub(super) fn plainer_ops(&mut self) {
+        let simple = |op: &Op| op.regions.is_empty() && !op.results.is_empty() && !is_plain(op);
+        for op in self.base.sites.iter().filter(|site| site.is_work() && simple(site.op)).map(|site| site.op) {
+            let in_tosa = op.name().starts_with("tosa.");
+            let kinds = PLAIN.iter().filter(|name| name.starts_with("tosa.") == in_tosa);
+            for kind in kinds.filter_map(|name| OpKind::named(name)) {
+                let Some(operands) = op.operands.get(op.operands.len().saturating_sub(kind.def().operands.len())..)
+                else {
+                    continue;
+                };
+                for result in &op.results {
+                    let mut plain = Op::new(kind, operands).with_results(vec![result.clone()]);
+                    plain.offset = op.offset;
+                    if plumbline_ir::verify_op(&plain, &Default::default()).is_empty() {
+                        self.add(("plain", result.id, kind), move |draft| {
+                            draft.splice(op.offset, vec![plain.clone()]).map(drop)
+                        });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Drops an operand of a group that may be shorter.
+    pub(super) fn operands(&mut self) {
+        for op in self.base.sites.iter().filter(|site| site.is_work()).map(|site| site.op) {
+            let open = |position: &usize| {
+                let groups = op.def().map(|def| def.operands.iter().filter(|group| group.arity != Arity::One));
+                groups.is_none_or(|mut groups| groups.any(|group| op.range(group.name).contains(position)))
+            };
+            for position in (0..op.operands.len()).filter(open) {
+                self.add(("drop-operand", op.offset, position), move |draft| drop_operand(draft, op, position));
+            }
+        }
+    }
+
+    pub(super) fn attributes(&mut self) {
+        self.add("all-attributes", |draft| {
+            draft.module.walk_mut(&mut |op| {
+                let names: Vec<String> = optional_attributes(op).map(|(name, _)| name.to_owned()).collect();
+                op.attrs.retain(|name, _| !names.iter().any(|optional| optional == name));
+            });
+            Some(())
+        });
+        self.add("resources", |draft| {
+            draft.module.resources.clear();
+            Some(())
+        });
+        for (name, _) in self.base.case.module.attrs.iter() {
+            self.add(("module-attribute", name), move |draft| draft.module.attrs.remove(name).map(drop));
+        }
+        for op in self.base.sites.iter().map(|site| site.op) {
+            for (name, value) in optional_attributes(op) {
+                self.add(("attribute", op.offset, name), move |draft| {
+                    draft.op(op.offset)?.attrs.remove(name).map(drop)
+                });
+                let declared = op.def().and_then(|def| def.attr_def(name));
+                let Some(flags) = declared.filter(|declared| matches!(declared.kind, AttrKind::Flags(..))) else {
+                    continue;
+                };
+                for flag in value.body().into_iter().flat_map(|body| body.split(',')).map(str::trim) {
+                    self.add(("flag", op.offset, flag), move |draft| {
+                        draft.op(op.offset)?.attrs.set(flags.name, flags.kind.encode_keyword(flag)?);
+                        Some(())
+                    });
+                }
+            }
+        }
+    }
+}
+
+fn optional_attributes(op: &Op) -> impl Iterator<Item = (&str, &Attr)> {
+    let required = |name| op.def().and_then(|def| def.attr_def(name)).is_some_and(|attr| attr.required);
+    op.attrs.iter().filter(move |&(name, _)| name != "sym_name" && !required(name) && !tree::is_kernel(op))
+}
+
+/// Where the first block has an argument for each operand, that goes too.
+fn drop_operand(draft: &mut Draft<'_>, original: &Op, position: usize) -> Option<()> {
+    let op = draft.op(original.offset)?;
+    let operand = tree::remove_operand(op, position)?;
+    if original.block(0).is_none_or(|block| block.args.len() != original.operands.len()) {
+        return Some(());
+    }
+    let arg = tree::entry_block(op, 0)?.args.remove(position);
+    if op.is(Scf::While) {
+        tree::remove_operand(tree::entry_block(op, 1)?.ops.last_mut()?, position)?;
+    }
+    draft.substitute(tree::matching(&[arg], &[operand]));
+    Some(())
+}

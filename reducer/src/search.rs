@@ -1,0 +1,99 @@
+//! The loop over a program: list the edits, offer a batch of what they make, keep the first that fails.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use plumbline_ir::Module;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::draft::Base;
+use crate::size::Size;
+use crate::{Case, Predicate, edits, tree};
+
+const LARGEST_BATCH: usize = 64;
+const SMALLEST_BATCH: usize = 4;
+/// Large programs come in smaller batches, of about this many ops in all.
+const OPS_IN_BATCH: usize = 8192;
+
+struct Candidate {
+    case: Case,
+    size: Size,
+    edit: u64,
+    fingerprint: u64,
+}
+
+struct Search {
+    /// How often the original breaks each rule.
+    broken: BTreeMap<String, usize>,
+    /// Edits that once lost the failure. They may work on a smaller program, but the others go first.
+    doubtful: FxHashSet<u64>,
+    /// The candidates that did not fail.
+    passed: FxHashSet<u64>,
+}
+
+/// Says whether the case got smaller.
+pub(crate) fn shrink(case: &mut Case, predicate: &mut dyn Predicate) -> bool {
+    let mut search =
+        Search { broken: broken_rules(&case.module), doubtful: Default::default(), passed: Default::default() };
+    case.module.walk_mut(&mut |op| op.offset = tree::UNNUMBERED);
+    let (mut last_id, mut progress) = (tree::UNNUMBERED, false);
+    while !predicate.exhausted() {
+        tree::number(&mut case.module, &mut last_id);
+        let Some(smaller) = search.step(&Base::new(case, predicate.observe(case)), predicate) else { break };
+        (*case, progress) = (smaller, true);
+    }
+    progress
+}
+
+fn broken_rules(module: &Module) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for violation in plumbline_ir::verify(module).violations {
+        *counts.entry(violation.name()).or_default() += 1;
+    }
+    counts
+}
+
+impl Search {
+    fn step(&mut self, base: &Base<'_>, predicate: &mut dyn Predicate) -> Option<Case> {
+        let size = Size::of(base.case);
+        let batch_size = (OPS_IN_BATCH / base.sites.len().max(1)).clamp(SMALLEST_BATCH, LARGEST_BATCH);
+        let mut edits = edits::list(base);
+        edits.sort_by_key(|edit| self.doubtful.contains(&edit.key));
+        let mut edits = edits.into_iter().peekable();
+        while edits.peek().is_some() {
+            let mut batch: Vec<Candidate> = Vec::new();
+            while let Some(edit) = edits.next_if(|_| batch.len() < batch_size) {
+                if predicate.exhausted() {
+                    return None;
+                }
+                let candidate = base.edited(&edit).and_then(|case| self.admit(case, edit.key, &size));
+                batch.extend(candidate.filter(|new| batch.iter().all(|old| old.fingerprint != new.fingerprint)));
+            }
+            batch.sort_by(|a, b| a.size.cmp(&b.size));
+            if let Some(case) = self.offer(batch, predicate) {
+                return Some(case);
+            }
+        }
+        None
+    }
+
+    fn admit(&self, case: Case, edit: u64, limit: &Size) -> Option<Candidate> {
+        let size = Some(Size::of(&case)).filter(|size| size < limit)?;
+        let broken = broken_rules(&case.module);
+        if broken.iter().any(|(rule, count)| self.broken.get(rule).is_none_or(|allowed| count > allowed)) {
+            return None;
+        }
+        let fingerprint = FxBuildHasher.hash_one((case.module.to_string(), &case.args));
+        (!self.passed.contains(&fingerprint)).then_some(Candidate { case, size, edit, fingerprint })
+    }
+
+    fn offer(&mut self, batch: Vec<Candidate>, predicate: &mut dyn Predicate) -> Option<Case> {
+        let (cases, keys): (Vec<_>, Vec<_>) = batch.into_iter().map(|c| (c.case, (c.edit, c.fingerprint))).unzip();
+        let failing = if cases.is_empty() { None } else { predicate.first_failing(&cases) };
+        for &(edit, fingerprint) in keys.iter().take(failing.unwrap_or(keys.len())) {
+            self.doubtful.insert(edit);
+            self.passed.insert(fingerprint);
+        }
+        cases.into_iter().nth(failing?)
+    }
+}

@@ -1,0 +1,102 @@
+//! The meaning of `linalg` ops.
+
+mod nest;
+
+use plumbline_ir::dialects::linalg::{Linalg, Packing};
+use plumbline_ir::{Op, OpKind};
+
+use crate::datum::mixed;
+use crate::machine::Machine;
+use crate::stop::{Result, Stop, Verified};
+use crate::{Array, Datum, Lane, State};
+
+/// The ops that are verified but never run.
+pub(super) const WITHOUT_MEANING: &[OpKind] = &[];
+
+const SIZES_DIFFER: Stop = Stop::Undefined("the operands' sizes differ at run time");
+
+pub(super) fn eval(m: &mut Machine<'_>, kind: Linalg, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    match kind {
+        // The enclosing op runs these.
+        Linalg::Yield | Linalg::Index => Err(Stop::unsupported(op.name())),
+        Linalg::Pack => Ok(vec![pack(op, args)?.into()]),
+        Linalg::Unpack => Ok(vec![unpack(op, args)?.into()]),
+        Linalg::Softmax => softmax(m, op, args),
+        _ => nest::run(m, op, args),
+    }
+}
+
+fn signed(dims: &[usize]) -> Vec<i64> {
+    dims.iter().map(|&dim| dim as i64).collect()
+}
+
+/// The packing with its run-time tile sizes, and the shape that it gives the plain tensor.
+fn packing(op: &Op, args: &[Datum], plain: &Datum) -> Result<(Packing, Vec<i64>)> {
+    let mut packing = Packing::of(op).verified()?;
+    let sizes = mixed(&op.ints("static_inner_tiles").verified()?, &args[op.range("inner_tiles")])?;
+    if sizes.iter().any(|&size| size <= 0) {
+        return Err(Stop::Undefined("a tile size is not positive"));
+    }
+    packing.tiles.iter_mut().zip(sizes).for_each(|(tile, size)| tile.1 = size);
+    let shape = packing.packed_shape(&signed(plain.dims()));
+    Ok((packing, shape))
+}
+
+fn pack(op: &Op, args: &[Datum]) -> Result<Array> {
+    let (source, padding) = (args[0].array()?, args[op.range("padding_value")].first());
+    let (packing, shape) = packing(op, args, &args[0])?;
+    if shape != signed(args[1].dims()) || (padding.is_none() && !packing.divides(&signed(&source.dims))) {
+        return Err(SIZES_DIFFER);
+    }
+    let mut plain = vec![0; source.dims.len()];
+    Array::from_fn(args[1].dims(), |index| {
+        let (outer, inner) = index.split_at(plain.len());
+        packing.outer.iter().zip(outer).for_each(|(&dim, &i)| plain[dim] = i);
+        packing.tiles.iter().zip(inner).for_each(|(&(dim, size), &i)| plain[dim] = plain[dim] * size as usize + i);
+        source.get(&plain).or_else(|_| padding.verified()?.lane())
+    })
+}
+
+fn unpack(op: &Op, args: &[Datum]) -> Result<Array> {
+    let (source, (packing, shape)) = (args[0].array()?, packing(op, args, &args[1])?);
+    if shape != signed(&source.dims) {
+        let roomy = shape.iter().zip(signed(&source.dims)).all(|(&needed, size)| needed <= size);
+        return Err(if roomy { Stop::Unclear("whole tiles are dropped") } else { SIZES_DIFFER });
+    }
+    Array::from_fn(args[1].dims(), |index| {
+        let tile = |dim: usize| packing.tiles.iter().find(|tile| tile.0 == dim).map_or(1, |tile| tile.1 as usize);
+        let outer = packing.outer.iter().map(|&dim| index[dim] / tile(dim));
+        source
+            .get(&outer.chain(packing.tiles.iter().map(|&(dim, size)| index[dim] % size as usize)).collect::<Vec<_>>())
+    })
+}
+
+fn softmax(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let format = op.ty("input").and_then(|ty| ty.float()).filter(|&format| op.operands[1].ty.float() == Some(format));
+    let (format, dim) = (format.verified()?, op.int("dimension").verified()? as usize);
+    let input = match &args[0] {
+        Datum::MemRef(memref) => m.world.memory.read(memref)?,
+        tensor => tensor.array()?.clone(),
+    };
+    if input.dims != args[1].dims() {
+        return Err(SIZES_DIFFER);
+    }
+    m.spend(input.lanes.len().saturating_mul(input.dims[dim]))?;
+    let output = Array::from_fn(&input.dims, |index| {
+        let mut at = index.to_vec();
+        let along = (0..input.dims[dim]).map(|i| {
+            at[dim] = i;
+            input.get(&at)
+        });
+        let row = along.collect::<Result<Vec<Lane>>>()?;
+        let own = format.decode(row[index[dim]].bits);
+        let sum: f64 = row.iter().map(|lane| (format.decode(lane.bits) - own).exp()).sum();
+        let moderate = row.iter().all(|lane| format.decode(lane.bits).abs() < 8.0);
+        let state = if moderate { State::Approximate } else { State::Inexact };
+        Ok(Lane { bits: format.encode(1.0 / sum), state }.given(&row))
+    })?;
+    match &args[1] {
+        Datum::MemRef(memref) => m.world.memory.write(memref, &output).map(|()| Vec::new()),
+        _ => Ok(vec![output.into()]),
+    }
+}

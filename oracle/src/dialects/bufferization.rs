@@ -1,15 +1,93 @@
 //! The meaning of `bufferization` ops.
+//!
+//! A conversion or a clone copies here, while a compiler may let both sides share one buffer. So the buffers are
+//! marked as shared, and a program that could tell the difference is not judged.
 
 use plumbline_ir::dialects::bufferization::Bufferization;
 use plumbline_ir::{Op, OpKind};
 
-use crate::Datum;
+use super::memref::allocate;
+use super::tensor::SIZES_DIFFER;
+use crate::datum::resolve_dims;
 use crate::machine::Machine;
+use crate::memory::Storage;
 use crate::stop::{Result, Stop};
+use crate::{Array, Datum, Lane, MemRef, Memory};
 
-/// The ops that are verified but never run.
-pub(super) const WITHOUT_MEANING: &[OpKind] = &[];
+/// The ops that are verified but never run. Which tensors die with a freed one depends on the compiler's choices.
+pub(super) const WITHOUT_MEANING: &[OpKind] = &[OpKind::Bufferization(Bufferization::DeallocTensor)];
 
-pub(super) fn eval(_: &mut Machine<'_>, _: Bufferization, op: &Op, _: &[Datum]) -> Result<Vec<Datum>> {
-    Err(Stop::unsupported(op.name()))
+pub(super) fn eval(m: &mut Machine<'_>, kind: Bufferization, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let datum: Datum = match kind {
+        Bufferization::AllocTensor => match args[op.range("copy")].first() {
+            Some(copy) => copy.clone(),
+            None => Array::filled(&resolve_dims(&op.results[0].ty, args)?, Lane::UNINITIALISED)?.into(),
+        },
+        Bufferization::ToTensor => to_tensor(m, op, args[0].memref()?)?.into(),
+        Bufferization::ToBuffer => shared_copy(m, op, args[0].array()?, Storage::Argument)?.into(),
+        Bufferization::Clone => {
+            let input = args[0].memref()?;
+            let contents = m.world.memory.read(input)?;
+            m.world.memory.share(input.buffer);
+            shared_copy(m, op, &contents, Storage::Heap)?.into()
+        }
+        Bufferization::MaterializeInDestination => match &args[1] {
+            dest if dest.dims() != args[0].dims() => return Err(SIZES_DIFFER),
+            Datum::MemRef(dest) => {
+                m.spend(args[0].lanes().len())?;
+                m.world.memory.write(dest, args[0].array()?)?;
+                if op.is_set("restrict") {
+                    // The source may now live in the destination.
+                    m.world.memory.lend_to_tensor(dest.buffer);
+                }
+                return Ok(Vec::new());
+            }
+            _ => args[0].clone(),
+        },
+        Bufferization::Dealloc => return dealloc(m, op, args),
+        Bufferization::DeallocTensor => return Err(Stop::unsupported(op.name())),
+    };
+    Ok(vec![datum])
+}
+
+impl Memory {
+    fn share(&mut self, _buffer: usize) {}
+
+    /// Nothing says how long the tensor lives, so the buffer is no longer the program's to free.
+    fn lend_to_tensor(&mut self, buffer: usize) {
+        self.share(buffer);
+        if self.buffers[buffer].storage == Storage::Heap {
+            self.buffers[buffer].storage = Storage::Argument;
+        }
+    }
+}
+
+fn to_tensor(m: &mut Machine<'_>, op: &Op, buffer: &MemRef) -> Result<Array> {
+    let memory = &mut m.world.memory;
+    let contents = memory.read(buffer)?;
+    if op.is_set("writable") {
+        // Any op on the tensor may from now on work in place.
+        memory.write(buffer, &Array::filled(&contents.dims, Lane::UNSPECIFIED)?)?;
+    }
+    memory.lend_to_tensor(buffer.buffer);
+    Ok(contents)
+}
+
+fn shared_copy(m: &mut Machine<'_>, op: &Op, contents: &Array, storage: Storage) -> Result<MemRef> {
+    let copy = allocate(m, &op.results[0].ty, &contents.dims, storage)?;
+    m.world.memory.write(&copy, contents)?;
+    m.world.memory.share(copy.buffer);
+    Ok(copy)
+}
+
+fn dealloc(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let buffers = |name| args[op.range(name)].iter().map(|arg| Ok(arg.memref()?.buffer)).collect::<Result<Vec<_>>>();
+    let (mut owned, retained) = (Vec::new(), buffers("retained")?);
+    for (buffer, condition) in buffers("memrefs")?.into_iter().zip(&args[op.range("conditions")]) {
+        if condition.condition()? && !owned.contains(&buffer) {
+            owned.push(buffer);
+        }
+    }
+    owned.iter().filter(|buffer| !retained.contains(buffer)).try_for_each(|&buffer| m.world.memory.free(buffer))?;
+    Ok(retained.iter().map(|buffer| Lane::bool(owned.contains(buffer)).into()).collect())
 }

@@ -1,0 +1,115 @@
+//! The `memref` ops that give another view of a buffer, or tell how a view is laid out.
+
+use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::dialects::memref::{Layout, MemRef as Kind, permutation, unreduced_subview};
+use plumbline_ir::dialects::tensor::shapes::{SLICE_LISTS, kept_dims, regrouped};
+use plumbline_ir::{DYNAMIC, Op, Type};
+
+use crate::datum::lane_count;
+use crate::dialects::tensor::{COUNT_CHANGES, expansion, list, slice_within, stated_shape, to_dims, to_sizes};
+use crate::machine::Machine;
+use crate::stop::{Result, Stop, Verified};
+use crate::{Datum, Lane, MemRef};
+
+/// The layout of the op's first operand.
+fn source_layout(op: &Op, args: &[Datum]) -> Result<Layout> {
+    let (ty, view) = (&op.operands[0].ty, args[0].memref()?);
+    if ty.rank().is_some() && Layout::of(ty).is_none() {
+        return Err(Stop::unsupported("a view of a layout that is not strided"));
+    }
+    Ok(Layout { offset: view.offset, sizes: to_dims(&view.sizes), strides: view.strides.clone() })
+}
+
+/// The op's result: a view of its first operand's buffer, which must have the layout that its type states.
+fn view(op: &Op, args: &[Datum], mut layout: Layout) -> Result<Datum> {
+    let ty = &op.results[0].ty;
+    if ty.rank().is_some() {
+        let stated = Layout::of(ty).ok_or_else(|| Stop::unsupported("a view with a layout that is not strided"))?;
+        if !layout.sizes.contains(&0) && !layout.agrees_with(&stated) {
+            return Err(Stop::Undefined("a view's run-time layout is not the one in its type"));
+        }
+        // Where a stride or the offset is never used, the type has the last word.
+        let found = layout.strides.iter_mut().chain([&mut layout.offset]);
+        for (found, &stated) in found.zip(stated.strides.iter().chain([&stated.offset])) {
+            *found = if stated == DYNAMIC { *found } else { stated };
+        }
+    }
+    let Layout { offset, sizes, strides } = layout;
+    Ok(MemRef { buffer: args[0].memref()?.buffer, offset, sizes: to_sizes(&sizes)?, strides }.into())
+}
+
+pub(super) fn cast(op: &Op, args: &[Datum]) -> Result<Datum> {
+    let layout = |ty: &Type| ty.shaped().and_then(|shaped| shaped.layout.clone());
+    if layout(&op.operands[0].ty).is_some() && layout(&op.operands[0].ty) == layout(&op.results[0].ty) {
+        return Ok(args[0].clone());
+    }
+    view(op, args, source_layout(op, args)?)
+}
+
+pub(super) fn subview(op: &Op, args: &[Datum]) -> Result<Datum> {
+    let layout = source_layout(op, args)?.slice(&slice_within(op, args, args[0].dims())?);
+    let (full, result) = unreduced_subview(op).zip(Layout::of(&op.results[0].ty)).verified()?;
+    let kept = full.kept_in(&result).or_else(|| kept_dims(&full.sizes, &result.sizes));
+    view(op, args, layout.select(&kept.verified()?).verified()?)
+}
+
+pub(super) fn reinterpret(op: &Op, args: &[Datum]) -> Result<Datum> {
+    source_layout(op, args)?;
+    let [offsets, sizes, strides] = SLICE_LISTS.map(|names| list(op, args, names));
+    view(op, args, Layout { offset: *offsets?.first().verified()?, sizes: sizes?, strides: strides? })
+}
+
+pub(super) fn expand(op: &Op, args: &[Datum]) -> Result<Datum> {
+    let (groups, sizes) = expansion(op, args)?;
+    view(op, args, source_layout(op, args)?.expand(&groups, &to_dims(&sizes)).verified()?)
+}
+
+pub(super) fn collapse(op: &Op, args: &[Datum]) -> Result<Datum> {
+    let (source, groups) = (source_layout(op, args)?, regrouped(op).verified()?);
+    if groups.is_empty() && lane_count(args[0].dims())? != 1 {
+        return Err(COUNT_CHANGES);
+    }
+    view(op, args, source.collapse(&groups).ok_or(Stop::Undefined("collapsed dimensions are not contiguous"))?)
+}
+
+pub(super) fn reshape(m: &Machine<'_>, op: &Op, args: &[Datum]) -> Result<Datum> {
+    let sizes = stated_shape(&m.world.memory.read(args[1].memref()?)?.lanes, &op.operands[1].ty)?;
+    if lane_count(&sizes)? != lane_count(args[0].dims())? {
+        return Err(COUNT_CHANGES);
+    }
+    let contiguous = |sizes: &[usize]| Layout::of(&Type::memref(&to_dims(sizes), Type::I8)).verified();
+    if !source_layout(op, args)?.agrees_with(&contiguous(args[0].dims())?) && !sizes.contains(&0) {
+        return Err(Stop::Undefined("a reshaped memref does not have the identity layout"));
+    }
+    let mut layout = contiguous(&sizes)?;
+    layout.strides.iter_mut().for_each(|stride| *stride = (*stride).max(0));
+    view(op, args, layout)
+}
+
+pub(super) fn transpose(op: &Op, args: &[Datum]) -> Result<Datum> {
+    view(op, args, source_layout(op, args)?.select(&permutation(op).verified()?).verified()?)
+}
+
+pub(super) fn strided_metadata(op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let Layout { offset, sizes, strides } = source_layout(op, args)?;
+    let base = MemRef { buffer: args[0].memref()?.buffer, offset: 0, sizes: Vec::new(), strides: Vec::new() };
+    let numbers = [offset].into_iter().chain(sizes).chain(strides).map(|number| Lane::index(number).into());
+    Ok([base.into()].into_iter().chain(numbers).collect())
+}
+
+/// Only whether two addresses are equal is known, and that is all that lowered deallocation asks: it compares them,
+/// either at once or after keeping them in a buffer.
+pub(super) fn address(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Datum> {
+    let (mut only_compared, mut visited) = (true, 0);
+    for function in m.symbols.values() {
+        function.walk(&mut |user| {
+            let compares = user.is(Arith::CmpI) && matches!(user.keyword("predicate"), Some("eq" | "ne"));
+            let keeps = user.is(Kind::Store) && !user.group("indices").contains(&op.results[0]);
+            only_compared &= compares || keeps || !user.operands.contains(&op.results[0]);
+            visited += 1;
+        });
+    }
+    m.spend(visited)?;
+    let address = Lane::index((args[0].memref()?.buffer as i64 + 1) << 32);
+    Ok(if only_compared { address } else { Lane::UNSPECIFIED }.into())
+}

@@ -1,1 +1,6 @@
-//! The loop of plumbline: generate, batch, judge, blame, reduce, deduplicate, store.
+//! The loop that joins the other crates: generate, batch, judge, blame, reduce, deduplicate, store.
+
+mod error;
+pub mod files;
+
+pub use error::{Error, Result};

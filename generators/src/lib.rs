@@ -1,1 +1,38 @@
-//! Programs, ill-typed mutants, inputs and pass pipelines for plumbline.
+//! Programs, ill-typed mutants, inputs and pass pipelines, all drawn from [`arbitrary::Unstructured`], so that a seeded
+//! stream and libFuzzer feed the same code.
+//!
+//! ```
+//! use arbitrary::Unstructured;
+//! use plumbline_generators::{Generator, Selection, entropy};
+//!
+//! let generator = Generator::new(Selection::new(&["arith"], &[])?, Default::default())?;
+//! let bytes = entropy(&[7], 8192);
+//! let mut u = Unstructured::new(&bytes);
+//! let profile = generator.profile(&mut u);
+//! let program = generator.program(&mut u, &profile)?;
+//! assert!(plumbline_ir::verify(&program.module).is_well_typed());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod builder;
+mod constants;
+mod dialects;
+mod draw;
+mod generator;
+mod inputs;
+mod kernel;
+mod mutants;
+mod passes;
+mod profile;
+mod selection;
+
+#[doc(hidden)]
+pub use dialects::is_generated;
+pub use draw::entropy;
+pub use generator::{Generator, NoCandidate, Program};
+pub use inputs::{Inputs, inputs};
+pub use mutants::Mutant;
+#[doc(hidden)]
+pub use passes::{PassMenu, follows_data_flow, preserves_meaning};
+pub use profile::Profile;
+pub use selection::{Selection, SelectionError};

@@ -39,7 +39,10 @@ pub use dialects::{Dialect, OpKind};
 pub use float::{Float, Rounding};
 pub use module::Module;
 pub use op::{Block, Op, OpName, Region, Value, ValueId, types_of};
-pub use parse::{MAX_DEPTH, MAX_INPUT_BYTES, ParseError, parse, parse_attr, parse_literal, parse_piece, parse_type};
+pub use parse::{
+    MAX_DEPTH, MAX_INPUT_BYTES, ParseError, parse, parse_attr, parse_literal, parse_piece, parse_type,
+    reproducer_pipeline,
+};
 pub use pipeline::{Pass, Pipeline, PipelineError};
 pub use print::Literal;
 pub use source::{Piece, Source};

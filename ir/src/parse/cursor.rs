@@ -52,7 +52,11 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn error_at<T>(&self, offset: usize, message: impl Into<String>) -> Result<T> {
-        Err(ParseError { offset, message: message.into(), unknown_syntax: false })
+        Err(ParseError::at(offset, message))
+    }
+
+    pub(super) fn over_limit<T>(&self, offset: usize, what: String) -> Result<T> {
+        Err(ParseError { over_limit: true, ..ParseError::at(offset, format!("{what}, which is the limit")) })
     }
 
     pub(crate) fn expected<T>(&self, what: &str) -> Result<T> {
@@ -74,7 +78,7 @@ impl<'a> Parser<'a> {
     pub(super) fn reach_depth(&mut self, depth: usize) -> Result<()> {
         self.aliases.deepest = self.aliases.deepest.max(depth);
         if depth > MAX_DEPTH {
-            return self.error_at(self.at, format!("nested more than {MAX_DEPTH} levels deep, which is the limit"));
+            return self.over_limit(self.at, format!("nested more than {MAX_DEPTH} levels deep"));
         }
         Ok(())
     }

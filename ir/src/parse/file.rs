@@ -61,13 +61,7 @@ impl Parser<'_> {
     }
 
     fn too_large<T>(&self, at: usize) -> Result<T> {
-        self.error_at(
-            at,
-            format!(
-                "the input is larger than {} MiB with its aliases expanded, which is the limit",
-                MAX_INPUT_BYTES >> 20
-            ),
-        )
+        self.over_limit(at, format!("the input is larger than {} MiB with its aliases expanded", MAX_INPUT_BYTES >> 20))
     }
 
     fn define_alias(&mut self) -> Result<()> {

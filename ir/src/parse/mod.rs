@@ -30,6 +30,14 @@ pub struct ParseError {
     pub message: String,
     /// The text may well be valid: it is custom syntax that plumbline does not know.
     pub unknown_syntax: bool,
+    /// The text passes a limit of size or nesting, so no other reader should be troubled with it.
+    pub over_limit: bool,
+}
+
+impl ParseError {
+    pub fn at(offset: usize, message: impl Into<String>) -> ParseError {
+        ParseError { offset, message: message.into(), unknown_syntax: false, over_limit: false }
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, ParseError>;
@@ -44,7 +52,7 @@ pub(crate) struct Parser<'a> {
     depth: usize,
     aliases: file::Aliases<'a>,
     names: names::Names<'a>,
-    module: Module,
+    pub(crate) module: Module,
 }
 
 pub fn parse(text: &str) -> Result<Module> {
@@ -53,6 +61,11 @@ pub fn parse(text: &str) -> Result<Module> {
 
 pub fn parse_piece(piece: &Piece<'_>) -> Result<Module> {
     Parser::new(&piece.file[..piece.range.end], piece.range.start).file()
+}
+
+/// The pipeline of a crash reproducer whose program need not be readable.
+pub fn reproducer_pipeline(text: &str) -> Option<String> {
+    parse(&text[text.rfind("{-#")?..]).ok()?.pipeline
 }
 
 pub fn parse_type(text: &str) -> Result<Type> {

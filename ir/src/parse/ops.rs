@@ -75,7 +75,7 @@ impl<'a> Parser<'a> {
         };
         let unknown = || {
             let message = format!("plumbline does not know the custom syntax of `{name}`; write it in generic form");
-            Err(ParseError { offset: at, message, unknown_syntax: name.contains('.') })
+            Err(ParseError { unknown_syntax: true, ..ParseError::at(at, message) })
         };
         let Some(kind) = kind.or_else(|| versions::formerly(name)) else {
             return if name.contains('.') {

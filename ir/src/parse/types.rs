@@ -117,7 +117,7 @@ impl Parser<'_> {
             let mut dims = Vec::new();
             while self.peek_number() || self.peek("?") || (is_vector && self.peek("[")) {
                 if dims.len() == MAX_RANK {
-                    return self.error_at(start, format!("more than {MAX_RANK} dimensions, which is the limit"));
+                    return self.over_limit(start, format!("more than {MAX_RANK} dimensions"));
                 }
                 let scalable = self.eat("[");
                 shaped.scalable |= u64::from(scalable) << dims.len();

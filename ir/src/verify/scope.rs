@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Attr, Op, Value, ValueId};
+use crate::{Attr, Module, Op, Value, ValueId};
 
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -21,6 +21,16 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
+    /// For an op that is not in place yet: it sees the module's symbols and the results of `earlier`, and no parent.
+    pub fn partial(module: &'a Module, earlier: impl IntoIterator<Item = &'a Op>) -> Scope<'a> {
+        let results = |op: &'a Op| op.results.iter().map(move |result| (result.id, (Definition::Result(op), 0)));
+        Scope {
+            ancestors: Vec::new(),
+            values: earlier.into_iter().flat_map(results).collect(),
+            symbols: module.ops.iter().filter_map(|op| Some((op.symbol()?, op))).collect(),
+        }
+    }
+
     /// The ops around this one, outermost first.
     pub fn ancestors(&self) -> &[&'a Op] {
         &self.ancestors

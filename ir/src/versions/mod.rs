@@ -48,6 +48,8 @@ pub enum Change {
     NoRule(&'static str),
     /// `read` sees every op and leaves those in today's spelling alone. `write` goes the other way.
     Respelled { read: Rewrite, write: Rewrite },
+    /// The same text means something else, so `read` runs only on what a compiler with this row printed.
+    Reencoded { read: Rewrite, write: Rewrite },
 }
 
 /// One row of a table. Rows are read in order and written in reverse, so the oldest change to an op comes first.
@@ -233,6 +235,18 @@ impl Spelling {
             .any(|change| matches!(change, Change::NoRule(rule) if *rule == violation.rule))
     }
 
+    /// Finishes reading what the compiler printed, where the text alone does not say which release wrote it.
+    pub fn read(&self, module: &mut Module) {
+        _ = Rewriter::run(module, &|op, rewriter| {
+            for change in self.changes(op.kind()) {
+                if let Change::Reencoded { read, .. } = change {
+                    read(op, rewriter);
+                }
+            }
+            Some(())
+        });
+    }
+
     /// The program as the compiler spells it, for printing. Fails with the name of an op that it cannot express.
     pub fn spell<'m>(&self, module: &'m Module) -> Result<Cow<'m, Module>, String> {
         let (mut lacking, mut differs) = (None, false);
@@ -254,7 +268,7 @@ impl Spelling {
                 match change {
                     Change::Renamed(then) => name = Some(*then),
                     Change::AttrRenamed { now, then } => op.attrs.rename(now, then),
-                    Change::Respelled { write, .. } => write(op, rewriter)?,
+                    Change::Respelled { write, .. } | Change::Reencoded { write, .. } => write(op, rewriter)?,
                     Change::Lacks(_) | Change::NoRule(_) => {}
                 }
             }

@@ -44,6 +44,8 @@ pub(super) fn differences() -> Vec<Difference> {
         new_attr!(&[Scf::ExecuteRegion], "no_inline", "scf.execute_region no_inline { scf.yield }"),
         new_attr!(&[Cf::CondBr], "branch_weights", "cf.cond_br %c weights([1, 2]), ^a, ^a ^a:"),
         row(&[Func::Call], Before(20), Lacks(|op| op.attrs.get("no_inline").is_some())),
+        // Its documentation did not say which remainder it is.
+        row(&[RemF], Before(19), Lacks(|_| true)),
         row(&casts, Before(19), NoRule("same-tensor-dims")),
         // Casts took no 0-d vectors, and `math` took none at all.
         row(&casts, Before(19), Lacks(has_0d_vector)),

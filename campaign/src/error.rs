@@ -1,0 +1,40 @@
+//! What can stop a command.
+
+use std::path::Path;
+
+use plumbline_generators::SelectionError;
+use plumbline_ir::PipelineError;
+use plumbline_targets::TargetError;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The request makes no sense as it stands.
+    #[error("{0}")]
+    Usage(String),
+    /// A file is not what it should be. The text points into it.
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("cannot {doing}: {source}")]
+    Io { doing: String, source: std::io::Error },
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    Selection(#[from] SelectionError),
+    #[error(transparent)]
+    Pipeline(#[from] PipelineError),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub fn is_interruption(&self) -> bool {
+        matches!(self, Error::Target(TargetError::Cancelled))
+    }
+
+    /// For `map_err`: `Error::io("read", path)`.
+    pub fn io(verb: &str, path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+        let doing = format!("{verb} {}", path.display());
+        |source| Error::Io { doing, source }
+    }
+}

@@ -1,0 +1,102 @@
+//! The numbers that constants and inputs are made of.
+
+use arbitrary::Unstructured;
+use plumbline_ir::int::{mask, max_signed, min_signed, wrap};
+use plumbline_ir::{Attr, Float, Type};
+
+use crate::draw::{Draw, entropy};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Numbers {
+    /// Boundary values above all.
+    Any,
+    /// Whole numbers near zero: they rarely overflow, and keep float sums exact in any order.
+    Small,
+    /// Whole numbers from the first to the second, for values that must stay in range.
+    Between(i64, i64),
+}
+
+fn any_bits(u: &mut Unstructured<'_>, width: u32) -> u128 {
+    let high = if width > 64 { u128::from(u.seed()) << 64 } else { 0 };
+    (high | u128::from(u.seed())) & mask(width)
+}
+
+fn integer(u: &mut Unstructured<'_>, width: u32) -> u128 {
+    let value = match u.below(16) {
+        0..=4 => u.one_of([0, 1, -1, 2]),
+        5..=7 => u.within(-3..=9).into(),
+        8 | 9 => u.one_of([
+            min_signed(width),
+            max_signed(width),
+            min_signed(width),
+            min_signed(width) + 1,
+            max_signed(width) - 1,
+        ]),
+        // Shift amounts, and the widths that a pass might narrow to.
+        10 | 11 => u.below(width as usize + 1) as i128,
+        12 => (1i128 << u.one_of([7, 8, 15, 16, 31, 32, 63, 64])) * u.one_of([1, 1, -1]) + i128::from(u.within(-1..=1)),
+        13 => (1i128 << u.below(width as usize)).wrapping_sub(u.below(2) as i128),
+        14 => u.within(-300..=1100).into(),
+        _ => return any_bits(u, width),
+    };
+    wrap(value, width)
+}
+
+fn float(u: &mut Unstructured<'_>, format: Float) -> u128 {
+    let sign = if u.chance(40) { format.sign_bit() } else { 0 };
+    let magnitude = match u.below(16) {
+        0..=3 => format.encode(u.one_of([0.0, 1.0, 0.0, 2.0])),
+        4..=6 => format.encode(u.within(0..=8) as f64),
+        7..=9 => format.encode(u.within(1..=20) as f64 / 4.0),
+        10 => format.infinity(),
+        11 => return format.quiet_nan(),
+        12 => u.one_of([
+            1,
+            1 << format.fraction_bits(),
+            format.infinity() - 1,
+            format.encode(0.5) - 1,
+            format.encode(1.0) + 1,
+        ]),
+        // Where integers, and the formats themselves, run out of room.
+        13 => {
+            format.encode(f64::from(u.one_of([7, 8, 10, 11, 15, 16, 23, 24, 31, 32, 52, 53, 63, 64])).exp2())
+                - u.below(2) as u128
+        }
+        14 => format.encode(u.within(1..=4000) as f64 / 100.0),
+        _ => any_bits(u, format.width() - 1).min(format.infinity()),
+    };
+    sign | magnitude
+}
+
+/// The bits of one element.
+pub(crate) fn element(u: &mut Unstructured<'_>, elem: &Type, numbers: Numbers) -> u128 {
+    let width = elem.width().unwrap_or(64).clamp(1, 128);
+    let whole = match (numbers, elem.float()) {
+        (Numbers::Any, Some(format)) => return float(u, format),
+        (Numbers::Any, None) => return if width == 1 { u.below(2) as u128 } else { integer(u, width) },
+        (Numbers::Small, _) => u.within(if elem.is_unsigned() || *elem == Type::Index { 0..=7 } else { -4..=7 }),
+        (Numbers::Between(low, high), _) => u.within(low..=high),
+    };
+    elem.float().map_or(wrap(whole.into(), width), |format| format.encode(whole as f64))
+}
+
+/// A constant of a scalar or statically shaped type.
+pub(crate) fn constant(u: &mut Unstructured<'_>, ty: &Type, numbers: Numbers, splat_percent: usize) -> Attr {
+    let count = ty.element_count().unwrap_or(1);
+    if ty.shaped().is_none() || u.chance(splat_percent) {
+        return Attr::splat(ty, element(u, ty.elem(), numbers));
+    }
+    let fill = |u: &mut Unstructured<'_>| (0..count).map(|_| element(u, ty.elem(), numbers)).collect();
+    // A large constant must not use up the bytes that the rest of the program needs.
+    let bits = if count <= 4 { fill(u) } else { fill(&mut Unstructured::new(&entropy(&[u.seed()], count * 8))) };
+    Attr::dense(ty.clone(), bits)
+}
+
+/// The type of a constant that holds a value of type `ty` with these run-time sizes.
+pub(crate) fn literal_type(ty: &Type, dims: &[i64]) -> Type {
+    match ty.shaped() {
+        None => ty.clone(),
+        Some(_) if ty.is_vector() => Type::vector(dims, ty.elem().clone()),
+        Some(_) => Type::tensor(dims, ty.elem().clone()),
+    }
+}

@@ -1,0 +1,75 @@
+//! Generates `arith` ops.
+
+use plumbline_ir::decl::{TypeSet, elems, shapes};
+use plumbline_ir::dialects::arith::Arith::{self, *};
+use plumbline_ir::{Op, OpKind, Type};
+
+use super::Recipe;
+use crate::builder::Builder;
+use crate::draw::Draw;
+use crate::generator::Result;
+
+/// Defined on every input, and all that most loop bodies need.
+pub(crate) const PLAIN_ARITHMETIC: [Arith; 5] = [AddI, MulI, SubI, AddF, MulF];
+
+const VALUES: TypeSet = TypeSet::new(shapes::LIKE, elems::SIGNLESS | elems::INDEX | elems::FLOAT);
+
+pub(super) fn recipe(op: Arith) -> Recipe {
+    match op {
+        Constant => Recipe::Built(1, constant),
+        Select => Recipe::Built(25, select),
+        CmpI => Recipe::Regular(35),
+        CmpF | ExtSI | ExtUI | TruncI | IndexCast | IndexCastUI | AddI | AndI => Recipe::Regular(15),
+        ScalingExtF | ScalingTruncF => Recipe::Never,
+        _ => Recipe::Regular(10),
+    }
+}
+
+/// An op's inverses and near relations.
+pub(super) fn followers(op: Arith) -> &'static [Arith] {
+    match op {
+        AddI | SubI => &[AddI, SubI, CmpI],
+        MulI | DivSI | DivUI | CeilDivSI | CeilDivUI | FloorDivSI | RemSI | RemUI => {
+            &[MulI, DivSI, DivUI, RemSI, RemUI]
+        }
+        ShLI | ShRSI | ShRUI => &[ShLI, ShRSI, ShRUI, TruncI],
+        AndI | OrI | XOrI => &[AndI, OrI, XOrI, CmpI],
+        MinSI | MinUI | MaxSI | MaxUI => &[MinSI, MinUI, MaxSI, MaxUI, CmpI],
+        ExtSI | ExtUI | TruncI => &[ExtSI, ExtUI, TruncI, IndexCast, CmpI],
+        IndexCast | IndexCastUI => &[IndexCast, IndexCastUI],
+        ExtF | TruncF => &[ExtF, TruncF],
+        SIToFP | UIToFP => &[FPToSI, FPToUI, CmpF, TruncF, ExtF],
+        FPToSI | FPToUI => &[SIToFP, UIToFP],
+        AddF | SubF | NegF | MulF | DivF => &[AddF, SubF, NegF, MulF, DivF],
+        CmpI | CmpF | Select => &[Select, Select, XOrI, ExtUI],
+        _ => &[],
+    }
+}
+
+fn constant(b: &mut Builder<'_, '_>, _: OpKind) -> Result<()> {
+    let (ty, _) =
+        b.type_in(&VALUES.such_that("of static shape", |ty| ty.element_count().is_some() && !ty.is_scalable()))?;
+    let value = crate::constants::constant(b.u, &ty, b.profile.numbers, 40);
+    let constant = b.constant(value)?;
+    let user = if ty.float().is_some() { AddF } else { AddI };
+    b.regular(user.into(), Some(&constant)).map(drop)
+}
+
+fn select(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
+    // Choosing between the two sides of a comparison is a minimum or a maximum, or looks like one.
+    let comparison =
+        b.pick(|b, value| b.definition(value).is_some_and(|op| op.is(CmpI) || op.is(CmpF))).filter(|_| b.chance(30));
+    let mut operands = match comparison.as_ref().and_then(|condition| Some((condition, b.definition(condition)?))) {
+        Some((condition, op)) => [std::slice::from_ref(condition), &op.operands].concat(),
+        None => {
+            let value = b.value_in(&VALUES)?;
+            let sizes = b.sizes(&value);
+            let other = b.value_sized(&value.ty, &sizes)?;
+            let condition =
+                if b.chance(60) { b.value_sized(&value.ty.with_elem(Type::I1), &sizes) } else { b.value(&Type::I1) };
+            vec![condition?, value, other]
+        }
+    };
+    b.shuffle(&mut operands[1..]);
+    b.emit_one(Op::new(kind, &operands), operands[1].ty.clone()).map(drop)
+}

@@ -1,0 +1,59 @@
+//! Generates `func` ops.
+
+use plumbline_ir::dialects::func::{self, Func};
+use plumbline_ir::{Attr, Op, OpKind, Type, Value, types_of};
+
+use super::Recipe;
+use super::scf::carried;
+use crate::builder::Builder;
+use crate::draw::Draw;
+use crate::generator::{Candidate, Result};
+
+pub(super) fn recipe(op: Func) -> Recipe {
+    match op {
+        Func::Call => Recipe::Built(10, call),
+        Func::CallIndirect => Recipe::Built(3, call),
+        Func::Constant => Recipe::PartOf(Func::CallIndirect.into()),
+        Func::Func | Func::Return => Recipe::PartOf(Func::Call.into()),
+    }
+}
+
+/// Defines a function that takes values like `args`, and returns its position in the module.
+fn define(b: &mut Builder<'_, '_>, args: &[Value]) -> Result<usize> {
+    let body = b.isolated_block(&b.samples(args), |b, args| {
+        b.body();
+        let mut results = b.unused(|value| !value.ty.is_memref() && value.ty.elem().is_scalar());
+        results.extend(args.first().filter(|arg| !arg.ty.is_memref() && (results.is_empty() || b.chance(20))).cloned());
+        Ok(Op::new(Func::Return, &results))
+    })?;
+    let results = types_of(body.yielded().candidate()?);
+    let mut function = func::function(&b.fresh_symbol("callee"), vec![body], results);
+    if !b.chance(20) {
+        function.attrs.set("sym_visibility", Attr::str("private"));
+    }
+    b.module.ops.push(function);
+    Ok(b.module.ops.len() - 1)
+}
+
+fn call(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
+    let defined: Vec<usize> = (0..b.module.ops.len()).filter(|&i| b.module.ops[i].is(Func::Func)).collect();
+    let (callee, mut args) = match b.any_of(&defined).filter(|_| b.chance(50)) {
+        Some(&callee) => {
+            let types = func::signature(&b.module.ops[callee]).candidate()?.inputs.clone();
+            (callee, types.iter().map(|ty| b.value(ty)).collect::<Result<_>>()?)
+        }
+        None => {
+            let args = carried(b, 0..=3)?;
+            (define(b, &args)?, args)
+        }
+    };
+    let function = &b.module.ops[callee];
+    let (symbol, signature) =
+        (Attr::Symbol(function.symbol().candidate()?.into()), func::signature(function).candidate()?.clone());
+    if kind == Func::Call.into() {
+        return b.emit(Op::new(kind, &args).with_attr("callee", symbol), &signature.results).map(drop);
+    }
+    let ty = Type::function(signature.inputs, signature.results.clone());
+    args.insert(0, b.emit_one(Op::new(Func::Constant, &[]).with_attr("value", symbol), ty)?);
+    b.emit(Op::new(kind, &args), &signature.results).map(drop)
+}

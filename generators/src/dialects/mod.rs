@@ -1,0 +1,117 @@
+//! How each op is generated, one file for each dialect.
+
+mod affine;
+mod arith;
+mod bufferization;
+mod cf;
+mod func;
+mod linalg;
+mod memref;
+mod scf;
+mod tensor;
+mod tosa;
+mod tpu;
+mod vector;
+
+pub(crate) use arith::PLAIN_ARITHMETIC;
+pub(crate) use cf::splice;
+pub(crate) use memref::observe_buffer;
+use plumbline_ir::dialects::index::Index;
+use plumbline_ir::dialects::ub::Ub;
+use plumbline_ir::{Dialect, Op, OpKind, Type};
+
+use crate::builder::Builder;
+use crate::draw::Draw;
+use crate::generator::Result;
+
+pub(crate) type Build = fn(&mut Builder<'_, '_>, OpKind) -> Result<()>;
+
+/// The numbers are weights within the dialect. An ordinary op has 10.
+#[derive(Clone, Copy)]
+pub(crate) enum Recipe {
+    /// Built from its declaration alone.
+    Regular(usize),
+    Built(usize, Build),
+    /// Only built along with that op, as its terminator is.
+    PartOf(OpKind),
+    Never,
+}
+
+impl Recipe {
+    pub fn weight(self) -> usize {
+        match self {
+            Recipe::Regular(weight) | Recipe::Built(weight, _) => weight,
+            Recipe::PartOf(_) | Recipe::Never => 0,
+        }
+    }
+}
+
+pub(crate) fn recipe(op: OpKind) -> Recipe {
+    match op {
+        OpKind::Affine(op) => affine::recipe(op),
+        OpKind::Arith(op) => arith::recipe(op),
+        OpKind::Bufferization(op) => bufferization::recipe(op),
+        OpKind::Cf(op) => cf::recipe(op),
+        OpKind::Func(op) => func::recipe(op),
+        OpKind::Index(Index::SizeOf | Index::BoolConstant) => Recipe::Regular(2),
+        OpKind::Index(Index::Cmp | Index::Constant) => Recipe::Regular(25),
+        OpKind::Index(_) | OpKind::Math(_) => Recipe::Regular(10),
+        OpKind::Linalg(op) => linalg::recipe(op),
+        OpKind::MemRef(op) => memref::recipe(op),
+        OpKind::Scf(op) => scf::recipe(op),
+        OpKind::Tensor(op) => tensor::recipe(op),
+        OpKind::Tosa(op) => tosa::recipe(op),
+        OpKind::Tpu(op) => tpu::recipe(op),
+        OpKind::Ub(Ub::Poison) => Recipe::Built(10, poison),
+        OpKind::Ub(Ub::Unreachable) => Recipe::Built(3, cf::graph),
+        OpKind::Vector(op) => vector::recipe(op),
+        OpKind::Builtin(_) | OpKind::Check(_) | OpKind::Llvm(_) => Recipe::Never,
+    }
+}
+
+pub fn is_generated(op: OpKind) -> bool {
+    !matches!(recipe(op), Recipe::Never)
+}
+
+/// How often a dialect leads a profile. One with less than 10 has too few ops to fill a program.
+pub(crate) fn share(dialect: Dialect) -> usize {
+    match dialect {
+        Dialect::Arith | Dialect::Tosa | Dialect::Vector => 20,
+        Dialect::Linalg | Dialect::Tensor | Dialect::MemRef | Dialect::Affine => 16,
+        Dialect::Scf => 9,
+        Dialect::Math | Dialect::Index | Dialect::Cf | Dialect::Bufferization => 5,
+        _ => 2,
+    }
+}
+
+/// The dialects that go well with one, each with its chance in percent of joining a profile.
+pub(crate) fn companions(dialect: Dialect) -> &'static [(Dialect, usize)] {
+    use Dialect::*;
+    match dialect {
+        Arith | Tosa => &[],
+        Math | Index => &[(Arith, 40)],
+        Scf | Cf | Func | Ub => &[(Arith, 90), (MemRef, 15), (Tensor, 10), (Scf, 15)],
+        Affine | MemRef => &[(Arith, 40), (MemRef, 30), (Scf, 25)],
+        Linalg | Bufferization => &[(Tensor, 50), (MemRef, 15)],
+        Tensor => &[(Arith, 20), (Scf, 20), (Linalg, 15)],
+        _ => &[(Arith, 30), (Scf, 10)],
+    }
+}
+
+/// An op that a rewrite might combine with `op` when it comes next.
+pub(crate) fn follower(b: &mut Builder<'_, '_>, op: OpKind) -> OpKind {
+    match op {
+        OpKind::Arith(op) => b.any_of(arith::followers(op)).copied().unwrap_or(op).into(),
+        _ => op,
+    }
+}
+
+/// Poison in the arm of a select, where it may never be chosen.
+fn poison(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
+    let value = b.value_in(&plumbline_ir::decl::ANY)?;
+    let poison = b.emit_one(Op::new(kind, &[]), value.ty.clone())?;
+    b.mark_used(&poison);
+    let mut operands = [b.value(&Type::I1)?, value, poison];
+    b.shuffle(&mut operands[1..]);
+    b.emit_one(Op::new(plumbline_ir::dialects::arith::Arith::Select, &operands), operands[1].ty.clone()).map(drop)
+}

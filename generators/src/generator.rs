@@ -1,0 +1,112 @@
+//! The entry point: profiles, programs and mutants for one target.
+
+use std::sync::Arc;
+
+use arbitrary::Unstructured;
+use plumbline_ir::versions::Spelling;
+use plumbline_ir::{Attr, Module, OpKind};
+
+use crate::builder::Builder;
+use crate::draw::{Draw, entropy};
+use crate::{Mutant, Profile, Selection, SelectionError, dialects, kernel, mutants};
+
+/// The choices made did not lead to anything usable. Trying again with other bytes is always safe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("no program came of these choices")]
+pub struct NoCandidate;
+
+pub(crate) type Result<T> = std::result::Result<T, NoCandidate>;
+
+/// `option.candidate()?`
+pub(crate) trait Candidate<T> {
+    fn candidate(self) -> Result<T>;
+}
+
+impl<T> Candidate<T> for Option<T> {
+    fn candidate(self) -> Result<T> {
+        self.ok_or(NoCandidate)
+    }
+}
+
+/// A well-typed program, with inputs on which it is defined.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Program {
+    pub module: Module,
+    pub inputs: Vec<Vec<Attr>>,
+}
+
+impl Program {
+    /// The name of the function that the inputs are for.
+    pub const ENTRY: &str = "main";
+}
+
+#[derive(Clone, Debug)]
+pub struct Generator {
+    pub(crate) selection: Selection,
+    pub(crate) spelling: Arc<Spelling>,
+}
+
+/// Enough bytes for any one program.
+const PROGRAM_BYTES: usize = 6000;
+
+impl Generator {
+    /// Generates only what a compiler with this spelling has. The default spelling has everything.
+    pub fn new(selection: Selection, spelling: Arc<Spelling>) -> std::result::Result<Generator, SelectionError> {
+        let usable = |op: OpKind| spelling.has(op) && dialects::is_generated(op);
+        if let Some(op) = selection.ops.iter().find(|&&op| !usable(op)) {
+            return Err(SelectionError::Lacking(op.name().to_owned()));
+        }
+        if !selection.kernels && !selection.dialects.iter().flat_map(|dialect| dialect.ops()).any(usable) {
+            let names: Vec<_> = selection.dialects.iter().map(|dialect| dialect.name()).collect();
+            return Err(SelectionError::Lacking(names.join("`, `")));
+        }
+        Ok(Generator { selection, spelling })
+    }
+
+    pub fn profile(&self, u: &mut Unstructured<'_>) -> Profile {
+        Profile::new(u, &self.selection, &self.spelling, &[])
+    }
+
+    pub fn program(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Program> {
+        let program = if profile.kernel {
+            kernel::generate(u, profile, &self.spelling, &self.selection.ops)?
+        } else {
+            Builder::new(u, profile, &self.spelling).program(&self.selection.ops)?
+        };
+        let names = (!self.selection.ops.is_empty()).then(|| program.module.op_names()).unwrap_or_default();
+        let complete = self.selection.ops.iter().all(|op| names.contains(op.name()));
+        let usable = complete
+            && plumbline_ir::verify(&program.module).is_well_typed()
+            && self.spelling.spell(&program.module).is_ok();
+        usable.then_some(program).candidate()
+    }
+
+    /// An op that breaks exactly one rule, with its well-typed twin.
+    pub fn mutant(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Mutant> {
+        let program = self.program(u, profile)?;
+        let wanted = |op: OpKind| match self.selection.ops.as_slice() {
+            [] => profile.kernel || self.selection.dialects.contains(&op.dialect()),
+            ops => ops.contains(&op),
+        };
+        mutants::mutate(u, &program.module, &self.spelling, wanted)
+    }
+
+    /// Calls `make` with fresh bytes, drawn from `path`, until something comes of them. After some failures the profile
+    /// changes too, since its ops may not work on its types.
+    pub fn persist<T>(
+        &self,
+        path: &[u64],
+        profile: &Profile,
+        make: impl Fn(&Generator, &mut Unstructured<'_>, &Profile) -> Result<T>,
+    ) -> Result<T> {
+        let seed = Unstructured::new(&entropy(path, 8)).seed();
+        let attempt = |number: u64| {
+            let bytes = entropy(&[seed, number], PROGRAM_BYTES);
+            let mut u = Unstructured::new(&bytes);
+            let other = (number >= 4).then(|| self.profile(&mut u));
+            make(self, &mut u, other.as_ref().unwrap_or(profile)).ok()
+        };
+        (0..200).find_map(attempt).candidate()
+    }
+}

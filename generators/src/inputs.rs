@@ -1,0 +1,134 @@
+//! Inputs for a function: all of them where they are few, else boundary values and the program's own constants.
+
+use arbitrary::Unstructured;
+use plumbline_ir::int::{mask, wrap};
+use plumbline_ir::{Attr, DYNAMIC, Module, Type};
+
+use crate::constants::{Numbers, constant, element, literal_type};
+use crate::draw::{Draw, entropy};
+
+/// No input is made with more elements than this.
+const LARGEST: usize = 1 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// Each has one constant for each argument. There are none if some argument's type has no constants.
+    pub sets: Vec<Vec<Attr>>,
+    /// These are all that the function can be given.
+    pub exhaustive: bool,
+}
+
+/// Every input if there are at most `exhaustive_up_to`, else `count` of them, starting with `known` ones that the
+/// function is defined on. Those also settle the dynamic sizes.
+pub fn inputs(
+    module: &Module,
+    entry: &str,
+    known: &[Vec<Attr>],
+    seed: u64,
+    count: usize,
+    exhaustive_up_to: usize,
+) -> Inputs {
+    let Some(types) = module.signature(entry).map(|signature| &signature.inputs) else { return Inputs::default() };
+    let has_constants = |ty: &Type| {
+        let sizes = ty.dims().unwrap_or_default().iter().map(|&dim| usize::try_from(dim).unwrap_or(5).max(1));
+        let small = sizes.fold(1, usize::saturating_mul) <= LARGEST;
+        small
+            && !ty.is_scalable()
+            && ty.elem().is_scalar()
+            && ty.width().is_some_and(|width| (1..=128).contains(&width))
+    };
+    if !types.iter().all(has_constants) {
+        return Inputs::default();
+    }
+    if let Some(sets) = every_input(types, exhaustive_up_to) {
+        return Inputs { sets, exhaustive: true };
+    }
+    let mut sampler = Sampler { types, constants: Vec::new() };
+    module.walk(&mut |op| op.attrs.iter().for_each(|(_, attr)| sampler.learn(attr)));
+    let mut sets = known.to_vec();
+    for number in known.len()..count {
+        let bytes = entropy(&[seed, number as u64], 64 + 64 * types.len());
+        let mut u = Unstructured::new(&bytes);
+        let like = u.any_of(known);
+        let set = sampler.sample(&mut u, like);
+        // Large inputs are rarely equal, and slow to compare.
+        if sets.len() > 256 || !sets.contains(&set) {
+            sets.push(set);
+        }
+    }
+    Inputs { sets, exhaustive: false }
+}
+
+fn every_input(types: &[Type], most: usize) -> Option<Vec<Vec<Attr>>> {
+    let bits = types
+        .iter()
+        .try_fold(0usize, |sum, ty| sum.checked_add(ty.element_count()?.checked_mul(ty.width()? as usize)?))?;
+    let count = 1usize.checked_shl(u32::try_from(bits).ok()?).filter(|&count| count <= most.max(1))?;
+    let input = |number: usize| {
+        let mut rest = number as u128;
+        let argument = |ty: &Type| {
+            let width = ty.width().unwrap_or(1);
+            let mut next = || {
+                let bits = rest & mask(width);
+                rest >>= width;
+                bits
+            };
+            match ty.shaped() {
+                None => Attr::Scalar(next(), ty.clone()),
+                Some(_) => Attr::dense(
+                    literal_type(ty, ty.dims().unwrap_or_default()),
+                    (0..ty.element_count().unwrap_or(0)).map(|_| next()).collect(),
+                ),
+            }
+        };
+        types.iter().map(argument).collect()
+    };
+    Some((0..count).map(input).collect())
+}
+
+struct Sampler<'a> {
+    types: &'a [Type],
+    /// The integers that the program mentions: behaviour changes at them, and where their low bits recur.
+    constants: Vec<i64>,
+}
+
+impl Sampler<'_> {
+    fn learn(&mut self, attr: &Attr) {
+        let few = attr.ty().is_none_or(|ty| ty.element_count().is_some_and(|count| count <= 16));
+        let listed = few.then(|| attr.as_ints()).flatten().unwrap_or_default();
+        self.constants.extend(attr.as_int().into_iter().chain(listed).filter(|&value| value != DYNAMIC));
+    }
+
+    fn sample(&self, u: &mut Unstructured<'_>, like: Option<&Vec<Attr>>) -> Vec<Attr> {
+        let size = u.one_of([2, 3, 1, 4, 2, 0, 5, 3]);
+        let (mood, keep_percent) = (u.one_of([Numbers::Any, Numbers::Any, Numbers::Small]), u.one_of([0, 0, 50]));
+        let mut set: Vec<Attr> = Vec::new();
+        for (position, ty) in self.types.iter().enumerate() {
+            let known = like.and_then(|like| like.get(position));
+            let dims = known.and_then(Attr::ty).unwrap_or(ty).dims().map_or(vec![size], <[i64]>::to_vec);
+            let ty =
+                literal_type(ty, &dims.iter().map(|&dim| if dim == DYNAMIC { size } else { dim }).collect::<Vec<_>>());
+            let twin = set.iter().rev().take(8).find(|earlier| earlier.ty() == Some(&ty));
+            let value = match (known, twin) {
+                (Some(known), _) if u.chance(keep_percent) => known.clone(),
+                (_, Some(twin)) if u.chance(8) => twin.clone(),
+                _ if ty.float().is_none()
+                    && !self.constants.is_empty()
+                    && u.chance(if ty.is_scalar() { 30 } else { 10 }) =>
+                {
+                    Attr::splat(&ty, self.near_constant(u, ty.width().unwrap_or(64)))
+                }
+                _ if ty.is_scalar() => Attr::Scalar(element(u, &ty, mood), ty),
+                _ => constant(u, &ty, mood, 10),
+            };
+            set.push(value);
+        }
+        set
+    }
+
+    fn near_constant(&self, u: &mut Unstructured<'_>, width: u32) -> u128 {
+        let value = i128::from(u.any_of(&self.constants).copied().unwrap_or(0));
+        wrap(value + u.one_of([0, 0, 0, 1, -1, 1 << 8, 1 << 16, 1 << 32, -(1 << 32)]), width)
+    }
+}

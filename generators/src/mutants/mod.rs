@@ -1,0 +1,62 @@
+//! Ill-typed programs. An op is cut out of a well-typed program and disturbed at random; the result is kept if the
+//! reference verifier finds exactly one broken rule in it. So every declared rule gets mutants without further code.
+
+mod disturb;
+mod isolate;
+
+use arbitrary::Unstructured;
+use plumbline_ir::versions::Spelling;
+use plumbline_ir::{Module, Op, OpKind, Violation, parse, verify};
+
+use crate::draw::Draw;
+use crate::generator::{Candidate, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mutant {
+    pub module: Module,
+    /// The one rule that it breaks.
+    pub violation: Violation,
+    /// The same op as it was, which a verifier must accept.
+    pub twin: Module,
+}
+
+impl Mutant {
+    /// The one rule that `module` breaks, if the compiler's documentation has that rule too and it is still broken in
+    /// the text that the compiler gets.
+    pub fn sole_violation(module: &Module, spelling: &Spelling) -> Option<Violation> {
+        let sole = |module: &Module| {
+            let mut verdict = verify(module);
+            verdict.violations.pop().filter(|_| verdict.is_well_typed())
+        };
+        let violation = sole(module).filter(|violation| spelling.has_rule(violation))?;
+        // MLIR drops an optional attribute of the wrong kind as it parses, so its verifier never sees one.
+        let dropped = violation.rule.strip_suffix("-attribute").and_then(|name| violation.op?.def().attr_def(name));
+        let printed = parse(&spelling.spell(module).ok()?.to_string()).ok()?;
+        (dropped.is_none_or(|attr| attr.required) && sole(&printed)?.name() == violation.name()).then_some(violation)
+    }
+}
+
+pub(crate) fn mutate(
+    u: &mut Unstructured<'_>,
+    program: &Module,
+    spelling: &Spelling,
+    wanted: impl Fn(OpKind) -> bool,
+) -> Result<Mutant> {
+    let mut ops: Vec<(&Op, usize)> = Vec::new();
+    program.walk(&mut |op| {
+        let frame = op.symbol().is_some() || (op.is_terminator() && op.successors.is_empty());
+        if op.kind().is_some_and(&wanted) {
+            ops.push((op, if frame || op.constant().is_some() { 1 } else { 12 }));
+        }
+    });
+    let op = *u.weighted(&ops).candidate()?;
+    let (twin, position) = isolate::isolate(program, op, spelling)?;
+    let attempt = |_| {
+        let mut module = twin.clone();
+        disturb::disturb(u, &mut module, position)?;
+        let violation = Mutant::sole_violation(&module, spelling).filter(|violation| violation.op.is_some())?;
+        Some(Mutant { module, violation, twin: twin.clone() })
+    };
+    (0..12).find_map(attempt).candidate()
+}

@@ -1,0 +1,121 @@
+//! Draws pipelines from the passes that a target has, to suit the ops that a group of programs still holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use arbitrary::Unstructured;
+use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
+
+use super::{PassDef, rows, table};
+use crate::draw::Draw;
+use crate::{Generator, Profile};
+
+#[derive(Clone)]
+pub struct PassMenu {
+    options: BTreeMap<String, BTreeSet<String>>,
+    listed: Vec<&'static PassDef>,
+    /// The target's other passes that have a dialect in their name, each with that dialect.
+    unlisted: Vec<(String, Dialect)>,
+}
+
+/// A listed pass, chosen before the programs so that they can be made to suit it.
+#[derive(Clone, Copy)]
+pub struct Focus(&'static PassDef);
+
+impl PassDef {
+    fn wants(&self, op: &str) -> bool {
+        self.triggers.iter().any(|trigger| op.starts_with(trigger))
+    }
+}
+
+impl PassMenu {
+    /// `passes` are the target's, each with the names of its options.
+    pub fn new(passes: &BTreeMap<String, BTreeSet<String>>) -> PassMenu {
+        let has = |pass: &str| passes.contains_key(pass.split('{').next().unwrap_or(pass));
+        let listed = table().iter().filter(|def| has(def.name) && def.after.iter().all(|pass| has(pass))).collect();
+        // A test pass is not meant to be robust.
+        let unlisted = passes.keys().filter(|name| rows(name).next().is_none() && !name.starts_with("test-"));
+        let input_dialect = |name: &String| {
+            let source = name.split("-to-").next()?;
+            Some((name.clone(), source.split('-').find_map(Dialect::named)?))
+        };
+        PassMenu { options: passes.clone(), listed, unlisted: unlisted.filter_map(input_dialect).collect() }
+    }
+
+    /// A profile and, half of the time, a pass that it was made for.
+    pub fn profile(&self, u: &mut Unstructured<'_>, generator: &Generator) -> (Profile, Option<Focus>) {
+        let (selection, spelling) = (&generator.selection, &generator.spelling);
+        let ops = selection.dialects.iter().flat_map(|dialect| dialect.ops());
+        let ops: Vec<OpKind> = ops.filter(|&op| spelling.has(op) && crate::dialects::recipe(op).weight() > 0).collect();
+        let relevant = self.listed.iter().filter(|def| ops.iter().any(|op| def.wants(op.name())));
+        let relevant: Vec<_> = relevant.map(|&def| (def, def.weight)).collect();
+        let focus = u.weighted(&relevant).copied().filter(|_| u.chance(50));
+        let wanted = ops.into_iter().filter(|op| focus.is_some_and(|def| def.triggers != [""] && def.wants(op.name())));
+        (Profile::new(u, selection, spelling, &wanted.collect::<Vec<_>>()), focus.map(Focus))
+    }
+
+    /// Up to three passes. `depth` says how many pipelines the programs have been through: the more, the likelier a
+    /// lowering. `scale` gives each pass's weight in percent of its usual one.
+    pub fn pipeline(
+        &self,
+        u: &mut Unstructured<'_>,
+        programs: &[&Module],
+        focus: Option<Focus>,
+        depth: usize,
+        scale: &dyn Fn(&str) -> usize,
+    ) -> Pipeline {
+        let names: Vec<BTreeSet<&str>> = programs.iter().take(24).map(|program| program.op_names()).collect();
+        let percent_with = |wants: &dyn Fn(&str) -> bool| {
+            100 * names.iter().filter(|ops| ops.iter().any(|op| wants(op))).count() / names.len().max(1)
+        };
+        let weigh = |def: &&'static PassDef| {
+            let boost = if def.lowers && depth > 0 { 4 } else { 1 };
+            (*def, def.weight * boost * percent_with(&|op| def.wants(op)) * scale(def.name))
+        };
+        let choices: Vec<_> = self.listed.iter().map(weigh).filter(|(_, weight)| *weight > 0).collect();
+        if focus.is_none() && u.chance(5) {
+            let weigh = |(name, dialect): &(String, Dialect)| {
+                percent_with(&|op| op.split('.').next() == Some(dialect.name())) * scale(name)
+            };
+            let choices: Vec<_> = self.unlisted.iter().map(|entry| (&entry.0, weigh(entry))).collect();
+            if let Some(name) = u.weighted(&choices) {
+                return vec![Pass::new(name, "")].into();
+            }
+        }
+        let focus = focus.map(|focus| focus.0).filter(|def| u.chance(scale(def.name)));
+        let Some(main) = focus.or_else(|| u.weighted(&choices).copied()) else { return Pipeline::default() };
+        // A lowering comes last, so that a stage the interpreter cannot run hides as little as possible.
+        let tidy: Vec<_> =
+            choices.into_iter().filter(|(def, _)| !def.lowers && def.weight > 2 && def.name != main.name).collect();
+        let extra = if main.weight > 2 { u.one_of([0, 0, 0, 1, 1, 2]) } else { 0 };
+        let mut defs: Vec<&PassDef> = (0..extra).filter_map(|_| u.weighted(&tidy).copied()).collect();
+        defs.insert(if main.lowers { defs.len() } else { 0 }, main);
+        defs.into_iter().flat_map(|def| self.instantiate(u, def)).collect::<Vec<_>>().into()
+    }
+
+    fn instantiate(&self, u: &mut Unstructured<'_>, def: &PassDef) -> Vec<Pass> {
+        let mut passes: Vec<Pass> = def
+            .after
+            .iter()
+            .filter_map(|text| text.parse::<Pipeline>().ok())
+            .flat_map(|before| before.passes)
+            .collect();
+        let mut options = Vec::new();
+        for option in def.options.iter().filter(|option| self.options[def.name].contains(option.name)) {
+            if let Some(value) = u.any_of(option.values).filter(|_| option.required || u.chance(45)) {
+                options.push(format!("{}={value}", option.name));
+            }
+        }
+        passes.push(Pass::new(def.name, &options.join(" ")));
+        passes
+    }
+
+    /// Whether each pass may be given this program.
+    pub fn suits(pipeline: &Pipeline, program: &Module) -> bool {
+        pipeline.passes.iter().flat_map(|pass| rows(&pass.name)).all(|def| (def.suits)(program))
+    }
+
+    /// Whether the pipeline takes a step towards machine code.
+    pub fn lowers(pipeline: &Pipeline) -> bool {
+        pipeline.passes.iter().flat_map(|pass| rows(&pass.name)).any(|def| def.lowers)
+    }
+}

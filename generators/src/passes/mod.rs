@@ -1,0 +1,148 @@
+//! The passes that plumbline picks, one table for each dialect.
+
+mod affine;
+mod bufferization;
+mod linalg;
+mod llvm;
+mod memref;
+mod menu;
+mod scalar;
+mod tensor;
+mod tosa;
+mod vector;
+
+use std::sync::LazyLock;
+
+pub use menu::PassMenu;
+use plumbline_ir::{Module, Pass};
+
+/// A pass may have several rows, for sets of options that behave differently. Passes and options that the target lacks
+/// are left out, so old and new names can both be listed.
+#[derive(Clone)]
+pub(crate) struct PassDef {
+    name: &'static str,
+    /// It is worth running where an op's name starts with one of these.
+    triggers: &'static [&'static str],
+    options: Vec<PassOption>,
+    /// Passes that must run just before it, as a pipeline would write them: `name` or `name{options}`.
+    after: &'static [&'static str],
+    weight: usize,
+    lowers: bool,
+    follows_data_flow: bool,
+    preserves: fn(&Module, &Pass) -> bool,
+    /// Programs that it must not be given, because it documents that it assumes otherwise.
+    suits: fn(&Module) -> bool,
+}
+
+#[derive(Clone)]
+struct PassOption {
+    name: &'static str,
+    values: &'static [&'static str],
+    required: bool,
+}
+
+/// A pass that preserves meaning, and stays at the same level of abstraction.
+pub(crate) fn optimises(name: &'static str, triggers: &'static [&'static str]) -> PassDef {
+    let (options, after) = (Vec::new(), &[][..]);
+    PassDef {
+        name,
+        triggers,
+        options,
+        after,
+        weight: 10,
+        lowers: false,
+        follows_data_flow: false,
+        preserves: |_, _| true,
+        suits: |_| true,
+    }
+}
+
+/// A pass that preserves meaning, and is a step on the way to machine code. Its output is tested further.
+pub(crate) fn lowers(name: &'static str, triggers: &'static [&'static str]) -> PassDef {
+    PassDef { lowers: true, ..optimises(name, triggers) }
+}
+
+/// A pass that changes meaning on purpose, or whose output the interpreter cannot run. It can only crash, hang or give
+/// invalid IR.
+pub(crate) fn unjudged(name: &'static str, triggers: &'static [&'static str]) -> PassDef {
+    PassDef { preserves: |_, _| false, ..optimises(name, triggers) }.weight(2)
+}
+
+impl PassDef {
+    /// An option that is set about half of the time.
+    pub fn option(mut self, name: &'static str, values: &'static [&'static str]) -> PassDef {
+        self.options.push(PassOption { name, values, required: false });
+        self
+    }
+
+    /// An option that is always set, where the target has it.
+    pub fn always(mut self, name: &'static str, values: &'static [&'static str]) -> PassDef {
+        self.options.push(PassOption { name, values, required: true });
+        self
+    }
+
+    pub fn switch(self, name: &'static str) -> PassDef {
+        self.option(name, &["true", "false"])
+    }
+
+    pub fn after(self, after: &'static [&'static str]) -> PassDef {
+        PassDef { after, ..self }
+    }
+
+    pub fn weight(self, weight: usize) -> PassDef {
+        PassDef { weight, ..self }
+    }
+
+    /// It rewrites by what an analysis says of a whole chain of ops, so many chains show one bug.
+    pub fn data_flow(self) -> PassDef {
+        PassDef { follows_data_flow: true, ..self }
+    }
+
+    /// It preserves meaning only for some programs or options.
+    pub fn preserving_if(self, preserves: fn(&Module, &Pass) -> bool) -> PassDef {
+        PassDef { preserves, ..self }
+    }
+
+    pub fn only_on(self, suits: fn(&Module) -> bool) -> PassDef {
+        PassDef { suits, ..self }
+    }
+}
+
+fn table() -> &'static [PassDef] {
+    static ALL: LazyLock<Vec<PassDef>> = LazyLock::new(|| {
+        let tables = [
+            scalar::passes,
+            affine::passes,
+            bufferization::passes,
+            linalg::passes,
+            llvm::passes,
+            memref::passes,
+            tensor::passes,
+            tosa::passes,
+            vector::passes,
+        ];
+        tables.into_iter().flat_map(|passes| passes()).collect()
+    });
+    &ALL
+}
+
+fn rows(name: &str) -> impl Iterator<Item = &'static PassDef> {
+    table().iter().filter(move |def| def.name == name)
+}
+
+/// Whether the pass is listed as preserving this program's meaning.
+pub fn preserves_meaning(pass: &Pass, program: &Module) -> bool {
+    rows(&pass.name).next().is_some()
+        && rows(&pass.name).all(|def| (def.preserves)(program, pass) && (def.suits)(program))
+}
+
+pub fn follows_data_flow(pass: &Pass) -> bool {
+    rows(&pass.name).any(|def| def.follows_data_flow)
+}
+
+/// Whether some op in the program passes `test`.
+pub(crate) fn has_op(program: &Module, test: impl Fn(&plumbline_ir::Op) -> bool) -> bool {
+    let mut found = false;
+    program.walk(&mut |op| found |= test(op));
+    found
+}

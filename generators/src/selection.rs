@@ -1,0 +1,80 @@
+//! Which dialects and ops to generate.
+
+use plumbline_ir::{Dialect, OpKind};
+
+use crate::dialects::is_generated;
+
+const KERNEL: &str = "kernel";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selection {
+    pub(crate) dialects: Vec<Dialect>,
+    pub(crate) kernels: bool,
+    /// The ops that every program has.
+    pub(crate) ops: Vec<OpKind>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SelectionError {
+    #[error("plumbline cannot generate the dialect `{0}`; it has {names}", names = Selection::names().join(", "))]
+    UnknownDialect(String),
+    #[error("plumbline cannot generate the op `{0}`; docs/ops.md lists those that it can")]
+    UnknownOp(String),
+    #[error("the target lacks `{0}`")]
+    Lacking(String),
+}
+
+/// `tpu` ops appear in kernels alone.
+fn generated_dialects() -> impl Iterator<Item = Dialect> {
+    let generated = |dialect: &Dialect| {
+        !matches!(dialect, Dialect::Tpu | Dialect::Builtin) && dialect.ops().into_iter().any(is_generated)
+    };
+    Dialect::ALL.iter().copied().filter(generated)
+}
+
+impl Selection {
+    /// The names that [`Selection::new`] takes as dialects.
+    pub fn names() -> Vec<&'static str> {
+        generated_dialects().map(Dialect::name).chain([KERNEL]).collect()
+    }
+
+    /// With no dialects: those of `ops` or, if there are none either, all but `kernel`.
+    pub fn new(dialects: &[&str], ops: &[&str]) -> Result<Selection, SelectionError> {
+        let op = |name: &&str| {
+            OpKind::named(name)
+                .filter(|&op| is_generated(op))
+                .ok_or_else(|| SelectionError::UnknownOp((*name).to_owned()))
+        };
+        let dialect = |name: &&str| {
+            generated_dialects()
+                .find(|dialect| dialect.name() == *name)
+                .ok_or_else(|| SelectionError::UnknownDialect((*name).to_owned()))
+        };
+        let ops = ops.iter().map(op).collect::<Result<Vec<_>, _>>()?;
+        let mut kernels = dialects.contains(&KERNEL);
+        let mut dialects =
+            dialects.iter().filter(|name| **name != KERNEL).map(dialect).collect::<Result<Vec<_>, _>>()?;
+        if ops.iter().any(|op| op.dialect() == Dialect::Tpu) {
+            (kernels, dialects) = (true, Vec::new());
+        } else if dialects.is_empty() && !kernels {
+            dialects = generated_dialects()
+                .filter(|&dialect| ops.is_empty() || ops.iter().any(|op| op.dialect() == dialect))
+                .collect();
+        }
+        dialects.sort();
+        dialects.dedup();
+        Ok(Selection { dialects, kernels, ops })
+    }
+
+    /// The dialects whose ops may appear in its programs: a target's spelling of these is needed.
+    pub fn reach(&self) -> Vec<Dialect> {
+        use Dialect::{Arith, Cf, Func, Index, Math, Scf, Ub};
+        let scalar = |dialect| matches!(dialect, Arith | Cf | Func | Index | Math | Ub);
+        if !self.kernels && self.dialects.iter().copied().chain(self.ops.iter().map(|op| op.dialect())).all(scalar) {
+            vec![Arith, Cf, Func, Index, Math, Scf, Ub]
+        } else {
+            generated_dialects().chain(self.kernels.then_some(Dialect::Tpu)).collect()
+        }
+    }
+}

@@ -67,7 +67,7 @@ impl File {
         };
         let (error, target) = match (own, target) {
             (Ok(module), _) => return Ok(module),
-            (Err(error), Some(target)) if !error.over_limit => (error, target),
+            (Err(error), Some(target)) if !error.is_over_limit() => (error, target),
             (Err(error), _) => return Err(self.unreadable(error.offset, &error.message)),
         };
         match target.to_generic(self.bytecode.as_deref().unwrap_or(piece.text().as_bytes()))? {

@@ -88,7 +88,7 @@ impl Builder<'_, '_> {
             Some(_) => {
                 let sizes = self.shape(ranks);
                 let unranked =
-                    set.shapes & shapes::UNRANKED_TENSOR != 0 && self.chance(self.profile.dynamic_percent / 5);
+                    set.shapes & shapes::UNRANKED_TENSOR != 0 && self.chance(self.profile.dynamic_percent / 12);
                 (
                     if unranked {
                         Shaped::new(Container::Tensor, None, elem).into()

@@ -56,7 +56,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn over_limit<T>(&self, offset: usize, what: String) -> Result<T> {
-        Err(ParseError { over_limit: true, ..ParseError::at(offset, format!("{what}, which is the limit")) })
+        self.error_at(offset, what + super::OVER_LIMIT)
     }
 
     pub(crate) fn expected<T>(&self, what: &str) -> Result<T> {

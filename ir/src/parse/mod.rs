@@ -30,15 +30,20 @@ pub struct ParseError {
     pub message: String,
     /// The text may well be valid: it is custom syntax that plumbline does not know.
     pub unknown_syntax: bool,
-    /// The text passes a limit of size or nesting, so no other reader should be troubled with it.
-    pub over_limit: bool,
 }
 
 impl ParseError {
     pub fn at(offset: usize, message: impl Into<String>) -> ParseError {
-        ParseError { offset, message: message.into(), unknown_syntax: false, over_limit: false }
+        ParseError { offset, message: message.into(), unknown_syntax: false }
+    }
+
+    /// The text passes a limit of size or nesting, so no other reader should be troubled with it.
+    pub fn is_over_limit(&self) -> bool {
+        self.message.ends_with(OVER_LIMIT)
     }
 }
+
+const OVER_LIMIT: &str = ", which is the limit";
 
 pub(crate) type Result<T> = std::result::Result<T, ParseError>;
 

@@ -92,19 +92,19 @@ impl Usage {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
-    /// How long it may go without writing to standard output.
+    /// How long it may take.
     pub time: Duration,
     /// Resident bytes of the whole group. Address space is not limited, because sanitizers reserve terabytes of it.
     pub memory: usize,
     /// Bytes on both streams together.
     pub output: usize,
-    /// How many times output may restart the clock, so that an endless trickle ends too.
+    /// Output restarts the clock for this many times `time`. Set it to the number of jobs in a batch.
     pub rounds: u32,
 }
 
 impl Limits {
     pub fn new(time: Duration) -> Limits {
-        Limits { time, memory: 2048 * MIB, output: 64 * MIB, rounds: 1 }
+        Limits { time, memory: 2048 * MIB, output: 64 * MIB, rounds: 0 }
     }
 }
 
@@ -202,9 +202,9 @@ impl Process {
             }
             // Asked before reading, so that nothing written before the exit is missed.
             let exited = self.child.try_wait().map_err(TargetError::io("cannot wait for a child process"))?;
-            let progressed = drain(&mut self.child.stdout, &mut stdout);
-            drain(&mut self.child.stderr, &mut stderr);
-            if progressed && answered(&stdout) {
+            let printed = drain(&mut self.child.stdout, &mut stdout);
+            let progressed = drain(&mut self.child.stderr, &mut stderr) || printed;
+            if printed && answered(&stdout) {
                 break End::Answered;
             }
             if let Some(status) = exited {

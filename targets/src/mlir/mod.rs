@@ -1,27 +1,160 @@
 //! Any tool that works like `mlir-opt`.
 
+mod batch;
+mod compile;
+mod crash;
+mod passes;
+mod releases;
+mod spelling;
+mod tool;
+
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use crate::catalog::Spec;
-use crate::{Cancel, Listing, Settings, Target, TargetError};
+use plumbline_ir::versions::Spelling;
+use plumbline_ir::{Dialect, Module, Pass, Pipeline};
+use rustc_hash::FxHashSet;
 
-pub(crate) fn open(spec: Spec<'_>, _settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
-    Err(TargetError::Missing(format!("{} has no adapter", spec.text)))
+pub(crate) use self::releases::{install, list, open};
+use self::tool::{Answer, GENERIC, PROBE_TIME, Tool};
+use crate::process::Limits;
+use crate::{Batch, Info, Outcome, Reproducer, Settings, Target, TargetError};
+
+struct Mlir {
+    tool: Tool,
+    /// How a reproducer names the tool.
+    command: String,
+    info: Info,
+    /// `u32::MAX` if the tool does not say.
+    major: u32,
+    group_timeout: Duration,
+    anchors: Mutex<BTreeMap<String, passes::Anchor>>,
+    /// The passes whose options and anchors the tool has accepted.
+    checked: Mutex<FxHashSet<Pass>>,
+    probed: Mutex<spelling::Probed>,
 }
 
-pub(crate) fn list() -> Vec<Listing> {
-    Vec::new()
+/// Opens the tool that the user called `name`.
+pub(crate) fn open_tool(name: &str, path: &Path, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
+    // A reproducer runs in another folder.
+    let path = std::path::absolute(path).map_err(TargetError::io("cannot find the current folder"))?;
+    let command = if name.contains('/') { path.display().to_string() } else { name.to_owned() };
+    Ok(Box::new(Mlir::new(name, &path, &command, settings)?))
 }
 
-pub(crate) fn install(
-    spec: Spec<'_>,
-    _base_python: Option<&Path>,
-    _cancel: &Cancel,
-    _progress: &dyn Fn(&str),
-) -> Result<(), TargetError> {
-    Err(TargetError::Missing(format!("{} has no adapter", spec.text)))
+/// Whether an error says that the tool does not know an op, type, attribute or dialect.
+fn lacks(message: &str) -> bool {
+    let phrases = ["unregistered operation", "unregistered dialect", "parsing hook", "not found for custom op"];
+    phrases.iter().any(|phrase| message.contains(phrase))
+        || (message.starts_with("custom op ") && message.contains(" is unknown"))
+        || (message.starts_with("unknown ") && (message.contains("dialect") || message.contains(" type")))
 }
 
-pub(crate) fn open_tool(name: &str, _path: &Path, _settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
-    Err(TargetError::Missing(format!("{name} has no adapter")))
+impl Mlir {
+    fn new(name: &str, path: &Path, command: &str, settings: &Settings) -> Result<Mlir, TargetError> {
+        const SAMPLE: &str = "module attributes {plumbline.sample = 0x2A} {}";
+        let (tool, bare) = (Tool::new(path, &settings.args, &settings.cancel), Tool::new(path, &[], &settings.cancel));
+        let limits = Limits { output: 8 << 20, ..Limits::new(PROBE_TIME) };
+        let sample = |tool: &Tool| tool.transform(&GENERIC, SAMPLE.as_bytes(), limits);
+        let works = |ran: &tool::Ran| ran.succeeded && ran.stdout.contains("}) {plumbline.sample = 42 : i64}");
+        let started = Instant::now();
+        let (version, help, ran) = std::thread::scope(|scope| {
+            let [version, help] = ["--version", "--help"].map(|flag| {
+                let tool = &tool;
+                scope.spawn(move || tool.run(&[flag], b"", limits))
+            });
+            let ran = sample(&tool);
+            let [version, help] = [version, help].map(|run| run.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
+            (version, help, ran)
+        });
+        let ran = ran?;
+        if !works(&ran) {
+            let why = if ran.succeeded { "it did not print a module back".to_owned() } else { ran.complaint() };
+            return Err(match !settings.args.is_empty() && works(&sample(&bare)?) {
+                true => TargetError::Usage(format!("{name} does not work with these --target-arg values: {why}")),
+                false => TargetError::Broken(format!("{name} does not work like mlir-opt: {why}")),
+            });
+        }
+        let (about, passes) = (version?.stdout, passes::listed(&help?.stdout));
+        if passes.is_empty() {
+            return Err(TargetError::Broken(format!("{name} does not work like mlir-opt: its --help lists no passes")));
+        }
+        let version = about.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
+        let info = Info {
+            name: name.to_owned(),
+            version: version.unwrap_or("unknown").to_owned(),
+            assertions: about.contains("with assertions"),
+            passes,
+            ..Info::default()
+        };
+        Ok(Mlir {
+            tool,
+            command: command.to_owned(),
+            info,
+            major: version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(u32::MAX),
+            group_timeout: Duration::from_secs(1).max(started.elapsed() * 8),
+            anchors: Mutex::default(),
+            checked: Mutex::default(),
+            probed: Mutex::default(),
+        })
+    }
+
+    /// The program in the tool's custom syntax, if both the tool and plumbline read that back as the same program.
+    fn custom_syntax(&self, spelled: &str) -> Result<Option<String>, TargetError> {
+        let ran = self.tool.transform(&GENERIC[1..], spelled.as_bytes(), Limits::new(PROBE_TIME))?;
+        let Answer::Printed(text) = ran.answer() else { return Ok(None) };
+        let text = match text.trim_end().strip_prefix("module {\n").and_then(|body| body.strip_suffix('}')) {
+            Some(body) => body.split_inclusive('\n').map(|line| line.strip_prefix("  ").unwrap_or(line)).collect(),
+            None => format!("{}\n", text.trim_end()),
+        };
+        let meaning = |text: &str| plumbline_ir::parse(text).ok().map(|module| module.to_string());
+        let original = meaning(spelled);
+        let same = original.is_some()
+            && meaning(&text) == original
+            && matches!(self.tool.alone(&[], &text, PROBE_TIME)?, Answer::Printed(again) if meaning(&again) == original);
+        Ok(same.then_some(text))
+    }
+}
+
+impl Target for Mlir {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
+        self.outcomes(batch)
+    }
+
+    fn reproducer(&self, _program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
+        let mut command = vec![self.command.clone(), "case.mlir".to_owned()];
+        command.extend(self.tool.args.iter().cloned().chain(self.flags(pipeline)?));
+        Ok(Reproducer { command, ..Reproducer::default() })
+    }
+
+    fn spelling(&self, dialects: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {
+        self.probe_spelling(dialects, true)
+    }
+
+    fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
+        self.check_names(pipeline)?;
+        self.check_schedule(pipeline)
+    }
+
+    fn to_generic(&self, file: &[u8]) -> Result<Option<Result<String, String>>, TargetError> {
+        let holds = |text: &str| file.windows(text.len()).any(|window| window == text.as_bytes());
+        let is_bytecode = file.starts_with(b"ML\xefR");
+        if self.major < 17 && holds(if is_bytecode { "mlir_reproducer" } else { "external_resources" }) {
+            return Ok(Some(Err(format!("{} would run the pipeline that the file holds", self.info.name))));
+        }
+        let split = (!is_bytecode && holds("// -----")).then_some("--split-input-file");
+        let ran = self.tool.transform(&[&GENERIC, split.as_slice()].concat(), file, Limits::new(PROBE_TIME))?;
+        Ok(Some(if ran.succeeded { Ok(ran.stdout) } else { Err(ran.complaint()) }))
+    }
+
+    fn print(&self, program: &Module) -> Result<String, TargetError> {
+        let Some(Ok(spelled)) = self.spell(&[program])?.pop() else { return Ok(program.to_string()) };
+        Ok(self.custom_syntax(&spelled)?.unwrap_or(spelled))
+    }
 }

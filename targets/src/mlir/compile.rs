@@ -1,0 +1,130 @@
+//! From what the tool did with each program to an [`Outcome`].
+//!
+//! A failure is explained by running again, not by reading its message: without the passes, to see whether the input
+//! is to blame, and without the verifier, to see whether the output is.
+
+use std::time::Duration;
+
+use plumbline_ir::{Module, Pipeline};
+
+use super::batch::{GROUP, Job};
+use super::tool::Answer;
+use super::{Mlir, lacks};
+use crate::{Batch, Goal, Outcome, TargetError};
+
+const UNVERIFIED: &[&str] = &["--verify-each=false"];
+const NO_REASON: &str = "it failed without a message";
+
+impl Mlir {
+    pub(super) fn job<'a>(&'a self, pipeline: &'a Pipeline, flags: &'a [&'a str], timeout: Duration) -> Job<'a> {
+        Job { tool: &self.tool, pipeline, flags, timeout, group_timeout: self.group_timeout }
+    }
+
+    /// Each program as the tool spells it, or the name of an op that it cannot.
+    pub(super) fn spell(&self, programs: &[&Module]) -> Result<Vec<Result<String, String>>, TargetError> {
+        let mut dialects = Vec::new();
+        for program in programs {
+            program.walk(&mut |op| match op.kind() {
+                Some(kind) if !dialects.contains(&kind.dialect()) => dialects.push(kind.dialect()),
+                _ => {}
+            });
+        }
+        let spelling = self.probe_spelling(&dialects, false)?;
+        Ok(programs.iter().map(|program| Ok(spelling.spell(program)?.to_string())).collect())
+    }
+
+    pub(super) fn outcomes(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
+        let spelled = self.spell(batch.programs)?;
+        let texts: Vec<&str> = spelled.iter().flatten().map(String::as_str).collect();
+        let mut outcomes = match batch.goal {
+            Goal::Verify => self.verify(&texts, GROUP, batch.timeout)?,
+            Goal::Reject => self.verify(&texts, 1, batch.timeout)?,
+            Goal::Compile => self.transform(&texts, &self.anchored(batch.pipeline)?, batch.timeout)?,
+        }
+        .into_iter();
+        let outcome = |text: &Result<String, String>| match text {
+            Ok(_) => outcomes.next(),
+            Err(op) => Some(Outcome::Lacks(op.clone())),
+        };
+        Ok(spelled.iter().filter_map(outcome).collect())
+    }
+
+    fn verify(&self, texts: &[&str], group: usize, timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
+        let none = Pipeline::default();
+        let job = self.job(&none, &[], timeout);
+        let outcome = |(answer, text): (Answer, &&str)| {
+            let answer = if answer == Answer::Failed(None) && texts.len() > 1 { job.alone(text)? } else { answer };
+            Ok(settle(answer, |_| Outcome::Accepted, |message| match lacks(&message) {
+                true => Outcome::Lacks(message),
+                false => Outcome::Rejected(message),
+            }))
+        };
+        job.run(texts, group)?.into_iter().zip(texts).map(outcome).collect()
+    }
+
+    fn transform(&self, texts: &[&str], pipeline: &Pipeline, timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
+        let answers = self.job(pipeline, &[], timeout).run(texts, GROUP)?;
+        let mut outcomes: Vec<Outcome> = answers.into_iter().map(|a| settle(a, read, Outcome::Refused)).collect();
+        let failed = |outcomes: &[Outcome]| -> (Vec<usize>, Vec<&str>) {
+            texts.iter().copied().enumerate().filter(|&(at, _)| matches!(outcomes[at], Outcome::Refused(_))).unzip()
+        };
+
+        let (places, inputs) = failed(&outcomes);
+        for (at, verdict) in places.into_iter().zip(self.verify(&inputs, GROUP, timeout)?) {
+            if verdict != Outcome::Accepted {
+                outcomes[at] = verdict;
+            }
+        }
+
+        let (places, inputs) = failed(&outcomes);
+        for (at, answer) in places.into_iter().zip(self.job(pipeline, UNVERIFIED, timeout).run(&inputs, 1)?) {
+            let Outcome::Refused(message) = &outcomes[at] else { continue };
+            let invalid = match answer {
+                // It failed the same way, so the verifier had no part in it.
+                Answer::Failed(again) if again.as_deref().unwrap_or(NO_REASON) == message => None,
+                Answer::Failed(None) => None,
+                Answer::Printed(_) if texts.len() > 1 && message != NO_REASON => Some(message.clone()),
+                _ => self.invalid_output(texts[at], pipeline, timeout)?,
+            };
+            if let Some(message) = invalid {
+                outcomes[at] = Outcome::InvalidOutput(message);
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// The verifier's complaint, if the first pass that fails prints IR that the tool then rejects. Later passes are
+    /// left out, because they may remove the bad op or crash on it.
+    fn invalid_output(&self, text: &str, pipeline: &Pipeline, timeout: Duration) -> Result<Option<String>, TargetError> {
+        let run = |length: usize, flags: &[&str], text: &str| {
+            self.job(&pipeline.passes[..length].to_vec().into(), flags, timeout).alone(text)
+        };
+        let (mut good, mut bad) = (0, pipeline.passes.len());
+        while good + 1 < bad {
+            let middle = good.midpoint(bad);
+            *(if matches!(run(middle, &[], text)?, Answer::Printed(_)) { &mut good } else { &mut bad }) = middle;
+        }
+        let Answer::Printed(output) = run(bad, UNVERIFIED, text)? else { return Ok(None) };
+        if !matches!(run(0, &[], &output)?, Answer::Failed(_)) {
+            return Ok(None);
+        }
+        // The message is the one that the reproducer shows. The parser may word the same fault in another way.
+        Ok(if let Answer::Failed(message) = run(bad, &[], text)? { message.or(Some(NO_REASON.into())) } else { None })
+    }
+}
+
+fn settle(answer: Answer, printed: impl Fn(&str) -> Outcome, failed: impl Fn(String) -> Outcome) -> Outcome {
+    match answer {
+        Answer::Printed(text) => printed(&text),
+        Answer::Failed(message) => failed(message.unwrap_or_else(|| NO_REASON.to_owned())),
+        Answer::Crash { signature, log } => Outcome::Crash { signature, log },
+        Answer::Hang(limit) => Outcome::Hang(limit),
+    }
+}
+
+fn read(text: &str) -> Outcome {
+    if !text.contains("\"builtin.module\"") {
+        return Outcome::Unreadable("it printed no module".to_owned());
+    }
+    plumbline_ir::parse(text).map_or_else(|error| Outcome::Unreadable(error.message), Outcome::Compiled)
+}

@@ -1,0 +1,200 @@
+//! A name for the cause of a crash, from what LLVM's signal handler prints.
+
+use std::collections::BTreeMap;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Frames of the crash handler and of the ways to abort.
+const RUNTIME: [&str; 12] = [
+    "llvm::sys::",
+    "SignalHandler",
+    "PrintStackTrace",
+    "llvm::report_",
+    "llvm::llvm_unreachable",
+    "mlir::detail::reportFatal",
+    "__restore_rt",
+    "__assert",
+    "__GI_",
+    "__pthread",
+    "raise",
+    "abort",
+];
+/// Frames that call every pass, pattern or folder. What lies below them depends on the way there, not on the cause.
+const DRIVERS: [&str; 6] = [
+    "mlir::detail::OpToOpPassAdaptor",
+    "mlir::PatternApplicator",
+    "mlir::Operation::fold",
+    "mlir::verify",
+    "mlir::MlirOptMain",
+    "main",
+];
+/// LLVM prints at most 256 frames, and only runaway recursion comes near that.
+const OVERFLOW_FRAMES: usize = 240;
+
+pub(super) fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Whether the process died, as opposed to reporting an error. Sanitizers and some fatal errors exit with 1.
+pub(super) fn died(status: ExitStatus, stderr: &str) -> bool {
+    static FATAL: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?m)^(LLVM ERROR: |Stack dump:|SUMMARY: (Address|Memory|UndefinedBehavior)San)"));
+    !status.success() && (status.code() != Some(1) || FATAL.is_match(stderr))
+}
+
+/// The same for one cause whatever the program, the run and the load address.
+pub(super) fn signature(status: ExitStatus, stderr: &str) -> String {
+    let frames = frames(stderr);
+    if frames.len() >= OVERFLOW_FRAMES {
+        return format!("stack overflow in {}", cycle(&frames).join(", "));
+    }
+    let is_driver = |frame: &&Frame| DRIVERS.iter().any(|driver| frame.name.starts_with(driver));
+    // The handler's own frames may have no names, but they end where libc's begin.
+    let handler = frames.iter().take(6).position(|frame| frame.in_libc).unwrap_or(0);
+    let own = frames[handler..].iter().filter(|frame| !frame.is_runtime());
+    let top: Vec<&str> = own.take_while(|frame| !is_driver(frame)).take(3).map(|frame| frame.name.as_str()).collect();
+    let reason = reason(stderr).unwrap_or_else(|| ending(status));
+    if top.is_empty() { reason } else { format!("{reason} in {}", top.join(" < ")) }
+}
+
+/// The end of what it wrote, where the crash is.
+pub(super) fn log(stderr: &str) -> String {
+    let lines: Vec<&str> = stderr.lines().collect();
+    let dump = lines.iter().rposition(|line| line.starts_with("Stack dump:"));
+    let from = dump.map_or(lines.len().saturating_sub(60), |dump| dump.saturating_sub(8));
+    lines[from..].iter().take(60).map(|line| line.chars().take(300).chain(['\n']).collect::<String>()).collect()
+}
+
+/// The signal's name. A wrapper script passes a signal on as an exit status above 128.
+pub(super) fn ending(status: ExitStatus) -> String {
+    match status.signal().or(status.code().map(|code| code - 128)).unwrap_or(0) {
+        4 => "SIGILL".to_owned(),
+        5 => "SIGTRAP".to_owned(),
+        6 => "SIGABRT".to_owned(),
+        8 => "SIGFPE".to_owned(),
+        9 => "SIGKILL".to_owned(),
+        11 => "SIGSEGV".to_owned(),
+        signal @ 1..=64 => format!("signal {signal}"),
+        _ => format!("exit status {}", status.code().unwrap_or_default()),
+    }
+}
+
+/// What the process said as it died.
+fn reason(stderr: &str) -> Option<String> {
+    static SAID: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+        [
+            r"(?m): (Assertion [`'].*) failed\.$",
+            r"(?m)^(LLVM ERROR: .*)",
+            r"(?m)^(?:(.*)\n)?(UNREACHABLE executed)",
+            r"(?m)^SUMMARY: (\w+Sanitizer: [\w-]+)(?:.*( in [^(\n]*))?",
+        ]
+        .map(regex)
+    });
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)\b(0x[0-9a-f]+|\d+)\b"));
+    let said = SAID.iter().find_map(|pattern| pattern.captures(stderr))?;
+    let parts: Vec<&str> = said.iter().skip(1).flatten().map(|part| part.as_str().trim()).collect();
+    Some(NUMBER.replace_all(&parts.join(" "), "N").chars().take(200).collect())
+}
+
+struct Frame {
+    /// The function, or else the file and the place in its page, which address randomization leaves alone.
+    name: String,
+    named: bool,
+    in_libc: bool,
+}
+
+impl Frame {
+    fn is_runtime(&self) -> bool {
+        self.in_libc || RUNTIME.iter().any(|runtime| self.name.starts_with(runtime))
+    }
+}
+
+fn frames(stderr: &str) -> Vec<Frame> {
+    // `3 libMLIR.so 0x7f.. f(int) + 18` without a symbolizer, and `#3 0x7f.. f(int) (/lib/libMLIR.so+0x12)` with one.
+    static LINE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?m-u)^ *(?:[0-9]+ +([!-~]+) +|#[0-9]+ )0x[0-9a-f]+([0-9a-f]{3})\b ?(?u:(.*))$"));
+    let frame = |line: regex::Captures<'_>| {
+        let (file, rest) = (line.get(1).map_or("", |file| file.as_str()), &line[3]);
+        let function = function(rest);
+        let stem = file.split('.').next().unwrap_or(file);
+        let in_libc = ["libc.so", "libpthread", "libstdc++"].iter().any(|c| file.starts_with(c) || rest.contains(c));
+        let named = !function.is_empty();
+        Frame { name: if named { function } else { format!("{stem}+0x{}", &line[2]) }, named, in_libc }
+    };
+    LINE.captures_iter(stderr).map(frame).collect()
+}
+
+/// A function's name without its return type, template arguments and parameters.
+fn function(text: &str) -> String {
+    let (mut name, mut depth) = (String::new(), 0usize);
+    for c in text.replace("(anonymous namespace)::", "").chars() {
+        match c {
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            '(' | '+' | '/' if depth == 0 => break,
+            _ if depth == 0 => name.push(c),
+            _ => {}
+        }
+    }
+    name.split_whitespace().last().unwrap_or_default().to_owned()
+}
+
+/// The functions that recur, in an order that does not depend on which of them ran out of stack.
+fn cycle(frames: &[Frame]) -> Vec<&str> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    frames.iter().for_each(|frame| *counts.entry((!frame.named, frame.name.as_str())).or_default() += 1);
+    counts.into_iter().filter(|&(_, count)| count >= 5).map(|((_, name), _)| name).take(3).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trace(base: u64, said: &str, frames: &[&str]) -> String {
+        let handler = ["libLLVM.so.22.1 llvm::sys::RunSignalHandlers() + 131", "libLLVM.so.22.1 ", "libc.so.6 "];
+        let line = |(number, frame): (usize, &&str)| {
+            let (file, function) = frame.split_once(' ').unwrap();
+            format!("{number}  {file} {:#018x} {function}\n", base + 0x123)
+        };
+        format!("{said}\nStack dump:\n{}", handler.iter().chain(frames).enumerate().map(line).collect::<String>())
+    }
+
+    #[test]
+    fn frames_name_the_cause_at_any_load_address() {
+        let frames = [
+            "libMLIR.so.22.1 mlir::Type llvm::cast<mlir::A<int>>(mlir::Value) + 4",
+            "libMLIR.so.22.1 ",
+            "libMLIR.so.22.1 mlir::Operation::fold(int) + 9",
+            "libMLIR.so.22.1 mlir::Caller() + 1",
+        ];
+        for (base, status) in [(0x7f00_0000_1000, 11), (0x7f12_3456_7000, 139 << 8)] {
+            let signature = signature(ExitStatus::from_raw(status), &trace(base, "", &frames));
+            assert_eq!(signature, "SIGSEGV in llvm::cast < libMLIR+0x123");
+        }
+    }
+
+    #[test]
+    fn an_assertion_is_named_without_its_path() {
+        let said = "mlir-opt: /src/Casting.h:566: auto cast(): Assertion `isa<To>(Val)' failed.";
+        let log = trace(0x1000, said, &["libc.so.6 abort + 211", "mlir-opt mlir::Foo::verify() + 1"]);
+        assert_eq!(signature(ExitStatus::from_raw(6), &log), "Assertion `isa<To>(Val)' in mlir::Foo::verify");
+    }
+
+    #[test]
+    fn a_stack_overflow_is_named_by_its_cycle() {
+        let cycle = ["x.so b() + 1", "x.so a() + 1"].repeat(126);
+        for frames in [&cycle[1..], &[&["x.so leaf() + 1"], &cycle[2..]].concat()] {
+            assert_eq!(signature(ExitStatus::from_raw(11), &trace(0x1000, "", frames)), "stack overflow in a, b");
+        }
+    }
+
+    #[test]
+    fn a_sanitizer_report_is_a_death_but_a_diagnostic_is_not() {
+        let (status, log) = (ExitStatus::from_raw(1 << 8), "SUMMARY: AddressSanitizer: double-free a.cpp:3 in f(int)");
+        assert!(died(status, log) && !died(status, "<stdin>:1:1: error: LLVM ERROR: no"));
+        assert_eq!(signature(status, log), "AddressSanitizer: double-free in f");
+    }
+}

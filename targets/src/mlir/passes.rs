@@ -1,0 +1,223 @@
+//! The passes that a tool has, which of them may be run, and where each is anchored.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::PoisonError;
+
+use plumbline_ir::{Pass, Pipeline};
+
+use super::Mlir;
+use super::tool::{PROBE_TIME, Ran};
+use crate::TargetError;
+use crate::process::Limits;
+
+/// Parts of the names of passes that read or write files, start programs, or run passes that the program names.
+const UNSAFE_PASSES: [&str; 14] = [
+    "snapshot-op-locations",
+    "gpu-module-to-binary",
+    "gpu-to-cubin",
+    "gpu-to-hsaco",
+    "gpu-lower-to-",
+    "lower-to-nvvm",
+    "sparse-gpu-codegen",
+    "sparse-compiler",
+    "sparsifier",
+    "runner-pipeline",
+    "transform-preload-library",
+    "transform-interpreter",
+    "transform-dialect-interpreter",
+    "dump-executable",
+];
+/// Words in the names of options that mean a file or a program. They catch the passes of other people's tools.
+const UNSAFE_OPTIONS: [&str; 10] =
+    ["file", "files", "filename", "path", "paths", "dir", "directory", "toolkit", "cmd", "command"];
+
+/// Where a pass runs when the user leaves that open.
+#[derive(Clone, Debug)]
+pub(super) struct Anchor {
+    ops: Vec<String>,
+    /// Its plain flag puts it there.
+    by_flag: bool,
+}
+
+/// Each pass and its options, from `--help`, which lists them apart from the other flags.
+pub(super) fn listed(help: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let (mut passes, mut inside) = (Vec::<(String, BTreeSet<String>)>::new(), false);
+    for line in help.lines() {
+        let text = line.trim_start();
+        let name = || text.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default().to_owned();
+        match (line.len() - text.len(), text) {
+            (_, "Passes:" | "Pass Pipelines:") => inside = true,
+            (0..=2, _) if text.starts_with('-') || text.ends_with("ptions:") => inside = false,
+            (6, _) if inside && text.starts_with("--") => passes.push((name(), BTreeSet::new())),
+            (8, _) if inside && text.starts_with('-') => _ = passes.last_mut().map(|pass| pass.1.insert(name())),
+            _ => {}
+        }
+    }
+    passes.into_iter().collect()
+}
+
+/// The names of the options that are set, leaving out what stands in their values.
+fn option_names(options: &str) -> Vec<&str> {
+    let (mut depth, mut quote) = (0usize, None);
+    let between = |c: char| {
+        match (quote, c) {
+            (Some(open), _) if open == c => quote = None,
+            (None, '"' | '\'') => quote = Some(c),
+            (None, '{') => depth += 1,
+            (None, '}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c.is_whitespace() && depth == 0 && quote.is_none()
+    };
+    options.split(between).filter_map(|option| option.split('=').next()).filter(|name| !name.is_empty()).collect()
+}
+
+/// An option's value can be a pipeline, so the values are searched too.
+fn is_unsafe(pass: &Pass) -> bool {
+    let keys = pass.options.split('=').rev().skip(1).filter_map(|before| before.rsplit([' ', '{', '\t', '\n']).next());
+    UNSAFE_PASSES.iter().any(|name| pass.name.contains(name) || pass.options.contains(name))
+        || keys.flat_map(|key| key.split(['-', '_', '"', '\''])).any(|word| UNSAFE_OPTIONS.contains(&word))
+}
+
+impl Mlir {
+    /// The checks that need no process.
+    pub(super) fn check_names(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
+        for pass in &pipeline.passes {
+            let name = &pass.name;
+            let options = self.info.passes.get(name).ok_or_else(|| TargetError::unknown_pass(&self.info, name))?;
+            if is_unsafe(pass) {
+                return Err(TargetError::Usage(format!(
+                    "plumbline does not run `{name}` like this, because it can use files or start programs"
+                )));
+            }
+            if let Some(unknown) = option_names(&pass.options).into_iter().find(|&option| !options.contains(option)) {
+                let known = options.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+                let known = if known.is_empty() { "none" } else { &known };
+                let target = &self.info.name;
+                return Err(TargetError::Usage(format!("`{name}` of {target} has no option `{unknown}`; it has {known}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks the tool about what only it can judge: the values of options, and the anchors that the user wrote.
+    pub(super) fn check_schedule(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
+        let is_plain = |pass: &Pass| pass.options.is_empty() && pass.anchor.is_none();
+        let checked = || self.checked.lock().unwrap_or_else(PoisonError::into_inner);
+        if pipeline.passes.iter().all(|pass| is_plain(pass) || checked().contains(pass)) {
+            return Ok(());
+        }
+        let ran = self.try_passes(&[&format!("--pass-pipeline={}", self.anchored(pipeline)?.textual())])?;
+        // A pass that is scheduled may still refuse the probe's program, or crash on it.
+        let unscheduled = ["unable to schedule pass", "trying to schedule a pass"].iter().any(|s| ran.stderr.contains(s));
+        if unscheduled || (!ran.succeeded && ran.death.is_none() && dumped(&ran).is_none()) {
+            return Err(TargetError::Usage(format!("{} cannot run `{pipeline}`: {}", self.info.name, ran.complaint())));
+        }
+        checked().extend(pipeline.passes.iter().cloned());
+        Ok(())
+    }
+
+    /// The pipeline with every anchor settled.
+    pub(super) fn anchored(&self, pipeline: &Pipeline) -> Result<Pipeline, TargetError> {
+        self.check_names(pipeline)?;
+        let open: Vec<&Pass> = pipeline.passes.iter().filter(|pass| pass.anchor.is_none()).collect();
+        let anchors = self.anchors(&open)?;
+        let mut pipeline = pipeline.clone();
+        for pass in pipeline.passes.iter_mut().filter(|pass| pass.anchor.is_none()) {
+            pass.anchor = anchors.get(&pass.name).map(|anchor| anchor.ops.clone());
+        }
+        Ok(pipeline)
+    }
+
+    /// The pipeline as a person would type it: plain flags if they do the same.
+    pub(super) fn flags(&self, pipeline: &Pipeline) -> Result<Vec<String>, TargetError> {
+        let anchored = self.anchored(pipeline)?;
+        let anchors = self.anchors(&anchored.passes.iter().collect::<Vec<_>>())?;
+        let flag = |pass: &Pass| {
+            let anchor = anchors.get(&pass.name)?;
+            let equals = if pass.options.is_empty() { "" } else { "=" };
+            (anchor.by_flag && pass.anchor.as_ref() == Some(&anchor.ops))
+                .then(|| format!("--{}{equals}{}", pass.name, pass.options))
+        };
+        let flags: Option<Vec<String>> = anchored.passes.iter().map(flag).collect();
+        Ok(flags.unwrap_or_else(|| vec![format!("--pass-pipeline={}", anchored.textual())]))
+    }
+
+    fn anchors(&self, passes: &[&Pass]) -> Result<BTreeMap<String, Anchor>, TargetError> {
+        let known = || self.anchors.lock().unwrap_or_else(PoisonError::into_inner);
+        let names: BTreeSet<&str> = passes.iter().map(|pass| pass.name.as_str()).collect();
+        let new: Vec<&str> = names.iter().copied().filter(|&name| !known().contains_key(name)).collect();
+        if !new.is_empty() {
+            let probed = self.probe_anchors(&new)?;
+            known().extend(probed);
+        }
+        let known = known();
+        Ok(names.into_iter().filter_map(|name| Some((name.to_owned(), known.get(name)?.clone()))).collect())
+    }
+
+    /// Has the tool show where it nests the plain flags. A pass over an interface has no such place, and gets a function.
+    fn probe_anchors(&self, names: &[&str]) -> Result<Vec<(String, Anchor)>, TargetError> {
+        let flags: Vec<String> = names.iter().map(|name| format!("--{name}")).collect();
+        let ran = self.try_passes(&flags.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let passes = dumped(&ran).unwrap_or_default().passes;
+        let as_flag = |name: &&str| {
+            let ops = passes.iter().find(|pass| pass.name == *name).and_then(|pass| pass.anchor.clone());
+            (name.to_string(), Anchor { ops: ops.unwrap_or_default(), by_flag: true })
+        };
+        // A named pipeline is dumped as its parts, which would be mistaken for the other flags.
+        let only_these = passes.len() == names.len() && passes.iter().zip(names).all(|(pass, name)| pass.name == *name);
+        match names {
+            _ if ran.succeeded && (only_these || names.len() == 1) => Ok(names.iter().map(as_flag).collect()),
+            [name] => {
+                let nested = self.try_passes(&[&format!("--pass-pipeline=builtin.module(func.func({name}))")])?;
+                let function = Anchor { ops: vec!["func.func".to_owned()], by_flag: false };
+                Ok(vec![if nested.succeeded { (name.to_string(), function) } else { as_flag(name) }])
+            }
+            _ => {
+                let (first, second) = names.split_at(names.len() / 2);
+                Ok([self.probe_anchors(first)?, self.probe_anchors(second)?].concat())
+            }
+        }
+    }
+
+    fn try_passes(&self, flags: &[&str]) -> Result<Ran, TargetError> {
+        let flags = [&["--dump-pass-pipeline"], flags].concat();
+        self.tool.transform(&flags, b"func.func @f() { return }", Limits::new(PROBE_TIME))
+    }
+}
+
+/// The pipeline that `--dump-pass-pipeline` printed, without the options.
+fn dumped(ran: &Ran) -> Option<Pipeline> {
+    let (mut parentheses, mut braces, mut text) = (0usize, 0usize, String::new());
+    for c in ran.stderr.split_once(" passes:\n")?.1.chars() {
+        match c {
+            '{' => braces += 1,
+            '}' => braces = braces.saturating_sub(1),
+            _ if braces > 0 => {}
+            ')' if parentheses <= 1 => return (text + ")").parse().ok(),
+            _ => {
+                parentheses = parentheses + usize::from(c == '(') - usize::from(c == ')');
+                text.push(c);
+            }
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn option_names_leave_out_values() {
+        assert_eq!(option_names("a=1  b c={d=2 e=3} f='g h'"), ["a", "b", "c", "f"]);
+    }
+
+    #[test]
+    fn passes_that_touch_files_are_unsafe_at_any_depth() {
+        assert!(is_unsafe(&Pass::new("snapshot-op-locations", "")));
+        assert!(is_unsafe(&Pass::new("inline", "default-pipeline=snapshot-op-locations")));
+        assert!(is_unsafe(&Pass::new("inline", "default-pipeline=my-dump{output-file=x}")));
+        assert!(!is_unsafe(&Pass::new("tosa-validate", "profile=pro_int level=none")));
+    }
+}

@@ -1,0 +1,124 @@
+//! One run of the tool.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+
+use super::crash::{self, regex};
+use crate::process::{self, End, Limits};
+use crate::{Cancel, TargetError};
+
+/// For the runs that ask the tool about itself.
+pub(super) const PROBE_TIME: Duration = Duration::from_secs(30);
+/// Generic form, without aliases or hexadecimal constants.
+pub(super) const GENERIC: [&str; 3] =
+    ["--mlir-print-op-generic", "--mlir-print-local-scope", "--mlir-print-elementsattrs-with-hex-if-larger=-1"];
+
+#[derive(Clone, Debug)]
+pub(super) struct Tool {
+    pub path: PathBuf,
+    /// The user's own arguments.
+    pub args: Vec<String>,
+    pub cancel: Cancel,
+}
+
+/// What became of one program.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Answer {
+    Printed(String),
+    /// With its first error, if it gave one that can be traced to the program.
+    Failed(Option<String>),
+    Crash { signature: String, log: String },
+    Hang(String),
+}
+
+pub(super) struct Ran {
+    pub stdout: String,
+    pub stderr: String,
+    pub succeeded: bool,
+    /// The crash or hang that ended it.
+    pub death: Option<Answer>,
+}
+
+impl Tool {
+    pub fn new(path: &Path, args: &[String], cancel: &Cancel) -> Tool {
+        Tool { path: path.to_owned(), args: args.to_vec(), cancel: cancel.clone() }
+    }
+
+    pub fn run(&self, flags: &[&str], input: &[u8], limits: Limits) -> Result<Ran, TargetError> {
+        let mut command = Command::new(&self.path);
+        // Symbolizing a stack trace takes seconds.
+        command.args(&self.args).args(flags).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let output = process::run(&mut command, input, limits, &self.cancel)?;
+        let succeeded = output.succeeded();
+        let text = |bytes| String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
+        let (stdout, stderr): (String, String) = (text(output.stdout), text(output.stderr));
+        let death = match output.end {
+            End::Limit(limit) => Some(Answer::Hang(limit)),
+            // The shell and the loader use these for a program that they could not start.
+            End::Exited(status) if matches!(status.code(), Some(126 | 127)) => {
+                return Err(TargetError::Broken(format!("{} cannot run: {}", self.path.display(), gist(&stderr))));
+            }
+            End::Exited(status) if crash::died(status, &stderr) => {
+                Some(Answer::Crash { signature: crash::signature(status, &stderr), log: crash::log(&stderr) })
+            }
+            End::Exited(_) | End::Answered => None,
+        };
+        Ok(Ran { stdout, stderr, succeeded, death })
+    }
+
+    /// Runs it on MLIR. Threads only cost time when there is a process for each core.
+    pub fn transform(&self, flags: &[&str], input: &[u8], limits: Limits) -> Result<Ran, TargetError> {
+        self.run(&[&["--mlir-disable-threading"], flags].concat(), input, limits)
+    }
+
+    /// Runs it on one program, as a user would.
+    pub fn alone(&self, flags: &[&str], program: &str, time: Duration) -> Result<Answer, TargetError> {
+        Ok(self.transform(&[&GENERIC, flags].concat(), program.as_bytes(), Limits::new(time))?.answer())
+    }
+}
+
+impl Ran {
+    pub fn answer(self) -> Answer {
+        match self.death {
+            Some(death) => death,
+            None if self.succeeded => Answer::Printed(self.stdout),
+            None => {
+                let said = errors(&self.stderr).next().map(|(_, message)| message).or(self.stderr.lines().next());
+                Answer::Failed(said.map(gist))
+            }
+        }
+    }
+
+    /// Why it did not succeed, in a line.
+    pub fn complaint(&self) -> String {
+        match &self.death {
+            Some(Answer::Crash { signature, .. }) => format!("it crashed: {signature}"),
+            Some(Answer::Hang(limit)) => limit.clone(),
+            _ => gist(errors(&self.stderr).next().map_or(&self.stderr, |(_, message)| message)),
+        }
+    }
+}
+
+/// The first line, made short and printable.
+pub(super) fn gist(text: &str) -> String {
+    let line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
+    line.trim().chars().filter(|c| !c.is_control()).take(600).collect()
+}
+
+/// Each error, with the line of the input that it points at.
+pub(super) fn errors(stderr: &str) -> impl Iterator<Item = (Option<usize>, &str)> {
+    // Before MLIR 20, lines count from the start of the piece.
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| regex(r"<stdin>\x22?:([0-9]+)(?: offset \x22?:([0-9]+))?"));
+    stderr.lines().filter(|line| !line.starts_with(' ')).filter_map(|line| {
+        let (place, message) = line.strip_prefix("error: ").map(|rest| ("", rest)).or(line.split_once(": error: "))?;
+        let line = PLACE.captures(if place.is_empty() { message } else { place }).and_then(|place| {
+            let offset = place.get(2).map_or(Some(1), |offset| offset.as_str().parse::<usize>().ok())?;
+            place[1].parse::<usize>().ok()?.checked_add(offset)?.checked_sub(1)
+        });
+        Some((line, message))
+    })
+}

@@ -51,12 +51,13 @@ impl Group {
     pub fn usage(&self) -> Usage {
         let mut usage = Usage::default();
         let leader = self.sentinel.id();
+        // Members are younger than the leader, so lower numbers are only read once the numbers have wrapped around.
+        let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
+        let newest = load.split_whitespace().last().and_then(|pid| pid.parse::<u32>().ok());
+        let lowest = if newest >= Some(leader) { leader } else { 0 };
         for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let pid = entry.file_name().to_str().and_then(|name| name.parse().ok()).and_then(Pid::from_raw);
-            let member =
-                |pid| rustix::process::getpgid(Some(pid)).is_ok_and(|group| group.as_raw_pid() as u32 == leader);
-            if pid.is_some_and(member) {
-                _ = std::fs::read_to_string(entry.path().join("stat")).map(|stat| usage.add(&stat));
+            if entry.file_name().to_str().and_then(|name| name.parse::<u32>().ok()) >= Some(lowest) {
+                _ = std::fs::read_to_string(entry.path().join("stat")).map(|stat| usage.add(&stat, leader));
             }
         }
         usage
@@ -79,10 +80,13 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    /// Adds one process, from its line in `/proc/PID/stat`.
-    fn add(&mut self, stat: &str) {
+    /// Adds a process if it is in the group, from its line in `/proc/PID/stat`.
+    fn add(&mut self, stat: &str, group: u32) {
         let fields: Vec<&str> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
         let number = |at: usize| fields.get(at).and_then(|field| field.parse::<u64>().ok()).unwrap_or(0);
+        if number(2) != u64::from(group) {
+            return;
+        }
         let ticks: u64 = (11..15).map(number).sum();
         self.busy |= matches!(fields.first(), Some(&"R" | &"D"));
         self.cpu += Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second().max(1));

@@ -54,10 +54,14 @@ impl Mlir {
         let job = self.job(&none, &[], timeout);
         let outcome = |(answer, text): (Answer, &&str)| {
             let answer = if answer == Answer::Failed(None) && texts.len() > 1 { job.alone(text)? } else { answer };
-            Ok(settle(answer, |_| Outcome::Accepted, |message| match lacks(&message) {
-                true => Outcome::Lacks(message),
-                false => Outcome::Rejected(message),
-            }))
+            Ok(settle(
+                answer,
+                |_| Outcome::Accepted,
+                |message| match lacks(&message) {
+                    true => Outcome::Lacks(message),
+                    false => Outcome::Rejected(message),
+                },
+            ))
         };
         job.run(texts, group)?.into_iter().zip(texts).map(outcome).collect()
     }
@@ -95,7 +99,12 @@ impl Mlir {
 
     /// The verifier's complaint, if the first pass that fails prints IR that the tool then rejects. Later passes are
     /// left out, because they may remove the bad op or crash on it.
-    fn invalid_output(&self, text: &str, pipeline: &Pipeline, timeout: Duration) -> Result<Option<String>, TargetError> {
+    fn invalid_output(
+        &self,
+        text: &str,
+        pipeline: &Pipeline,
+        timeout: Duration,
+    ) -> Result<Option<String>, TargetError> {
         let run = |length: usize, flags: &[&str], text: &str| {
             self.job(&pipeline.passes[..length].to_vec().into(), flags, timeout).alone(text)
         };

@@ -66,7 +66,8 @@ impl Mlir {
                 scope.spawn(move || tool.run(&[flag], b"", limits))
             });
             let ran = sample(&tool);
-            let [version, help] = [version, help].map(|run| run.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
+            let [version, help] =
+                [version, help].map(|run| run.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
             (version, help, ran)
         });
         let ran = ran?;

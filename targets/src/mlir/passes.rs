@@ -94,7 +94,9 @@ impl Mlir {
                 let known = options.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
                 let known = if known.is_empty() { "none" } else { &known };
                 let target = &self.info.name;
-                return Err(TargetError::Usage(format!("`{name}` of {target} has no option `{unknown}`; it has {known}")));
+                return Err(TargetError::Usage(format!(
+                    "`{name}` of {target} has no option `{unknown}`; it has {known}"
+                )));
             }
         }
         Ok(())
@@ -109,7 +111,8 @@ impl Mlir {
         }
         let ran = self.try_passes(&[&format!("--pass-pipeline={}", self.anchored(pipeline)?.textual())])?;
         // A pass that is scheduled may still refuse the probe's program, or crash on it.
-        let unscheduled = ["unable to schedule pass", "trying to schedule a pass"].iter().any(|s| ran.stderr.contains(s));
+        let unscheduled =
+            ["unable to schedule pass", "trying to schedule a pass"].iter().any(|s| ran.stderr.contains(s));
         if unscheduled || (!ran.succeeded && ran.death.is_none() && dumped(&ran).is_none()) {
             return Err(TargetError::Usage(format!("{} cannot run `{pipeline}`: {}", self.info.name, ran.complaint())));
         }

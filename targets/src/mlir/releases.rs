@@ -56,7 +56,8 @@ fn major(spec: Spec<'_>) -> Result<Option<u32>, TargetError> {
 }
 
 fn how_to_install(major: u32) -> String {
-    let (fetch, debian) = (format!("plumbline targets install mlir@{major}"), format!("apt install mlir-{major}-tools"));
+    let (fetch, debian) =
+        (format!("plumbline targets install mlir@{major}"), format!("apt install mlir-{major}-tools"));
     match RELEASES.iter().find(|release| release.major == major) {
         Some(Release { conda: Some(_), debian: true, .. }) => format!("run `{fetch}`, or on Debian `{debian}`"),
         Some(Release { conda: Some(_), .. }) => format!("run `{fetch}`"),
@@ -68,7 +69,11 @@ fn how_to_install(major: u32) -> String {
 pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
     let wanted = major(spec)?;
     let found = wanted.map_or(SEARCHED, |major| major..=major).rev().find_map(|major| Some((major, find(major)?)));
-    let fits = |target: &Mlir| spec.version.is_none_or(|v| format!("{}.", target.info.version).starts_with(&format!("{v}.")) || v == target.major.to_string());
+    let fits = |target: &Mlir| {
+        spec.version.is_none_or(|v| {
+            format!("{}.", target.info.version).starts_with(&format!("{v}.")) || v == target.major.to_string()
+        })
+    };
     let mut candidates = Vec::new();
     if let Some((major, (path, command))) = found {
         candidates.push(Mlir::new(&format!("mlir@{major}"), &path, &command, settings)?);
@@ -124,7 +129,9 @@ pub(crate) fn install(
     let conda = ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
         let debian = release.filter(|release| release.debian).map(|_| format!(", or Debian's mlir-{major}-tools"));
         let debian = debian.unwrap_or_default();
-        TargetError::Missing(format!("mlir@{major} comes from conda-forge; first install micromamba, mamba or conda{debian}"))
+        TargetError::Missing(format!(
+            "mlir@{major} comes from conda-forge; first install micromamba, mamba or conda{debian}"
+        ))
     })?;
     progress(&format!("fetching mlir={version} from conda-forge with {}", conda.display()));
     let installed = cache::install(&folder(major), cancel, |folder| {

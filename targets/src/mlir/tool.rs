@@ -31,7 +31,10 @@ pub(super) enum Answer {
     Printed(String),
     /// With its first error, if it gave one that can be traced to the program.
     Failed(Option<String>),
-    Crash { signature: String, log: String },
+    Crash {
+        signature: String,
+        log: String,
+    },
     Hang(String),
 }
 
@@ -54,7 +57,8 @@ impl Tool {
         command.args(&self.args).args(flags).env("LLVM_DISABLE_SYMBOLIZATION", "1");
         let output = process::run(&mut command, input, limits, &self.cancel)?;
         let succeeded = output.succeeded();
-        let text = |bytes| String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
+        let text =
+            |bytes| String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
         let (stdout, stderr): (String, String) = (text(output.stdout), text(output.stderr));
         let death = match output.end {
             End::Limit(limit) => Some(Answer::Hang(limit)),

@@ -1,1 +1,9 @@
 //! Python environments, and the workers that run in them.
+
+mod environment;
+mod failure;
+mod worker;
+
+pub(crate) use environment::Environment;
+pub(crate) use failure::{crash_signature, regex, without_particulars};
+pub(crate) use worker::{Failure, Launch, Pool, Reply};

@@ -1,0 +1,60 @@
+//! Messages and crash logs, cut down to what is the same for every program that has the same trouble.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustix::process::Signal;
+
+const LONGEST_MESSAGE: usize = 200;
+const SIGNATURE_FRAMES: usize = 3;
+
+pub(crate) fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is a valid literal")
+}
+
+/// The message with its types, shapes, layouts and numbers replaced by `_`. Source lines (`file.cc:12`) stay.
+pub(crate) fn without_particulars(message: &str) -> String {
+    static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
+        regex(concat!(
+            r"(?<kept>\w\.(cc|h|cpp|py):\d+)",
+            r"|'?(\b(vector|memref|tensor|array)|[#!][\w.]+)<([^<>]|<[^<>]*>)*>'?",
+            r"|VectorLayout\(([^()]|\([^()]*\))*\)",
+            r"|\d+,\{[-\d*, ]*\},\([\d, ]*\)(,-\d)*",
+            r"|\([-\d*, ]*\d[-\d*, ]*\)|\[[-\d*, ]+\]|\{[-\d*, ]+\}",
+            r"|'?\b([su]?i|b?f|u?int|b?float)\d+\b'?",
+            r"|%\w+|-?\b(0x[[:xdigit:]]+|\d+(x\d+)*(\.\d+)?)\b",
+        ))
+    });
+    let general = PARTICULAR.replace_all(message, |found: &regex::Captures<'_>| {
+        found.name("kept").map_or("_", |kept| kept.as_str()).to_owned()
+    });
+    general.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_MESSAGE).collect()
+}
+
+/// What names the cause of a death, and the log from where it shows that.
+///
+/// It is the failed check, else the top frames of the stack, else just the signal and the stage.
+pub(crate) fn crash_signature<'a>(status: ExitStatus, stage: &str, log: &'a str) -> (String, Option<&'a str>) {
+    static FATAL: LazyLock<Regex> = LazyLock::new(|| {
+        regex(r"(?m)^F\d{4} [\d:. ]+(?<check>\S+\] .*)|^.*?(?<other>(LLVM ERROR: |Assertion `|what\(\): ).*)")
+    });
+    static FRAME: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?m)^(?:PC:)?\s+@\s+0x[[:xdigit:]]+ .*?((?:mlir|xla)::\S+)"));
+    if let Some(fatal) = FATAL.captures(log) {
+        let cause = fatal.name("check").or(fatal.name("other")).map_or("", |cause| cause.as_str());
+        return (without_particulars(cause), fatal.get(0).map(|line| &log[line.start()..]));
+    }
+    let signals =
+        [(Signal::SEGV, "SIGSEGV"), (Signal::ABORT, "SIGABRT"), (Signal::FPE, "SIGFPE"), (Signal::TRAP, "SIGTRAP")];
+    let named = signals.iter().find(|(signal, _)| status.signal() == Some(signal.as_raw()));
+    let end = named.map_or_else(|| status.to_string(), |(_, name)| (*name).to_owned());
+    let frames: Vec<&str> =
+        FRAME.captures_iter(log).take(SIGNATURE_FRAMES).map(|frame| frame.extract::<1>().1[0]).collect();
+    match FRAME.find(log) {
+        Some(top) => (format!("{end} in {}", frames.join(" < ")), Some(&log[top.start()..])),
+        None if stage.is_empty() => (end, None),
+        None => (format!("{end} in {stage}"), None),
+    }
+}

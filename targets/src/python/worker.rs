@@ -1,0 +1,220 @@
+//! Long-lived workers. The other half of the protocol is `workers/serve.py`.
+
+use std::collections::BTreeSet;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rustix::process::Signal;
+use serde::Deserialize;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::crash_signature;
+use crate::process::{End, Limits, Process};
+use crate::{Cancel, TargetError};
+
+const SERVE: (&str, &str) = ("serve.py", include_str!("../../workers/serve.py"));
+const START_TIME: Duration = Duration::from_secs(120);
+/// Compilers cache what they have seen, so a worker retires after this many cases.
+const LIFETIME: usize = 2000;
+/// At most this many cases go in one request, which bounds the size of the answer.
+const REQUEST_SIZE: usize = 64;
+/// How often one case may be ended from outside before it is clear that something keeps doing it.
+const MOST_KILLS: u32 = 5;
+const LOG_LINES: usize = 60;
+
+/// How to start a worker.
+pub(crate) struct Launch {
+    pub python: PathBuf,
+    /// Python files by name. The first is run, and can import the others and `serve`.
+    pub files: Vec<(&'static str, &'static str)>,
+    pub args: Vec<String>,
+}
+
+/// A Python exception.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+pub(crate) struct Failure {
+    pub stage: String,
+    pub exception: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+pub(crate) enum Reply {
+    Done(String),
+    Failed(Failure),
+    #[serde(skip)]
+    Crash {
+        signature: String,
+        log: String,
+    },
+    #[serde(skip)]
+    Hang(String),
+}
+
+/// Why a worker did not answer every case.
+enum Stop {
+    /// By a signal that only comes from outside.
+    Killed,
+    Fault(Reply),
+}
+
+/// As many workers as there are callers at one time.
+pub(crate) struct Pool {
+    launch: Launch,
+    cancel: Cancel,
+    idle: Mutex<Vec<Worker>>,
+    /// The signatures of crashes that a fresh worker has repeated.
+    confirmed: Mutex<BTreeSet<String>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Pool {
+    pub fn new(launch: Launch, cancel: &Cancel) -> Pool {
+        Pool { launch, cancel: cancel.clone(), idle: Mutex::default(), confirmed: Mutex::default() }
+    }
+
+    /// One reply for each case. A new crash or a hang counts only if the case does it again in a fresh process.
+    pub fn ask(&self, cases: &[Value], timeout: Duration) -> Result<Vec<Reply>, TargetError> {
+        let mut replies = Vec::with_capacity(cases.len());
+        let mut worker = lock(&self.idle).pop();
+        // What has happened to the first case that has no reply yet.
+        let (mut suspect, mut kills) = (false, 0);
+        while replies.len() < cases.len() {
+            let before = replies.len();
+            let request = &cases[before..cases.len().min(before + REQUEST_SIZE)];
+            let mut running = worker.take().map_or_else(|| Worker::new(&self.launch), Ok)?;
+            let stop = running.ask(request, timeout, &self.cancel, &mut replies)?;
+            worker = Some(running).filter(|worker| worker.alive && worker.served < LIFETIME);
+            if replies.len() > before {
+                (suspect, kills) = (false, 0);
+            }
+            match stop {
+                None => {}
+                Some(Stop::Killed) if kills < MOST_KILLS => kills += 1,
+                Some(Stop::Killed) => {
+                    let advice = "something keeps killing the Python worker; is the machine out of memory?";
+                    return Err(TargetError::Broken(advice.to_owned()));
+                }
+                Some(Stop::Fault(fault)) if self.believes(&fault, suspect) => {
+                    replies.push(fault);
+                    (suspect, kills) = (false, 0);
+                }
+                Some(Stop::Fault(_)) => suspect = true,
+            }
+        }
+        lock(&self.idle).extend(worker);
+        Ok(replies)
+    }
+
+    fn believes(&self, fault: &Reply, repeated: bool) -> bool {
+        let Reply::Crash { signature, .. } = fault else { return repeated };
+        let mut confirmed = lock(&self.confirmed);
+        if repeated {
+            confirmed.insert(signature.clone());
+        }
+        confirmed.contains(signature)
+    }
+}
+
+struct Worker {
+    // Declared first, so that it is dead before its folder is removed.
+    process: Process,
+    _scratch: TempDir,
+    started: bool,
+    alive: bool,
+    served: usize,
+}
+
+impl Worker {
+    fn new(launch: &Launch) -> Result<Worker, TargetError> {
+        let doing = "cannot write the Python worker's files";
+        let scratch = TempDir::with_prefix("plumbline-worker-").map_err(TargetError::io(doing))?;
+        for (name, text) in launch.files.iter().chain([&SERVE]) {
+            std::fs::write(scratch.path().join(name), text).map_err(TargetError::io(doing))?;
+        }
+        let mut command = Command::new(&launch.python);
+        command.args(launch.files.first().map(|(name, _)| name)).args(&launch.args).current_dir(scratch.path());
+        // The user's own Python, JAX and XLA settings must not change what a case does.
+        command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"));
+        command.env("HOME", scratch.path()).env("TMPDIR", scratch.path()).env("OPENBLAS_NUM_THREADS", "1");
+        Ok(Worker { process: Process::spawn(&mut command)?, _scratch: scratch, started: false, alive: true, served: 0 })
+    }
+
+    /// Adds the replies that came. If it stopped, it did so on the first case that has none.
+    fn ask(
+        &mut self,
+        cases: &[Value],
+        timeout: Duration,
+        cancel: &Cancel,
+        replies: &mut Vec<Reply>,
+    ) -> Result<Option<Stop>, TargetError> {
+        if !self.started {
+            // An empty request, so that starting up is not charged to a case.
+            match self.exchange(&[], START_TIME, cancel)?.1 {
+                None => self.started = true,
+                Some(Stop::Fault(Reply::Crash { log: why, .. } | Reply::Hang(why))) => {
+                    return Err(TargetError::Broken(format!("the Python worker did not start: {why}")));
+                }
+                killed => return Ok(killed),
+            }
+        }
+        let (answered, stop) = self.exchange(cases, timeout, cancel)?;
+        let unfinished = answered.len() < cases.len();
+        if unfinished && stop.is_none() {
+            return Err(TargetError::Broken("the Python worker's answer cannot be read".to_owned()));
+        }
+        self.served += answered.len();
+        replies.extend(answered);
+        Ok(stop.filter(|_| unfinished))
+    }
+
+    fn exchange(
+        &mut self,
+        cases: &[Value],
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<(Vec<Reply>, Option<Stop>), TargetError> {
+        let mut request = serde_json::to_vec(cases).map_err(|error| TargetError::Broken(error.to_string()))?;
+        request.push(b'\n');
+        let limits =
+            Limits { rounds: cases.len() as u32 + 1, memory: 4 << 30, output: 1 << 30, ..Limits::new(timeout) };
+        let output = self.process.exchange(&request, limits, cancel, &mut |stdout| closing_line(stdout).is_some())?;
+        let lines = output.stdout.split(|&byte| byte == b'\n').take(cases.len());
+        let replies = lines.map_while(|line| serde_json::from_slice(line).ok()).collect();
+        self.alive = output.end == End::Answered;
+        let stop = match (output.end, closing_line(&output.stdout)) {
+            (End::Limit(limit), _) => Some(Stop::Fault(Reply::Hang(limit))),
+            (End::Exited(status), _) => Some(death(status, "", &output.stderr)),
+            (End::Answered, Some((status, stage))) if !status.success() => Some(death(status, stage, &output.stderr)),
+            (End::Answered, _) => None,
+        };
+        Ok((replies, stop))
+    }
+}
+
+/// How the process that took the request ended, and in which stage, once the answer is complete.
+fn closing_line(stdout: &[u8]) -> Option<(ExitStatus, &str)> {
+    let line = stdout.strip_suffix(b"\n")?.rsplit(|&byte| byte == b'\n').next()?.strip_prefix(b".")?;
+    let (status, stage) = str::from_utf8(line).ok()?.split_once(' ')?;
+    Some((ExitStatus::from_raw(status.parse().ok()?), stage))
+}
+
+fn death(status: ExitStatus, stage: &str, stderr: &[u8]) -> Stop {
+    let outside = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT];
+    if outside.iter().any(|signal| status.signal() == Some(signal.as_raw())) {
+        return Stop::Killed;
+    }
+    let stderr = String::from_utf8_lossy(stderr);
+    let (signature, evidence) = crash_signature(status, stage, &stderr);
+    let lines: Vec<&str> = evidence.unwrap_or(&stderr).lines().collect();
+    let skipped = if evidence.is_some() { 0 } else { lines.len().saturating_sub(LOG_LINES) };
+    let log = lines.into_iter().skip(skipped).take(LOG_LINES).collect::<Vec<_>>().join("\n");
+    Stop::Fault(Reply::Crash { signature, log })
+}

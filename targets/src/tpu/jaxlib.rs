@@ -1,0 +1,111 @@
+//! jaxlib's copy of MLIR: the verifier of every TPU target, and the compiler of `mosaic`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use plumbline_ir::versions::{Change, Difference, Spelling, When, differences};
+use plumbline_ir::{Dialect, OpKind};
+use serde_json::{Value, json};
+
+use super::release::Release;
+use super::script::{MOSAIC_CONTEXT, OFFLINE};
+use crate::python::{Launch, Pool, Reply};
+use crate::{Cancel, TargetError};
+
+const WORKER: (&str, &str) = ("mosaic_worker.py", include_str!("../../workers/mosaic_worker.py"));
+const PROBE_TIME: Duration = Duration::from_secs(60);
+/// Rows of the version tables give jaxlib's versions from this number up, and MLIR's below it.
+const FIRST_JAXLIB_NUMBER: u32 = 100;
+
+pub(super) struct Jaxlib {
+    pub pool: Pool,
+}
+
+impl Jaxlib {
+    pub fn new(python: PathBuf, cancel: &Cancel) -> Jaxlib {
+        let launch = Launch { python, files: vec![WORKER, OFFLINE, MOSAIC_CONTEXT], args: Vec::new() };
+        Jaxlib { pool: Pool::new(launch, cancel) }
+    }
+
+    pub fn ask(&self, case: Value) -> Result<Reply, TargetError> {
+        let reply = self.pool.ask(&[case], PROBE_TIME)?.pop();
+        reply.ok_or_else(|| TargetError::Broken("the Python worker did not reply".to_owned()))
+    }
+
+    /// The passes that JAX itself ran, with those of their options that this release has.
+    pub fn passes(&self, generation: u32) -> Result<Vec<String>, TargetError> {
+        let mxu = if generation < 6 { 128 } else { 256 };
+        let options = [
+            format!("hardware-generation={generation}"),
+            "sublane-count=8".to_owned(),
+            "lane-count=128".to_owned(),
+            format!("mxu-contracting-size={mxu}"),
+            format!("mxu-noncontracting-size={mxu}"),
+            "max-sublanes-in-scratch=72".to_owned(),
+        ];
+        let order = [
+            "tpu-infer-memref-layout",
+            "canonicalize",
+            "cse",
+            "tpu-canonicalize-mosaic",
+            "tpu-infer-vector-layout",
+            "tpu-relayout-insertion",
+            "tpu-apply-vector-layout",
+            "canonicalize",
+            "cse",
+        ];
+        let mut passes = Vec::new();
+        for name in order {
+            let forms = [name.to_owned()].into_iter().chain(options.iter().map(|option| format!("{name}{{{option}}}")));
+            let cases: Vec<Value> = forms.map(|form| json!({ "text": "", "passes": [form] })).collect();
+            let replies = self.pool.ask(&cases, PROBE_TIME)?;
+            let mut works = replies.iter().map(|reply| matches!(reply, Reply::Done(_)));
+            if works.next() == Some(true) {
+                let kept: Vec<&str> =
+                    options.iter().filter(|_| works.next() == Some(true)).map(String::as_str).collect();
+                passes.push(if kept.is_empty() { name.to_owned() } else { format!("{name}{{{}}}", kept.join(" ")) });
+            } else if name != "tpu-relayout-insertion" {
+                return Err(TargetError::Broken(format!("this jaxlib cannot run `{name}`")));
+            }
+        }
+        Ok(passes)
+    }
+
+    /// Which ops it has, and which rows of the version tables apply to it.
+    pub fn spelling(&self, release: &Release) -> Result<Spelling, TargetError> {
+        let former = |row: &Difference| if let Change::Renamed(then) = row.change { Some(then) } else { None };
+        let names: Vec<&str> = OpKind::all().map(OpKind::name).chain(differences().iter().filter_map(former)).collect();
+        let cases: Vec<Value> = names.iter().map(|name| json!({ "op": name })).collect();
+        let replies = names.into_iter().zip(self.pool.ask(&cases, PROBE_TIME)?);
+        let known: Vec<&str> = replies
+            .filter(|(_, reply)| matches!(reply, Reply::Done(text) if text == "True"))
+            .map(|(name, _)| name)
+            .collect();
+        let has_dialect = |dialect: Dialect| dialect.ops().iter().any(|op| known.contains(&op.name()));
+        let mut missing: Vec<OpKind> = OpKind::all().filter(|op| !known.contains(&op.name())).collect();
+        let mut rows = Vec::new();
+        for row in differences().iter().filter(|row| row.ops.iter().any(|op| has_dialect(op.dialect()))) {
+            let applies = match row.when {
+                When::OpMissing => {
+                    row.ops.iter().any(|op| missing.contains(op))
+                        && former(row).is_none_or(|name| known.contains(&name))
+                }
+                When::ProbeFails { program, expect } => {
+                    let reply = self.ask(json!({ "text": program, "print": "generic" }))?;
+                    !matches!(reply, Reply::Done(text) if text.contains(expect))
+                }
+                When::Before(number @ FIRST_JAXLIB_NUMBER..) => release.number() < number,
+                When::Before(major) => release.mlir_version() < major,
+            };
+            if applies {
+                if matches!(row.when, When::OpMissing)
+                    && matches!(row.change, Change::Renamed(_) | Change::Respelled { .. })
+                {
+                    missing.retain(|op| !row.ops.contains(op));
+                }
+                rows.push(row);
+            }
+        }
+        Ok(Spelling::new(rows, missing))
+    }
+}

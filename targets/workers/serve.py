@@ -37,7 +37,7 @@ def _answer(cases: list[Case], handle: Callable[[Case], str], out: TextIO) -> No
 
 
 def serve(handle: Callable[[Case], str], *, fork: bool) -> None:
-    """Answers requests until input ends. With `fork`, a crash costs a fork and not a start; jax does not survive one."""
+    """Answers requests until input ends. With `fork`, a crash costs only a fork. jax does not survive forking."""
     out = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     for line in sys.stdin:

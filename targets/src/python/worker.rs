@@ -218,3 +218,67 @@ fn death(status: ExitStatus, stage: &str, stderr: &[u8]) -> Stop {
     let log = lines.into_iter().skip(skipped).take(LOG_LINES).collect::<Vec<_>>().join("\n");
     Stop::Fault(Reply::Crash { signature, log })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Speaks the protocol, and does what each case says. A case that ends in `-once` is harmless the second time.
+    const WORKER: &str = r#"while read -r request; do
+        for case in $(echo "$request" | tr '[]",' '    '); do
+            echo "$case" >> "$1/seen"
+            case $case in *-once) mkdir "$1/$case" 2> /dev/null || case=fine;; esac
+            case $case in
+                crash*) echo 'F0101 12:00:00.5 7 layout.cc:9] Check failed: a < b (3 vs. 2)' >&2; kill -ABRT $$;;
+                kill*) kill -KILL $$;;
+                hang*) sleep 600;;
+            esac
+            echo '{"Done": "fine"}'
+        done
+        printf '\n.0 \n'
+    done"#;
+
+    /// The replies, and the cases in the order that workers began them.
+    fn ask(cases: &[&str]) -> (Result<Vec<Reply>, TargetError>, String) {
+        let state = TempDir::new().unwrap();
+        let args = vec![state.path().display().to_string()];
+        let pool = Pool::new(
+            Launch { python: "/bin/sh".into(), files: vec![("worker.sh", WORKER)], args },
+            &Cancel::default(),
+        );
+        let replies = pool.ask(&cases.iter().map(|&case| case.into()).collect::<Vec<_>>(), Duration::from_secs(1));
+        (replies, std::fs::read_to_string(state.path().join("seen")).unwrap().replace('\n', " "))
+    }
+
+    fn fine() -> Reply {
+        Reply::Done("fine".to_owned())
+    }
+
+    #[test]
+    fn a_death_that_does_not_repeat_is_not_reported() {
+        let (replies, seen) = ask(&["fine", "kill-once", "crash-once", "hang-once"]);
+        assert_eq!(replies.unwrap(), vec![fine(); 4]);
+        assert_eq!(seen, "fine kill-once kill-once crash-once crash-once hang-once hang-once ");
+    }
+
+    #[test]
+    fn a_crash_is_confirmed_once_and_costs_only_its_case() {
+        let (replies, seen) = ask(&["crash", "fine", "crash", "fine"]);
+        let replies = replies.unwrap();
+        assert!(
+            matches!(&replies[0], Reply::Crash { signature, .. } if signature == "layout.cc:9] Check failed: a < b (_ vs. _)")
+        );
+        assert_eq!(replies[1..], [fine(), replies[0].clone(), fine()]);
+        assert_eq!(seen, "crash crash fine crash fine ");
+    }
+
+    #[test]
+    fn a_hang_costs_only_its_case() {
+        assert!(matches!(&ask(&["hang", "fine"]).0.unwrap()[..], [Reply::Hang(_), Reply::Done(_)]));
+    }
+
+    #[test]
+    fn a_worker_that_is_always_killed_is_an_error_and_not_a_crash() {
+        assert!(matches!(ask(&["kill"]).0, Err(TargetError::Broken(_))));
+    }
+}

@@ -112,7 +112,7 @@ impl TpuTarget {
         let outcome = |(program, lacking): (&&Module, Option<String>)| match lacking {
             Some(what) => Some(Outcome::Lacks(what)),
             None => Some(match replies.next()? {
-                Reply::Done(text) if batch.goal == Goal::Compile => verdict::lowered(&text, program),
+                Reply::Done(text) if batch.goal == Goal::Compile => verdict::lowered(&text, program, &self.spelling),
                 Reply::Done(_) => Outcome::Accepted,
                 Reply::Failed(failure) => verdict::outcome(&failure),
                 Reply::Crash { signature, log } => Outcome::Crash { signature, log },

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Module, Op};
 use regex::Regex;
 
@@ -57,7 +58,7 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
 }
 
 /// Reads lowered IR. libtpu's dumps call the `tpu` dialect `xir`.
-pub(super) fn lowered(text: &str, program: &Module) -> Outcome {
+pub(super) fn lowered(text: &str, program: &Module, spelling: &Spelling) -> Outcome {
     static INTERNAL_NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"\bxir\."));
     if text.is_empty() {
         return Outcome::Unreadable("libtpu wrote no dump of the lowered kernel".to_owned());
@@ -66,6 +67,7 @@ pub(super) fn lowered(text: &str, program: &Module) -> Outcome {
         Ok(module) => module,
         Err(error) => return Outcome::Unreadable(error.message),
     };
+    spelling.read(&mut module);
     // Pallas names the kernel after its Python function.
     let name = |module| entry(module).and_then(Op::symbol).map(str::to_owned);
     if let (Some(given), Some(lowered)) = (name(program), name(&module))

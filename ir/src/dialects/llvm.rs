@@ -1,5 +1,0 @@
-//! The `llvm` dialect.
-
-dialect! {
-    Llvm "llvm", docs: "Llvm dialect documentation";
-}

@@ -1,0 +1,96 @@
+//! LLVM's structs, arrays and vectors. A struct is a tuple, and an array of vectors is one array of higher rank.
+
+use plumbline_ir::dialects::llvm::structure;
+use plumbline_ir::int::{mask, signed, wrap};
+use plumbline_ir::{Op, Type};
+
+use crate::datum::resolve_dims;
+use crate::scalar::float;
+use crate::stop::{Result, Stop, Verified};
+use crate::{Array, Datum, Lane, State};
+
+pub(super) fn filled(ty: &Type, lane: Lane) -> Result<Datum> {
+    match structure(ty) {
+        Type::Tuple(fields) => fields.iter().map(|field| filled(field, lane)).collect::<Result<_>>().map(Datum::Tuple),
+        ty if ty.elem().is_scalar() => Datum::filled(&ty, lane),
+        ty => Err(Stop::unsupported(ty)),
+    }
+}
+
+/// The attribute keeps its type from before the conversion: `index`, or a vector of any rank.
+pub(super) fn constant(op: &Op) -> Result<Datum> {
+    let (value, to) = (op.constant().verified()?, structure(&op.results[0].ty));
+    let from = value.ty().filter(|from| from.float() == to.float()).verified()?;
+    let (from_width, to_width) = from.width().zip(to.width()).filter(|&(a, b)| a.max(b) <= 128).verified()?;
+    let widen = |bits| if from_width == 1 { bits } else { wrap(signed(bits, from_width), to_width) };
+    shaped(&to, Datum::from_attr(value)?.lanes().iter().map(|lane| Lane::exact(widen(lane.bits))).collect())
+}
+
+/// The lanes in the shape of `ty`, which must hold just as many.
+pub(super) fn shaped(ty: &Type, lanes: Vec<Lane>) -> Result<Datum> {
+    (ty.element_count() == Some(lanes.len()) && ty.elem().is_scalar()).then_some(()).verified()?;
+    Ok(if ty.is_scalar() { lanes[0].into() } else { Array { dims: resolve_dims(ty, &[])?, lanes }.into() })
+}
+
+/// Where the rows at `position` lie among an array's lanes.
+fn rows(array: &Array, position: &[i64]) -> Option<std::ops::Range<usize>> {
+    let inner = array.dims.get(position.len()..)?;
+    let start = array.position(&[position, &vec![0; inner.len()]].concat())?;
+    Some(start..start + inner.iter().product::<usize>())
+}
+
+pub(super) fn extract(container: &Datum, position: &[i64]) -> Option<Datum> {
+    match (container, position) {
+        (_, []) => Some(container.clone()),
+        (Datum::Tuple(fields), [index, rest @ ..]) => extract(fields.get(usize::try_from(*index).ok()?)?, rest),
+        (Datum::Array(array), _) => {
+            let lanes = array.lanes.get(rows(array, position)?)?.to_vec();
+            Some(Array { dims: array.dims[position.len()..].to_vec(), lanes }.into())
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn insert(container: &Datum, value: &Datum, position: &[i64]) -> Option<Datum> {
+    match (container, position) {
+        (_, []) => Some(value.clone()),
+        (Datum::Tuple(fields), [index, rest @ ..]) => {
+            let mut fields = fields.to_vec();
+            let field = fields.get_mut(usize::try_from(*index).ok()?)?;
+            *field = insert(field, value, rest)?;
+            Some(Datum::Tuple(fields.into()))
+        }
+        (Datum::Array(array), _) => {
+            let (rows, mut array) = (rows(array, position)?, Array::clone(array));
+            array.lanes.get_mut(rows).filter(|rows| rows.len() == value.lanes().len())?.copy_from_slice(value.lanes());
+            Some(array.into())
+        }
+        _ => None,
+    }
+}
+
+/// The lane that `position` selects. There is none when it is poison or out of bounds, and the result is then poison.
+pub(super) fn selected(vector: &Datum, position: &Datum) -> Result<Option<usize>> {
+    let position = position.lane()?;
+    if position.state == State::Poison {
+        return Ok(None);
+    }
+    Ok(usize::try_from(position.decided("an index")?).ok().filter(|&at| at < vector.lanes().len()))
+}
+
+/// Regroups the bits into elements of another width. The first element holds the lowest bits.
+pub(super) fn bitcast(op: &Op, value: &Datum) -> Result<Datum> {
+    let (from, to) = (&op.operands[0].ty, &op.results[0].ty);
+    let (old, new) = from.width().zip(to.width()).verified()?;
+    let lanes = value.lanes().iter().map(|&lane| float::bitcast(lane, from.float(), to.float()));
+    let lanes: Vec<Lane> = if old % new == 0 {
+        let part = |lane: Lane, i| Lane::exact(lane.bits >> (i * new) & mask(new)).given(&[lane]);
+        lanes.flat_map(|lane| (0..old / new).map(move |i| part(lane, i))).collect()
+    } else {
+        let parts: Vec<Lane> = Some(lanes.collect()).filter(|_| new % old == 0).verified()?;
+        let join =
+            |parts: &[Lane]| Lane::exact(parts.iter().rev().fold(0, |bits, part| bits << old | part.bits)).given(parts);
+        parts.chunks((new / old) as usize).map(join).collect()
+    };
+    shaped(to, lanes)
+}

@@ -1,7 +1,49 @@
 //! The passes that work on `tosa`.
 
-use super::PassDef;
+use std::sync::LazyLock;
+
+use plumbline_ir::dialects::tosa::Tosa;
+
+use super::{PassDef, lowers, optimises, unjudged};
+
+const ANY: &[&str] = &["tosa."];
+const NAMED: &[&str] =
+    &["tosa.conv", "tosa.depthwise", "tosa.matmul", "tosa.avg_pool", "tosa.max_pool", "tosa.transpose"];
+const TO_TENSOR: &[&str] = &["tosa.concat", "tosa.pad", "tosa.reshape", "tosa.slice"];
+const TO_SCF: &[&str] = &["tosa.cond_if", "tosa.while_loop", "tosa.scatter"];
+const TO_ARITH: &[&str] = &["tosa.const", "tosa.apply_scale"];
+
+/// What `tosa-to-linalg` lowers: all that no other pass does.
+static TO_LINALG: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let others = [NAMED, TO_TENSOR, TO_SCF, TO_ARITH, &["tosa.yield"]].concat();
+    Tosa::ALL.iter().map(|op| op.name()).filter(|name| !others.iter().any(|other| name.starts_with(other))).collect()
+});
 
 pub(super) fn passes() -> Vec<PassDef> {
-    Vec::new()
+    // `tosa-to-linalg` fails on any op that these would have taken.
+    const BEFORE_LINALG: &[&str] = &["tosa-to-scf", "tosa-optional-decompositions", "tosa-to-linalg-named"];
+    const BEFORE_ARITH: &[&str] =
+        &["tosa-to-scf", "tosa-optional-decompositions", "tosa-to-linalg-named", "tosa-to-linalg", "tosa-to-tensor"];
+    let to_arith =
+        |triggers| lowers("tosa-to-arith", triggers).always("include-apply-rescale", &["true"]).switch("use-32-bit");
+    vec![
+        optimises("tosa-infer-shapes", ANY),
+        optimises("tosa-layerwise-constant-fold", &["tosa.transpose", "tosa.reduce", "tosa.reciprocal"])
+            .switch("aggressive-reduce-constant")
+            .weight(20),
+        optimises("tosa-optional-decompositions", &["tosa.conv2d", "tosa.depthwise", "tosa.transpose_conv"]).weight(20),
+        optimises("tosa-reduce-transposes", &["tosa.transpose"]).weight(20),
+        optimises("tosa-make-broadcastable", ANY).weight(1),
+        optimises("tosa-arith-const-to-tosa-const", &["tosa.apply_scale"]).weight(1),
+        unjudged("tosa-convert-integer-type-to-signless", ANY).weight(1),
+        unjudged("tosa-narrow-i64-to-i32", ANY).switch("aggressive-rewrite").switch("convert-function-boundaries"),
+        unjudged("tosa-narrow-f64-to-f32", ANY).switch("aggressive-rewrite").switch("convert-function-boundaries"),
+        unjudged("tosa-validate", ANY).switch("strict-op-spec-alignment"),
+        lowers("tosa-to-linalg", &TO_LINALG).after(BEFORE_LINALG).weight(35),
+        lowers("tosa-to-linalg-named", NAMED).switch("prefer-conv2d-kernel-layout-hwcf").weight(25),
+        lowers("tosa-to-tensor", TO_TENSOR).weight(15),
+        lowers("tosa-to-scf", TO_SCF).weight(15),
+        to_arith(TO_ARITH).weight(6),
+        to_arith(&TO_LINALG).after(BEFORE_ARITH).weight(25),
+    ]
 }

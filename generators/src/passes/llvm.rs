@@ -1,7 +1,20 @@
-//! The passes that work on `llvm`.
+//! The conversions to `llvm`, and the passes that work on it. `index-bitwidth` is never set: it changes what `index`
+//! means.
 
-use super::PassDef;
+use super::{PassDef, lowers, optimises};
+
+const CONVERTIBLE: &[&str] = &["arith.", "index.", "math.", "cf.", "ub."];
 
 pub(super) fn passes() -> Vec<PassDef> {
-    Vec::new()
+    vec![
+        lowers("convert-arith-to-llvm", &["arith."]).weight(6),
+        lowers("convert-index-to-llvm", &["index."]).weight(10),
+        lowers("convert-math-to-llvm", &["math."]).switch("approximate-log1p").weight(6),
+        lowers("convert-ub-to-llvm", &["ub."]).weight(3),
+        lowers("convert-cf-to-llvm", &["cf."]).after(&["convert-func-to-llvm"]).weight(4),
+        lowers("convert-func-to-llvm", &["func.call", "llvm."]).weight(3),
+        lowers("convert-to-llvm", CONVERTIBLE).weight(4),
+        optimises("reconcile-unrealized-casts", &["builtin.unrealized_conversion_cast"]).weight(4),
+        optimises("llvm-legalize-for-export", &["llvm.cond_br", "llvm.switch"]).weight(4),
+    ]
 }

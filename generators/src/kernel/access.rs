@@ -48,7 +48,9 @@ impl Draft<'_, '_> {
             let (room, from_minor) = (size - extent, sizes.len() - 1 - dim);
             // Mosaic wants other dynamic offsets to be provably aligned.
             let free = from_minor > 1
-                || from_minor == 1 && !is_packed(&reference.ty) && (*extent == 1 || sizes[dim + 1] <= 128);
+                || from_minor == 1
+                    && !is_packed(&reference.ty)
+                    && (*extent == 1 && self.daring || sizes[dim + 1] <= 128);
             let chance = if self.counters.is_empty() { 10 } else { 60 };
             indices.push(if room > 0 && free && self.chance(chance) {
                 let offset = self.run_time_offset(room)?;
@@ -69,7 +71,8 @@ impl Draft<'_, '_> {
     fn store_to(&mut self, reference: &Value, value: &Value) -> Option<()> {
         let indices = self.indices(reference, &dims(value))?;
         let groups: [&[Value]; 3] = [std::slice::from_ref(value), std::slice::from_ref(reference), &indices];
-        if !(self.chance(12) && !self.spelling.lacks(&Op::new(Tpu::VectorStore, &[]))) {
+        let maskable = (self.daring || !is_packed(&value.ty)) && !self.spelling.lacks(&Op::new(Tpu::VectorStore, &[]));
+        if !(maskable && self.chance(12)) {
             return self.push(Op::new(Vector::Store, &groups.concat()));
         }
         let mask = [self.operand(&value.ty.with_elem(Type::I1))?];
@@ -82,7 +85,8 @@ impl Draft<'_, '_> {
     /// A reference in which rows of this type lie some way apart, with indices and strides that reach them.
     fn strided(&mut self, role: Role, ty: &Type) -> Option<(Vec<Value>, Attr)> {
         let (mut sizes, rank) = (ty.dims()?.to_vec(), ty.rank()?);
-        (rank > 1 && !is_packed(ty) && sizes[rank - 1] <= 128).then_some(())?;
+        let suits = !is_packed(ty) && sizes[rank - 1] == 128 || self.daring && sizes[rank - 1] <= 128;
+        (rank > 1 && suits).then_some(())?;
         let (dim, mut strides) = (self.within(0..=rank as i64 - 2) as usize, vec![1; rank]);
         strides[dim] = self.within(2..=4);
         sizes[dim] = (sizes[dim] - 1) * strides[dim] + 1;
@@ -111,7 +115,7 @@ impl Draft<'_, '_> {
     }
 
     pub fn load(&mut self, ty: &Type) -> Option<Value> {
-        if self.chance(10)
+        if self.chance(15)
             && let Some((operands, strides)) = self.attempt(|draft| draft.strided(Role::Input, ty))
         {
             return self.emit(Op::new(Tpu::StridedLoad, &operands).with_attr("strides", strides), ty.clone());
@@ -134,7 +138,7 @@ impl Draft<'_, '_> {
     /// A mask is stored as numbers.
     pub fn store(&mut self, value: &Value) -> Option<()> {
         let value = if is_mask(&value.ty) { self.use_mask(value)? } else { value.clone() };
-        if self.chance(8)
+        if self.chance(12)
             && let Some((operands, strides)) = self.attempt(|draft| draft.strided(Role::Output, &value.ty))
         {
             return self

@@ -69,6 +69,9 @@ pub(super) struct Draft<'a, 'c> {
     pub counters: Vec<(Value, i64)>,
     /// How many regions are open.
     pub depth: usize,
+    /// It may try what the newest compiler mostly refuses. Other releases and chips take some of that, and the edge of
+    /// what is supported is where compilers fail.
+    pub daring: bool,
 }
 
 pub(super) fn dims(value: &Value) -> Vec<i64> {
@@ -109,7 +112,8 @@ impl<'a, 'c> Draft<'a, 'c> {
         let mut module = Module::default();
         let grid: Vec<_> = grid.iter().map(|&size| (module.new_value(Type::I32), size)).collect();
         let (references, ops, vectors, counters) = (Vec::new(), Vec::new(), Vec::new(), grid.clone());
-        Draft { u, wanted, spelling, module, grid, references, ops, vectors, counters, depth: 0 }
+        let daring = u.chance(25);
+        Draft { daring, u, wanted, spelling, module, grid, references, ops, vectors, counters, depth: 0 }
     }
 
     pub fn pick<T: Clone>(&mut self, items: &[T]) -> Option<T> {
@@ -168,8 +172,11 @@ impl<'a, 'c> Draft<'a, 'c> {
     pub fn constant(&mut self, ty: &Type, value: f64) -> Option<Value> {
         let scalar =
             ty.float().map_or_else(|| Attr::int(value as i128, ty.elem().clone()), |format| Attr::float(value, format));
-        let result = self.new_value(ty.clone());
-        let op = Op::new(Arith::Constant, &[]).with_attr("value", Attr::splat(ty, *scalar.bits()?.first()?));
+        let value = Attr::splat(ty, *scalar.bits()?.first()?);
+        if let Some(known) = self.ops.iter().find(|op| op.constant() == Some(&value)) {
+            return known.results.first().cloned();
+        }
+        let (op, result) = (Op::new(Arith::Constant, &[]).with_attr("value", value), self.new_value(ty.clone()));
         self.push(op.with_results(vec![result.clone()])).map(|()| result)
     }
 

@@ -52,16 +52,19 @@ impl Draft<'_, '_> {
     }
 
     fn iota(&mut self, ty: &Type) -> Option<Value> {
-        let dim = self.within(0..=ty.rank().filter(|&rank| rank > 1)? as i64 - 1);
-        let iota =
-            self.emit(Op::new(Tpu::Iota, &[]).with_attr("dimensions", Attr::i32s(&[dim])), ty.with_elem(Type::I32))?;
+        let dim = self.within(0..=ty.rank().filter(|&rank| rank > 1 || self.daring)? as i64 - 1);
+        let counted = if self.daring && *ty.elem() == Type::I16 { ty.clone() } else { ty.with_elem(Type::I32) };
+        let iota = self.emit(Op::new(Tpu::Iota, &[]).with_attr("dimensions", Attr::i32s(&[dim])), counted)?;
         self.convert(&iota, ty.elem())
     }
 
     /// A mask is as wide as what it was compared from, whatever it is then used on.
     fn mask(&mut self, ty: &Type) -> Option<Value> {
         match self.within(0..=19) {
-            0 => self.chance(50).then_some(1.0).or(Some(0.0)).and_then(|bit| self.constant(ty, bit)),
+            0 => {
+                let bit = self.one_of([0.0, 1.0]);
+                self.constant(ty, bit)
+            }
             1 | 2 => self.spread(ty),
             _ => {
                 let elem =
@@ -73,7 +76,7 @@ impl Draft<'_, '_> {
     }
 
     pub fn compare(&mut self, x: &Value) -> Option<Value> {
-        (!is_mask(&x.ty) && *x.ty.elem() != Type::I8).then_some(())?;
+        (!is_mask(&x.ty) && (self.daring || *x.ty.elem() != Type::I8)).then_some(())?;
         let y = if x.ty.is_vector() && self.chance(50) { self.operand(&x.ty) } else { self.small_constant(&x.ty) }?;
         let (kind, predicate) = match x.ty.float() {
             Some(_) => (Arith::CmpF, self.pick(&["ogt", "olt", "oge", "ole", "oeq", "one"])?),
@@ -114,7 +117,8 @@ impl Draft<'_, '_> {
         use Arith::*;
         let kinds: &[Arith] = match x.ty.elem() {
             Type::Float(_) => &[AddF, SubF, MulF, MaximumF, MinimumF],
-            &Type::I32 => &[AddI, SubI, MulI, AndI, OrI, XOrI, MaxSI, MinSI],
+            _ if is_mask(&x.ty) => &[AndI, OrI, XOrI],
+            elem if self.daring || *elem == Type::I32 => &[AddI, SubI, MulI, AndI, OrI, XOrI, MaxSI, MinSI],
             &Type::I16 => &[AddI, SubI, AndI, OrI, XOrI],
             _ => &[AndI, OrI, XOrI],
         };
@@ -155,7 +159,12 @@ impl Draft<'_, '_> {
 
     pub fn cast(&mut self, x: &Value) -> Option<Value> {
         let elem = self.element().filter(|elem| elem != x.ty.elem())?;
-        self.convert(x, &elem)
+        if elem.float().is_some() == x.ty.float().is_some() || self.chance(60) {
+            return self.convert(x, &elem);
+        }
+        // Older releases go between integers and floats only at 32 bits.
+        let wide = if x.ty.float().is_some() { [Type::F32, Type::I32] } else { [Type::I32, Type::F32] };
+        wide.iter().chain([&elem]).try_fold(x.clone(), |x, elem| self.convert(&x, elem))
     }
 
     pub fn convert(&mut self, x: &Value, elem: &Type) -> Option<Value> {

@@ -37,10 +37,10 @@ impl Draft<'_, '_> {
     }
 
     pub fn reshape(&mut self, x: &Value) -> Option<Value> {
-        let mut shape = dims(x);
+        let mut shape = Some(dims(x)).filter(|_| !is_mask(&x.ty) || self.chance(40))?;
         let at = self.axis(shape.len())?;
         // Sizes that cut across a register are seldom supported when they involve the minor dimension.
-        let whole_lanes = |draft: &mut Self, size: i64, minor: bool| !minor || size % 128 == 0 || draft.chance(15);
+        let whole_lanes = |draft: &mut Self, size: i64, minor: bool| !minor || size % 128 == 0 || draft.daring;
         match self.within(0..=9) {
             0..3 => shape.insert(at + usize::from(self.chance(40)), 1),
             3..5 => drop(shape.remove(shape.iter().rposition(|&size| size == 1)?)),
@@ -95,7 +95,7 @@ impl Draft<'_, '_> {
     }
 
     pub fn element_of(&mut self, x: &Value) -> Option<Value> {
-        (x.ty.width()? == 32).then(|| self.extract(x, dims(x).len()))?
+        (self.daring || x.ty.width()? == 32).then(|| self.extract(x, dims(x).len()))?
     }
 
     /// Takes one element out to the scalar unit, and brings it back in every lane.
@@ -124,9 +124,9 @@ impl Draft<'_, '_> {
     }
 
     pub fn rotate(&mut self, x: &Value) -> Option<Value> {
-        let shape = Some(dims(x)).filter(|shape| shape.len() > 1 && x.ty.width() == Some(32))?;
+        let shape = Some(dims(x)).filter(|shape| shape.len() > 1 && (self.daring || x.ty.width() == Some(32)))?;
         let (along, rank) = (self.axis(shape.len())?, shape.len());
-        let aligned = shape[rank - 1] % 128 == 0 && shape[rank - 2] % 8 == 0;
+        let aligned = self.daring || shape[rank - 1] % 128 == 0 && shape[rank - 2] % 8 == 0;
         let fixed = self.within(0..=shape[along] + 1);
         let amount = if aligned && self.chance(40) {
             self.run_time_offset(shape[along])
@@ -157,7 +157,7 @@ impl Draft<'_, '_> {
     pub fn gather(&mut self, x: &Value) -> Option<Value> {
         let &[rows, columns] = dims(x).as_slice() else { return None };
         let (along, size) = self.pick(&[(0, rows), (1, columns)])?;
-        (x.ty.width() == Some(32) && size > 1 && size <= [8, 128][along]).then_some(())?;
+        (size > 1 && (self.daring || x.ty.width() == Some(32) && size <= [8, 128][along])).then_some(())?;
         let ty = x.ty.with_elem(Type::I32);
         let (any, bits) = (self.operand(&ty)?, self.constant(&ty, f64::from((1 << size.ilog2()) - 1))?);
         let indices = self.apply(Arith::AndI, &[&any, &bits])?;

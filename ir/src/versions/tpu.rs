@@ -16,6 +16,7 @@ pub(super) fn differences() -> Vec<Difference> {
         // It used to read only the first row of its indices.
         since(501, &[DynamicGather]),
         row(&[Iota, DynamicGather], Before(700), Respelled { read: list_dimension, write: single_dimension }),
+        row(&[Iota], Before(700), Respelled { read: count_whole_register, write: |_, _| Some(()) }),
         row(&[Gather], Before(1200), Respelled { read: list_dimension, write: single_dimension }),
         row(&[DynamicRotate], Before(1200), Respelled { read: rotate_one_dimension, write: |_, _| Some(()) }),
         row(&[Matmul], Before(436), Respelled { read: |_, _| Some(()), write: transposition_flags }),
@@ -34,6 +35,12 @@ fn list_dimension(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
     op.attrs.remove("dimension");
     op.attrs.set("dimensions", Attr::i32s(&[dimension]));
     Some(())
+}
+
+/// An iota without a dimension counted through a whole register.
+fn count_whole_register(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    let bare = op.attrs.get("dimensions").is_none() && op.ty("result")?.dims()? == [8, 128];
+    bare.then(|| op.attrs.set("dimensions", Attr::i32s(&[0, 1])))
 }
 
 fn single_dimension(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {

@@ -139,9 +139,7 @@ dialect! {
         .rule("dimensions", "the dimensions are distinct dimensions of the source", |op, _| {
             Some(rules::are_dimensions(&op.ints("dimensions")?, op.ty("source")?.rank()?))
         })
-        .rule("result-type", "the result has the shape of the indices and the elements of the source", |op, _| {
-            Some(*op.ty("result")? == op.ty("indices")?.with_elem(op.ty("source")?.elem().clone()))
-        }),
+        .rule("result-type", "the result has the shape of the indices and the elements of the source", rules::gathered),
     Matmul "matmul" => plain()
         .operand("lhs", VALUES)
         .operand("rhs", VALUES)
@@ -208,7 +206,9 @@ dialect! {
         .result("result", VALUES)
         .attr("pattern", I32S),
     BroadcastInSublanes "broadcast_in_sublanes" => unary(VALUES).attr("lane", AttrKind::I32),
-    AllReduce "all_reduce" => unary(VALUES).attr("dim", AttrKind::I64).attr("kind", REDUCTION),
+    AllReduce "all_reduce" => unary(VALUES).attr("dim", AttrKind::I64).attr("kind", REDUCTION)
+        .optional_attr("start_sublane", AttrKind::I64)
+        .optional_attr("num_sublanes", AttrKind::I64),
     RollVectors "roll_vectors" => plain().operands("sources", VECTOR).result("result", VECTOR),
     UnrollVectors "unroll_vectors" => plain().operand("source", VECTOR).results("results", VECTOR),
     PackSubelements "pack_subelements" => plain()

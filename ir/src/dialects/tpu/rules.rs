@@ -149,3 +149,10 @@ pub(super) fn bitcast(op: &Op, _: &Scope<'_>) -> Option<bool> {
     };
     Some(in_bits(op.ty("source")?)? == in_bits(op.ty("result")?)?)
 }
+
+pub(super) fn gathered(op: &Op, _: &Scope<'_>) -> Option<bool> {
+    let (source, indices, result) = (op.ty("source")?, op.ty("indices")?, op.ty("result")?);
+    // Old releases gather the whole words of a packed register.
+    let by_word = matches!((source.dims()?, indices.dims()?), ([8, 128, _], [8, 128])) && result == source;
+    Some(by_word || *result == indices.with_elem(source.elem().clone()))
+}

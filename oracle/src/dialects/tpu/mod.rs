@@ -82,7 +82,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tpu, op: &Op, args: &[Datum]) -> R
         Tpu::Repeat => values::repeat(source()?, &dims()?)?,
         Tpu::Bitcast => values::bitcast(source()?, from()?, to()?, &dims()?)?,
         Tpu::Gather => values::gather(op, source()?, &dims()?)?,
-        Tpu::DynamicGather => values::dynamic_gather(op, source()?, args.get(1).verified()?.array()?)?,
+        Tpu::DynamicGather => values::dynamic_gather(op, source()?, args.get(1).verified()?.array()?, &dims()?)?,
         Tpu::Matmul => values::matmul(m, op, &sources()?)?,
         Tpu::AllReduce => values::all_reduce(op, source()?)?,
         Tpu::CreateMask => registers::box_mask(&indices(args)?, &dims()?)?,

@@ -103,14 +103,18 @@ pub(super) fn gather(op: &Op, source: &Array, dims: &[usize]) -> Result<Array> {
     })
 }
 
-pub(super) fn dynamic_gather(op: &Op, source: &Array, indices: &Array) -> Result<Array> {
+pub(super) fn dynamic_gather(op: &Op, source: &Array, indices: &Array, dims: &[usize]) -> Result<Array> {
     let (along, width) = (dimensions(op, source.dims.len())?, width(op.ty("indices").verified()?)?);
     let size = i128::from(size(&source.dims, &along));
-    let mut result = moved(source, &indices.dims, |index, from| {
-        expand(from, &source.dims, &along, signed(indices.get(index)?.bits, width).rem_euclid(size) as usize);
+    let mut result = moved(source, dims, |index, from| {
+        let at = indices.get(index.get(..indices.dims.len()).verified()?)?;
+        expand(from, &source.dims, &along, signed(at.bits, width).rem_euclid(size) as usize);
         Ok(())
     })?;
-    result.lanes.iter_mut().zip(&indices.lanes).for_each(|(lane, &index)| *lane = lane.given(&[index]));
+    let per_index = (result.lanes.len() / indices.lanes.len()).max(1);
+    for (lanes, &index) in result.lanes.chunks_mut(per_index).zip(&indices.lanes) {
+        lanes.iter_mut().for_each(|lane| *lane = lane.given(&[index]));
+    }
     Ok(result)
 }
 
@@ -150,7 +154,7 @@ pub(super) fn convert(kind: Tpu, op: &Op, args: &[Datum]) -> Result<Datum> {
     })
 }
 
-/// Every element along `dim` becomes the reduction of all of them.
+/// Every element along `dim` becomes the reduction of all of them, or of the sublanes that the op names.
 pub(super) fn all_reduce(op: &Op, source: &Array) -> Result<Array> {
     let (ty, kind) = (op.ty("source").verified()?, op.keyword("kind").verified()?);
     let dim = usize::try_from(int(op, "dim")?).ok().filter(|&dim| dim < source.dims.len()).verified()?;
@@ -171,10 +175,15 @@ pub(super) fn all_reduce(op: &Op, source: &Array) -> Result<Array> {
         }
     };
     let (count, step) = (source.dims[dim], source.dims[dim + 1..].iter().product::<usize>());
+    let skipped =
+        usize::try_from(op.int("start_sublane").unwrap_or(0)).ok().filter(|&start| start < count).verified()?;
+    let taken = op.int("num_sublanes").map_or(Some(count), |taken| usize::try_from(taken).ok()).verified()?;
+    ensure(taken > 0 && (dim == 0 || op.attr("num_sublanes").is_none()))?;
     let mut result = source.clone();
     for block in result.lanes.chunks_mut(count * step) {
         for first in 0..step {
-            let total = reduce(&block.iter().skip(first).step_by(step).copied().collect::<Vec<_>>())?;
+            let terms: Vec<Lane> = block.iter().skip(first).step_by(step).skip(skipped).take(taken).copied().collect();
+            let total = reduce(&terms)?;
             block.iter_mut().skip(first).step_by(step).for_each(|lane| *lane = total);
         }
     }

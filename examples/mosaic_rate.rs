@@ -48,7 +48,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut kernels = Vec::new();
     for batch in generated.iter().collect::<Vec<_>>().chunks(BATCH) {
         let survived = |outcome: &Outcome| !matches!(outcome, Outcome::Crash { .. } | Outcome::Hang(_));
-        kernels.extend(batch.iter().zip(compile(&*target, batch)?).filter(|(_, end)| survived(end)).map(|(&kernel, _)| kernel));
+        kernels.extend(
+            batch.iter().zip(compile(&*target, batch)?).filter(|(_, end)| survived(end)).map(|(&kernel, _)| kernel),
+        );
     }
     let start = Instant::now();
     kernels.chunks(BATCH).try_for_each(|batch| compile(&*target, batch).map(drop))?;

@@ -1,11 +1,12 @@
 //! How releases differ in `affine`.
 
-use super::Change::{AttrRenamed, Lacks, NoRule, Respelled};
+use super::Change::{AttrRenamed, Lacks, NoRule, Reencoded, Respelled};
 use super::When::{Before, ProbeFails};
 use super::{Difference, Rewriter, row};
 use crate::decl::SEGMENT_SIZES;
 use crate::dialects::affine::{Affine, reductions};
 use crate::dialects::arith::Arith;
+use crate::dialects::memref::ATOMIC_KINDS;
 use crate::{Attr, DYNAMIC, Op, Type};
 
 pub(super) fn differences() -> Vec<Difference> {
@@ -13,6 +14,10 @@ pub(super) fn differences() -> Vec<Difference> {
     let old_loop =
         ProbeFails { program: "func.func @f() { affine.for %i = 0 to 1 { } return }", expect: "lowerBoundMap" };
     let delinearize = "func.func @f(%i: index) { affine.delinearize_index %i into (2, 3) : index, index return }";
+    let sorted_kinds = ProbeFails {
+        program: r#"func.func @f(%x: i8) { affine.parallel (%i) = (0) to (1) reduce ("andi") -> i8 { affine.yield %x : i8 } return }"#,
+        expect: "reductions = [2]",
+    };
     vec![
         row(&[For], old_loop, AttrRenamed { now: "lowerBoundMap", then: "lower_bound" }),
         row(&[For], old_loop, AttrRenamed { now: "upperBoundMap", then: "upper_bound" }),
@@ -27,13 +32,35 @@ pub(super) fn differences() -> Vec<Difference> {
             Respelled { read: mark_basis_dynamic, write: basis_to_operands },
         ),
         row(&[Apply], Before(21), NoRule("dimension-as-symbol")),
-        // The other kinds had other numbers, and generic form does not tell which numbering it uses.
         row(
             &[Parallel],
-            Before(22),
-            Lacks(|op| reductions(op).is_some_and(|kinds| kinds.iter().any(|kind| !kind.starts_with("add")))),
+            sorted_kinds,
+            Reencoded {
+                read: |op, _| renumber(op, OLD_KINDS, ATOMIC_KINDS),
+                write: |op, _| renumber(op, ATOMIC_KINDS, OLD_KINDS),
+            },
         ),
+        row(&[Parallel], sorted_kinds, Lacks(|op| reduces_by(op, "xori"))),
+        row(&[Parallel], Before(18), Lacks(|op| reduces_by(op, "maxnumf") || reduces_by(op, "minnumf"))),
     ]
+}
+
+/// The kinds of reduction, before they were sorted by name.
+const OLD_KINDS: &[&str] = &[
+    "addf", "addi", "assign", "maximumf", "maxs", "maxu", "minimumf", "mins", "minu", "mulf", "muli", "ori", "andi",
+    "maxnumf", "minnumf",
+];
+
+fn reduces_by(op: &Op, kind: &str) -> bool {
+    reductions(op).is_some_and(|kinds| kinds.contains(&kind))
+}
+
+fn renumber(op: &mut Op, from: &[&str], to: &[&str]) -> Option<()> {
+    let number =
+        |old: i64| to.iter().position(|kind| from.get(old as usize) == Some(kind)).map(|new| Attr::i64(new as i64));
+    let kinds: Vec<Attr> = op.ints("reductions")?.into_iter().map(number).collect::<Option<_>>()?;
+    op.attrs.set("reductions", Attr::array(kinds));
+    Some(())
 }
 
 /// The maps alone used to say which operands are theirs.

@@ -4,7 +4,7 @@ use super::Change::{Lacks, NoRule, Respelled};
 use super::When::{Before, ProbeFails};
 use super::{Difference, Rewriter, renamed, row};
 use crate::Op;
-use crate::dialects::linalg::{Linalg, UNNUMBERED};
+use crate::dialects::linalg::Linalg;
 
 pub(super) fn differences() -> Vec<Difference> {
     use Linalg::*;
@@ -14,7 +14,6 @@ pub(super) fn differences() -> Vec<Difference> {
     vec![
         renamed(Pack, "tensor.pack"),
         renamed(Unpack, "tensor.unpack"),
-        row(&nests, Before(0), Respelled { read: number_implicit_body, write: |_, _| Some(()) }),
         // Every release prints this cache, and none needs it.
         row(&nests, Before(0), Respelled { read: drop_cached_maps, write: |_, _| Some(()) }),
         row(&[Map], ProbeFails { program: map, expect: "linalg.map" }, Respelled { read: add_init, write: drop_init }),
@@ -26,17 +25,6 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&nests, Before(19), NoRule("tensors-or-memrefs")),
         row(&[Pack, Unpack], Before(22), NoRule("packed-shape")),
     ]
-}
-
-fn number_implicit_body(op: &mut Op, rewriter: &mut Rewriter<'_>) -> Option<()> {
-    op.block(0)?.args.first().filter(|arg| arg.id > UNNUMBERED)?;
-    let mut numbered = rustc_hash::FxHashMap::default();
-    op.walk_values_mut(&mut |value| {
-        if value.id > UNNUMBERED {
-            value.id = *numbered.entry(value.id).or_insert_with(|| rewriter.new_value(value.ty.clone()).id);
-        }
-    });
-    Some(())
 }
 
 fn drop_cached_maps(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {

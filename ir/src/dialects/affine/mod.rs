@@ -3,18 +3,14 @@
 mod bindings;
 mod syntax;
 
+use super::memref::ATOMIC_KINDS;
 use super::scf::same_types;
 use crate::affine::AffineMap;
 use crate::decl::Typing::ElemOf;
 use crate::decl::{ANY, AttrKind, Blocks, INDEX, OpDef, RANKED_MEMREF, TypeSet, VECTOR, op};
 use crate::{Attr, DYNAMIC, Op, OpKind, Type, Value};
 
-/// The kinds of reduction, as `affine.parallel` numbers them.
-pub const REDUCTIONS: &[&str] = &[
-    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins", "minu",
-    "mulf", "muli", "ori", "xori",
-];
-const REDUCTION: AttrKind = AttrKind::int_enum(Type::I64, REDUCTIONS);
+const REDUCTION: AttrKind = AttrKind::int_enum(Type::I64, ATOMIC_KINDS);
 const REDUCTION_LIST: AttrKind = AttrKind::Such("an array of reduction kinds", |attr| {
     attr.as_array().is_some_and(|kinds| kinds.iter().all(|kind| REDUCTION.allows(kind)))
 });

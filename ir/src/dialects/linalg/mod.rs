@@ -12,7 +12,6 @@ mod syntax;
 pub use nest::{Nest, is_permutation};
 pub use payload::{FUNCTIONS, Payload, implicit_body};
 pub use relayout::Packing;
-pub(crate) use syntax::UNNUMBERED;
 
 use crate::decl::Typing::{ElemOf, Same};
 use crate::decl::{ANY, AttrKind, INDEX, RANKED_TENSOR, op};

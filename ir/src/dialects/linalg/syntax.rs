@@ -3,18 +3,7 @@
 use super::{Linalg, Nest, implicit_body};
 use crate::affine::AffineMap;
 use crate::parse::{ParseError, Parser, Result};
-use crate::{Attr, Block, Op, OpKind, Type, Value, ValueId, versions};
-
-/// The values of a body that the text leaves out count up from here, until the module numbers them.
-pub(crate) const UNNUMBERED: ValueId = ValueId(u32::MAX / 2);
-
-fn unnumbered() -> impl FnMut(Type) -> Value {
-    let mut next = UNNUMBERED.0;
-    move |ty| {
-        next += 1;
-        Value { id: ValueId(next), ty }
-    }
-}
+use crate::{Attr, Block, Op, OpKind, Type, Value, versions};
 
 /// `ins(..) outs(..)`, either of which may be missing.
 fn ins_and_outs(parser: &mut Parser<'_>, op: &mut Op) -> Result<()> {
@@ -76,7 +65,7 @@ pub(super) fn named(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
         let identity = AffineMap::identity(op.ty("outputs").and_then(Type::rank).unwrap_or(0));
         op.attrs.set("indexing_maps", Attr::array(vec![identity.into(); op.operands.len()]));
     }
-    let Some(body) = implicit_body(op, &mut unnumbered()) else {
+    let Some(body) = implicit_body(op, &mut |ty| parser.module.new_value(ty)) else {
         let message = format!("`{}` has no meaning for these operands", op.name());
         return Err(ParseError { offset: op.offset, message, unknown_syntax: op.types().any(Type::is_opaque) });
     };
@@ -102,7 +91,7 @@ fn with_payload(parser: &mut Parser<'_>, op: &mut Op, arrange: fn(&mut Vec<Value
     parser.attr_dict(op)?;
     let region = match (short, op.operands.last()) {
         (Some(mut payload), Some(output)) => {
-            let mut new_value = unnumbered();
+            let mut new_value = |ty| parser.module.new_value(ty);
             let args: Vec<Value> = op.operands.iter().map(|v| new_value(Nest::element(&v.ty).clone())).collect();
             payload.operands = args.clone();
             arrange(&mut payload.operands);

@@ -3,13 +3,14 @@
 mod batch;
 mod compile;
 mod crash;
+mod native;
 mod passes;
 mod releases;
 mod spelling;
 mod tool;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -20,12 +21,13 @@ use rustc_hash::FxHashSet;
 pub(crate) use self::releases::{install, list, open};
 use self::tool::{Answer, GENERIC, PROBE_TIME, Tool};
 use crate::process::Limits;
-use crate::{Batch, Info, Outcome, Reproducer, Settings, Target, TargetError};
+use crate::{Batch, Execution, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
 
 struct Mlir {
     tool: Tool,
     /// How a reproducer names the tool.
     command: String,
+    runner: Option<PathBuf>,
     info: Info,
     /// `u32::MAX` if the tool does not say.
     major: u32,
@@ -83,16 +85,19 @@ impl Mlir {
             return Err(TargetError::Broken(format!("{name} does not work like mlir-opt: its --help lists no passes")));
         }
         let version = about.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
+        let runner = native::find_runner(path);
         let info = Info {
             name: name.to_owned(),
             version: version.unwrap_or("unknown").to_owned(),
             assertions: about.contains("with assertions"),
             passes,
+            native: runner.is_some(),
             ..Info::default()
         };
         Ok(Mlir {
             tool,
             command: command.to_owned(),
+            runner,
             info,
             major: version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(u32::MAX),
             group_timeout: Duration::from_secs(1).max(started.elapsed() * 8),
@@ -141,6 +146,21 @@ impl Target for Mlir {
     fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
         self.check_names(pipeline)?;
         self.check_schedule(pipeline)
+    }
+
+    fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+        match &self.runner {
+            Some(runner) => self.run_natively(runner, runs, timeout),
+            None => Ok(vec![Execution::Unavailable("no mlir-runner stands beside the tool".to_owned()); runs.len()]),
+        }
+    }
+
+    fn native_pipeline(&self, program: &Module) -> Option<Pipeline> {
+        self.runner.as_ref().map(|_| self.lowering(program))
+    }
+
+    fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+        self.runner.as_ref().map_or(Ok(None), |runner| self.native_files(runner, run, pipeline))
     }
 
     fn to_generic(&self, file: &[u8]) -> Result<Option<Result<String, String>>, TargetError> {

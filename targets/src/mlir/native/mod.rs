@@ -1,0 +1,267 @@
+//! Native execution, through the runner that stands beside the tool.
+//!
+//! Each program gets a driver, and is lowered in a module of its own. The lowered modules are joined and compiled by
+//! one run of the runner, which forks for each program.
+
+mod harness;
+mod link;
+mod lowering;
+mod wire;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use plumbline_ir::dialects::builtin::Builtin;
+use plumbline_ir::dialects::memref::MemRef;
+use plumbline_ir::{Attr, Dialect, Module, Op, Pipeline, Signature};
+
+use self::harness::{DECLARATIONS, DRIVER};
+use self::link::{Unit, link};
+use self::lowering::Level;
+use super::batch::GROUP;
+use super::tool::{Answer, PROBE_TIME, Tool};
+use super::{Mlir, crash};
+use crate::process::Limits;
+use crate::{Execution, Reproducer, Run, TargetError};
+
+/// The most programs in one run of the runner. One that LLVM cannot compile costs a search among them.
+const LINKED: usize = 64;
+const SIGALRM: i32 = 14;
+
+/// The runner that belongs to the tool: the one beside it, with the same suffix.
+pub(super) fn find_runner(tool: &Path) -> Option<PathBuf> {
+    let beside = |tool: PathBuf| {
+        let suffix = tool.file_name()?.to_str()?.strip_prefix("mlir-opt").unwrap_or_default();
+        let runners = ["mlir-runner", "mlir-cpu-runner"].map(|name| tool.with_file_name(format!("{name}{suffix}")));
+        runners.into_iter().find(|runner| runner.is_file())
+    };
+    beside(tool.canonicalize().ok()?)
+}
+
+fn runner_flags() -> Vec<&'static str> {
+    // These instructions round to bf16 by flushing subnormal numbers to zero.
+    let exact_bf16 = cfg!(target_arch = "x86_64").then_some("--mattr=-avx512bf16,-avxneconvert");
+    ["-e", "main", "--entry-point-result=void"].into_iter().chain(exact_bf16).collect()
+}
+
+/// A program with its driver, as the tool spells them.
+struct Harnessed<'a> {
+    text: String,
+    signature: &'a Signature,
+}
+
+/// A program that is ready to run.
+struct Lowered<'a> {
+    /// Its position among the runs.
+    at: usize,
+    unit: Unit,
+    signature: &'a Signature,
+    inputs: usize,
+}
+
+impl Mlir {
+    pub(super) fn lowering(&self, program: &Module) -> Pipeline {
+        Level::of(program).pipeline(&self.info)
+    }
+
+    pub(super) fn run_natively(&self, runner: &Path, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+        let mut executions = vec![Execution::Returned(Vec::new()); runs.len()];
+        let (mut words, mut levels) = (Vec::new(), BTreeMap::<Level, Vec<(usize, Harnessed<'_>)>>::new());
+        for (at, run) in runs.iter().enumerate() {
+            match self.harnessed(run, &mut words)? {
+                Ok(harnessed) => levels.entry(Level::of(run.program)).or_default().push((at, harnessed)),
+                Err(why) => executions[at] = Execution::Unavailable(why),
+            }
+        }
+        let mut ready = Vec::new();
+        for (level, programs) in levels {
+            let texts: Vec<String> = programs.iter().map(|(_, program)| format!("{}{DECLARATIONS}", program.text)).collect();
+            for ((at, program), answer) in programs.iter().zip(self.lower(level, &texts, timeout)?) {
+                match unit(answer, &format!(".{at}")) {
+                    Ok(unit) => ready.push(Lowered { at: *at, unit, signature: program.signature, inputs: runs[*at].inputs.len() }),
+                    Err(why) => executions[*at] = Execution::Unavailable(why),
+                }
+            }
+        }
+        if ready.is_empty() {
+            return Ok(executions);
+        }
+        let text = self.runtime(&words, true, true) + include_str!("fork.mlir");
+        let runtime = self.lower(Level::Scalars, &[text], PROBE_TIME)?.pop().map(|answer| unit(answer, ""));
+        let Some(Ok(runtime)) = runtime else {
+            let why = format!("the harness does not work on it: {}", runtime.and_then(Result::err).unwrap_or_default());
+            return Ok(vec![Execution::Unavailable(why); runs.len()]);
+        };
+        let runner = Runner { tool: Tool::new(runner, &[], &self.tool.cancel), runtime, timeout };
+        for programs in ready.chunks(LINKED) {
+            runner.run(programs, &mut executions)?;
+        }
+        Ok(executions)
+    }
+
+    /// A file that holds the program, its inputs and the harness, and a script that runs it.
+    pub(super) fn native_files(&self, runner: &Path, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+        let mut words = Vec::new();
+        let Ok(Harnessed { text, .. }) = self.harnessed(run, &mut words)? else { return Ok(None) };
+        // The pipeline may bring in anything below the program's level.
+        let level = Level::of(run.program).max(Level::Buffers);
+        let main = format!("func.func @main() {{\n  func.call @{DRIVER}() : () -> ()\n  return\n}}\n");
+        let copies = text.contains("memref<") || text.contains("tensor<");
+        let file = format!("{text}{main}\n{}", self.runtime(&words, text.contains("bf16"), copies));
+
+        let opt = |flags: Vec<String>| [vec![self.command.clone()], self.tool.args.clone(), flags].concat();
+        let mut stages = vec![opt(self.flags(&level.pipeline(&self.info))?)];
+        if !pipeline.is_empty() {
+            stages.insert(0, opt(self.flags(pipeline)?));
+        }
+        stages[0].insert(1, "native.mlir".to_owned());
+        stages.push([runner.display().to_string()].into_iter().chain(runner_flags().into_iter().map(str::to_owned)).collect());
+        let quoted: Result<Vec<String>, _> = stages.iter().map(|words| shlex::try_join(words.iter().map(String::as_str))).collect();
+        let Ok(quoted) = quoted else { return Ok(None) };
+        let note = "`native.sh` prints a line for each result, and then for each memref argument, with the bits of each \
+                    element in hexadecimal. The line of a tensor or memref starts with its sizes, each followed by `x`.";
+        Ok(Some(Reproducer {
+            command: vec!["sh".to_owned(), "native.sh".to_owned()],
+            files: vec![("native.mlir".to_owned(), file), ("native.sh".to_owned(), quoted.join(" |\n  ") + "\n")],
+            notes: vec![note.to_owned()],
+        }))
+    }
+
+    /// Appends the inputs to `words`. The inner error says why the program cannot be run.
+    fn harnessed<'a>(&self, run: &Run<'a>, words: &mut Vec<u64>) -> Result<Result<Harnessed<'a>, String>, TargetError> {
+        let mut modules = || -> Result<_, String> {
+            let signature = run.program.signature(run.entry).ok_or("there is no such function")?;
+            signature.inputs.iter().chain(&signature.results).try_for_each(wire::check)?;
+            let (program, start) = (sealed(run.program)?, words.len());
+            for input in run.inputs {
+                let mut args = input.iter().zip(&signature.inputs);
+                let fits = input.len() == signature.inputs.len() && args.all(|(arg, ty)| wire::encode(arg, ty, words).is_some());
+                fits.then_some(()).ok_or("the harness cannot pass an input")?;
+            }
+            let driver = harness::driver(&symbol(run.entry), signature, start, run.inputs.len());
+            let driver = plumbline_ir::parse(&driver).map_err(|error| format!("the harness cannot be read: {error}"))?;
+            Ok((program, driver, signature))
+        };
+        let (program, driver, signature) = match modules() {
+            Ok(modules) => modules,
+            Err(why) => return Ok(Err(why)),
+        };
+        let text: Result<String, String> = self.spell(&[&program, &driver])?.into_iter().collect();
+        Ok(text.map(|text| Harnessed { text, signature }).map_err(|op| format!("the target lacks {op}")))
+    }
+
+    /// What the drivers and LLVM's code call, with the inputs.
+    fn runtime(&self, words: &[u64], bf16: bool, copies: bool) -> String {
+        // A global with no elements has no address.
+        let words: Vec<String> = words.iter().chain(&[0]).map(|word| format!("{word:#x}")).collect();
+        let mut text = include_str!("runtime.mlir").replace("WORDS", &words.len().to_string());
+        _ = writeln!(text, "\nmemref.global @plumbline_inputs : memref<{}xi64> = dense<[{}]>\n", words.len(), words.join(", "));
+        if bf16 {
+            text += include_str!("bf16.mlir");
+        }
+        if copies {
+            let typed = ("!llvm.ptr<struct<(i64, ptr<i8>)>>", "!llvm.ptr<i64>");
+            let (descriptor, word) = if self.major < 17 { typed } else { ("!llvm.ptr", "!llvm.ptr") };
+            text += &include_str!("copy.mlir").replace("DESCRIPTOR", descriptor).replace("WORD_POINTER", word);
+        }
+        text
+    }
+
+    fn lower(&self, level: Level, texts: &[String], timeout: Duration) -> Result<Vec<Answer>, TargetError> {
+        let pipeline = self.anchored(&level.pipeline(&self.info))?;
+        self.job(&pipeline, &[], timeout).run(&texts.iter().map(String::as_str).collect::<Vec<_>>(), GROUP / 4)
+    }
+}
+
+fn unit(answer: Answer, suffix: &str) -> Result<Unit, String> {
+    match answer {
+        Answer::Printed(text) => Unit::new(&text, suffix).map_err(|op| format!("{op} is not lowered")),
+        Answer::Failed(message) => Err(format!("the lowering failed: {}", message.unwrap_or_default())),
+        Answer::Crash { signature, .. } => Err(format!("the lowering crashed: {signature}")),
+        Answer::Hang(limit) => Err(format!("the lowering hung: {limit}")),
+    }
+}
+
+/// A plain name that no function of the harness or of the C library has.
+fn symbol(name: &str) -> String {
+    let escape = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.to_string() } else { format!("${:x}$", u32::from(c)) };
+    format!("case_{}", name.chars().map(escape).collect::<String>())
+}
+
+/// The program with its symbols renamed, unless it could reach anything outside itself. A user's file is data.
+fn sealed(program: &Module) -> Result<Module, String> {
+    let is_sealed = |op: &Op| match op.kind() {
+        None => false,
+        Some(kind) if kind.dialect() == Dialect::Check || op.is(Builtin::Module) || op.name() == "vector.print" => false,
+        Some(_) if op.is(MemRef::Global) => op.attr("initial_value").is_some(),
+        Some(_) => op.symbol().is_none() || op.block(0).is_some(),
+    };
+    let (mut sealed, mut open) = (program.clone(), None);
+    sealed.attrs = Default::default();
+    sealed.walk_mut(&mut |op| {
+        open = open.take().or_else(|| (!is_sealed(op)).then(|| op.name().to_owned()));
+        if let Some(name) = op.symbol().map(symbol) {
+            op.attrs.set("sym_name", Attr::str(&name));
+        }
+        for attr in op.attrs.values_mut() {
+            if let Attr::Symbol(name) = attr {
+                *name = symbol(name).into();
+            }
+        }
+    });
+    open.map_or(Ok(sealed), |op| Err(format!("{op} is unknown, or reaches outside the program")))
+}
+
+struct Runner {
+    tool: Tool,
+    runtime: Unit,
+    timeout: Duration,
+}
+
+impl Runner {
+    fn run(&self, programs: &[Lowered<'_>], executions: &mut [Execution]) -> Result<(), TargetError> {
+        let seconds = self.timeout.as_secs().clamp(1, 3600) + 1;
+        let mut text = link(&self.runtime, programs.iter().map(|program| &program.unit));
+        _ = writeln!(text, "llvm.func @main() {{\n%seconds = llvm.mlir.constant({seconds} : i32) : i32");
+        for Lowered { at, .. } in programs {
+            _ = writeln!(text, "%child{at} = llvm.call @plumbline_fork(%seconds) : (i32) -> i1");
+            _ = writeln!(text, "llvm.cond_br %child{at}, ^run{at}, ^after{at}\n^run{at}:");
+            _ = writeln!(text, "llvm.call @{DRIVER}.{at}() : () -> ()\nllvm.call @plumbline_exit() : () -> ()");
+            _ = writeln!(text, "llvm.return\n^after{at}:");
+        }
+        text += "llvm.return\n}\n";
+        let limits = Limits { rounds: programs.len() as u32, ..Limits::new(PROBE_TIME.max(Duration::from_secs(2 * seconds))) };
+        let ran = self.tool.run(&runner_flags(), text.as_bytes(), limits)?;
+
+        let (mut rest, mut done) = (ran.stdout.as_str(), 0);
+        for program in programs {
+            let Some((printed, after)) = rest.split_once('=') else { break };
+            let Some((status, after)) = after.split_once('\n') else { break };
+            executions[program.at] = execution(program, printed, status);
+            (rest, done) = (after, done + 1);
+        }
+        match &programs[done..] {
+            [] => {}
+            [only] if done == 0 => executions[only.at] = Execution::Unavailable(format!("the runner failed: {}", ran.complaint())),
+            left => left.chunks(left.len().div_ceil(4)).try_for_each(|part| self.run(part, executions))?,
+        }
+        Ok(())
+    }
+}
+
+fn execution(program: &Lowered<'_>, printed: &str, status: &str) -> Execution {
+    let Ok(status) = i32::from_str_radix(status, 16).map(ExitStatus::from_raw) else {
+        return Execution::Unavailable("the runner could not start a process".to_owned());
+    };
+    match (status.code(), status.signal()) {
+        (Some(0), _) => wire::decode(printed, program.signature, program.inputs)
+            .map_or_else(|| Execution::Died("it returned values of impossible sizes".to_owned()), Execution::Returned),
+        (Some(99), _) => Execution::Unavailable("its results are too large to print".to_owned()),
+        (_, Some(SIGALRM)) => Execution::Died("it did not end".to_owned()),
+        _ => Execution::Died(crash::ending(status)),
+    }
+}

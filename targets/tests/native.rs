@@ -1,0 +1,138 @@
+//! Native execution on Debian's releases. Run with `--ignored`.
+
+use std::process::Command;
+use std::time::Duration;
+
+use plumbline_ir::{Attr, Module, Type, parse, parse_literal, parse_type};
+use plumbline_targets::{Execution, Run, Settings, Target, open};
+
+struct Case {
+    program: Module,
+    inputs: Vec<Vec<Attr>>,
+}
+
+impl Case {
+    fn new(program: &str, inputs: &[&[&str]]) -> Case {
+        let program = parse(program).unwrap();
+        let inputs = inputs.iter().map(|input| literals(input, &program.signature("main").unwrap().inputs)).collect();
+        Case { program, inputs }
+    }
+
+    fn run(&self) -> Run<'_> {
+        Run { program: &self.program, entry: "main", inputs: &self.inputs }
+    }
+}
+
+fn literals(texts: &[&str], types: &[Type]) -> Vec<Attr> {
+    texts.iter().zip(types).map(|(text, ty)| parse_literal(text, ty).unwrap()).collect()
+}
+
+fn returned(ty: &str, values: &[&str]) -> Execution {
+    Execution::Returned(values.iter().map(|value| literals(&[value], &[parse_type(ty).unwrap()])).collect())
+}
+
+fn releases() -> [Box<dyn Target>; 3] {
+    ["mlir@16", "mlir@19", "mlir@22"].map(|name| open(name, &Settings::default()).unwrap())
+}
+
+fn execute(target: &dyn Target, cases: &[Case]) -> Vec<Execution> {
+    target.execute(&cases.iter().map(Case::run).collect::<Vec<_>>(), Duration::from_secs(1)).unwrap()
+}
+
+#[test]
+#[ignore = "needs MLIR 16, 19 and 22"]
+fn values_of_every_kind_come_back_unchanged() {
+    let values: &[(&str, &[&str])] = &[
+        ("i1", &["true", "false"]),
+        ("i7", &["-3"]),
+        ("ui8", &["200"]),
+        ("i65", &["-18446744073709551615"]),
+        ("i128", &["170141183460469231731687303715884105727"]),
+        ("index", &["-9223372036854775807"]),
+        ("f16", &["0x8001"]),
+        ("bf16", &["0x0001", "-1.5"]),
+        ("f64", &["0x7FF8000000000000"]),
+        ("vector<i8>", &["dense<5>"]),
+        ("vector<2x3xi1>", &["dense<[[true, false, false], [false, true, true]]>"]),
+        ("vector<2xindex>", &["dense<[-1, 2]>"]),
+        ("tensor<f32>", &["dense<2.5>"]),
+        ("tensor<0x2xi8>", &["dense<>"]),
+        ("tensor<?x2xi3>", &["dense<[[1, 2]]>", "dense<[[1, 2], [3, -4]]>"]),
+    ];
+    let case = |&(ty, values): &(&str, &[&str])| {
+        let inputs: Vec<&[&str]> = values.iter().map(std::slice::from_ref).collect();
+        Case::new(&format!("func.func @main(%x: {ty}) -> {ty} {{ return %x : {ty} }}"), &inputs)
+    };
+    let cases: Vec<Case> = values.iter().map(case).collect();
+    for target in releases() {
+        for (execution, (ty, values)) in execute(&*target, &cases).into_iter().zip(values) {
+            assert_eq!(execution, returned(ty, values), "{ty} on {}", target.info().name);
+        }
+    }
+}
+
+const STRIDED_COPY: &str = "func.func @main(%m: memref<2x?xi8, strided<[1, ?], offset: 3>>) {
+  %g = memref.get_global @malloc : memref<2x2xi8>
+  memref.copy %g, %m : memref<2x2xi8> to memref<2x?xi8, strided<[1, ?], offset: 3>>
+  return
+}
+memref.global @malloc : memref<2x2xi8> = dense<[[1, 2], [3, 4]]>";
+const TO_BF16: &str = "func.func @main(%x: f64) -> bf16 { %y = arith.truncf %x : f64 to bf16 return %y : bf16 }";
+const DIVIDE: &str = "func.func @main(%x: i32, %y: i32) -> i32 { %z = arith.divsi %x, %y : i32 return %z : i32 }";
+
+#[test]
+#[ignore = "needs MLIR 16, 19 and 22"]
+fn programs_that_die_leave_the_others_running() {
+    let tosa = "func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {
+      %y = tosa.add %x, %x : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
+      return %y : tensor<2xi32>
+    }";
+    let cases = [
+        Case::new(DIVIDE, &[&["1", "0"]]),
+        Case::new("func.func @main() { cf.br ^a ^a: %t = arith.constant true cf.cond_br %t, ^a, ^b ^b: return }", &[&[]]),
+        Case::new("func.func private @getpid() func.func @main() { call @getpid() : () -> () return }", &[&[]]),
+        Case::new(DIVIDE, &[&["7", "2"], &["-7", "2"]]),
+        Case::new(STRIDED_COPY, &[&["dense<[[0, 0], [0, 0]]>"]]),
+        // Just above the middle between two values, by less than f32 can hold.
+        Case::new(TO_BF16, &[&["0x3FF0100000000001"], &["0x3FF0100000000000"]]),
+        Case::new(tosa, &[&["dense<[1, -2]>"]]),
+    ];
+    let expected = [
+        returned("i32", &["3", "-3"]),
+        returned("tensor<2x2xi8>", &["dense<[[1, 2], [3, 4]]>"]),
+        returned("bf16", &["0x3F81", "0x3F80"]),
+        returned("tensor<2xi32>", &["dense<[2, -4]>"]),
+    ];
+    for target in releases() {
+        let (executions, name) = (execute(&*target, &cases), &target.info().name);
+        assert_eq!(executions[3..], expected, "{name}");
+        assert!(!cfg!(target_arch = "x86_64") || executions[0] == Execution::Died("SIGFPE".to_owned()), "{executions:?}");
+        assert_eq!(executions[1], Execution::Died("it did not end".to_owned()), "{name}");
+        assert!(matches!(executions[2], Execution::Unavailable(_)), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs MLIR 16, 19 and 22"]
+fn a_native_reproducer_runs_by_itself() {
+    let tensor = "func.func @main(%x: tensor<2xbf16>) -> tensor<2xbf16> {
+      %y = arith.addf %x, %x : tensor<2xbf16>
+      return %y : tensor<2xbf16>
+    }";
+    let cases = [
+        (Case::new(DIVIDE, &[&["-7", "2"]]), "fffffffd \n"),
+        (Case::new(STRIDED_COPY, &[&["dense<[[0, 0], [0, 0]]>"]]), "2x2x1 2 3 4 \n"),
+        (Case::new(tensor, &[&["dense<[0.5, 1.0]>"]]), "2x3f80 4000 \n"),
+    ];
+    for target in releases() {
+        for (case, printed) in &cases {
+            let reproducer = target.native_reproducer(&case.run(), &"--canonicalize".parse().unwrap()).unwrap().unwrap();
+            let folder = tempfile::tempdir().unwrap();
+            reproducer.files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+            let (program, args) = reproducer.command.split_first().unwrap();
+            let output = Command::new(program).args(args).current_dir(&folder).output().unwrap();
+            let errors = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(String::from_utf8_lossy(&output.stdout), *printed, "{}: {errors}", target.info().name);
+        }
+    }
+}

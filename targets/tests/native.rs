@@ -71,9 +71,9 @@ fn values_of_every_kind_come_back_unchanged() {
     }
 }
 
-const STRIDED_COPY: &str = "func.func @main(%m: memref<2x?xi8, strided<[1, ?], offset: 3>>) {
+const STRIDED_COPY: &str = "func.func @main(%m: memref<2x?xi8, strided<[?, 2], offset: 3>>) {
   %g = memref.get_global @malloc : memref<2x2xi8>
-  memref.copy %g, %m : memref<2x2xi8> to memref<2x?xi8, strided<[1, ?], offset: 3>>
+  memref.copy %g, %m : memref<2x2xi8> to memref<2x?xi8, strided<[?, 2], offset: 3>>
   return
 }
 memref.global @malloc : memref<2x2xi8> = dense<[[1, 2], [3, 4]]>";
@@ -89,7 +89,10 @@ fn programs_that_die_leave_the_others_running() {
     }";
     let cases = [
         Case::new(DIVIDE, &[&["1", "0"]]),
-        Case::new("func.func @main() { cf.br ^a ^a: %t = arith.constant true cf.cond_br %t, ^a, ^b ^b: return }", &[&[]]),
+        Case::new(
+            "func.func @main() { cf.br ^a ^a: %t = arith.constant true cf.cond_br %t, ^a, ^b ^b: return }",
+            &[&[]],
+        ),
         Case::new("func.func private @getpid() func.func @main() { call @getpid() : () -> () return }", &[&[]]),
         Case::new(DIVIDE, &[&["7", "2"], &["-7", "2"]]),
         Case::new(STRIDED_COPY, &[&["dense<[[0, 0], [0, 0]]>"]]),
@@ -106,7 +109,10 @@ fn programs_that_die_leave_the_others_running() {
     for target in releases() {
         let (executions, name) = (execute(&*target, &cases), &target.info().name);
         assert_eq!(executions[3..], expected, "{name}");
-        assert!(!cfg!(target_arch = "x86_64") || executions[0] == Execution::Died("SIGFPE".to_owned()), "{executions:?}");
+        assert!(
+            !cfg!(target_arch = "x86_64") || executions[0] == Execution::Died("SIGFPE".to_owned()),
+            "{executions:?}"
+        );
         assert_eq!(executions[1], Execution::Died("it did not end".to_owned()), "{name}");
         assert!(matches!(executions[2], Execution::Unavailable(_)), "{name}");
     }
@@ -126,7 +132,8 @@ fn a_native_reproducer_runs_by_itself() {
     ];
     for target in releases() {
         for (case, printed) in &cases {
-            let reproducer = target.native_reproducer(&case.run(), &"--canonicalize".parse().unwrap()).unwrap().unwrap();
+            let reproducer =
+                target.native_reproducer(&case.run(), &"--canonicalize".parse().unwrap()).unwrap().unwrap();
             let folder = tempfile::tempdir().unwrap();
             reproducer.files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
             let (program, args) = reproducer.command.split_first().unwrap();

@@ -69,6 +69,11 @@ impl Mlir {
     fn transform(&self, texts: &[&str], pipeline: &Pipeline, timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
         let answers = self.job(pipeline, &[], timeout).run(texts, GROUP)?;
         let mut outcomes: Vec<Outcome> = answers.into_iter().map(|a| settle(a, read, Outcome::Refused)).collect();
+        for outcome in &mut outcomes {
+            if let Outcome::Compiled(module) = outcome {
+                self.decode(module)?;
+            }
+        }
         let failed = |outcomes: &[Outcome]| -> (Vec<usize>, Vec<&str>) {
             texts.iter().copied().enumerate().filter(|&(at, _)| matches!(outcomes[at], Outcome::Refused(_))).unzip()
         };

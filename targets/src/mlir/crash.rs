@@ -34,7 +34,7 @@ const DRIVERS: [&str; 6] = [
 /// LLVM prints at most 256 frames, and only runaway recursion comes near that.
 const OVERFLOW_FRAMES: usize = 240;
 
-pub(super) fn regex(pattern: &str) -> Regex {
+pub(crate) fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
@@ -69,7 +69,7 @@ pub(super) fn log(stderr: &str) -> String {
 }
 
 /// The signal's name. A wrapper script passes a signal on as an exit status above 128.
-pub(super) fn ending(status: ExitStatus) -> String {
+pub(crate) fn ending(status: ExitStatus) -> String {
     match status.signal().or(status.code().map(|code| code - 128)).unwrap_or(0) {
         4 => "SIGILL".to_owned(),
         5 => "SIGTRAP".to_owned(),

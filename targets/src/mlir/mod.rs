@@ -18,7 +18,9 @@ use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pass, Pipeline};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::crash::{ending, regex};
 pub(crate) use self::releases::{install, list, open};
+pub(crate) use self::spelling::spelling_from;
 use self::tool::{Answer, GENERIC, PROBE_TIME, Tool};
 use crate::process::Limits;
 use crate::{Batch, Execution, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
@@ -107,6 +109,13 @@ impl Mlir {
         })
     }
 
+    /// Generic form in the tool's spelling, printed again in today's. `None` if plumbline cannot read it.
+    fn decoded(&self, generic: &str) -> Result<Option<String>, TargetError> {
+        let Ok(mut module) = plumbline_ir::parse(generic) else { return Ok(None) };
+        self.decode(&mut module)?;
+        Ok(Some(module.to_string()))
+    }
+
     /// The program in the tool's custom syntax, if both the tool and plumbline read that back as the same program.
     fn custom_syntax(&self, spelled: &str) -> Result<Option<String>, TargetError> {
         let ran = self.tool.transform(&GENERIC[1..], spelled.as_bytes(), Limits::new(PROBE_TIME))?;
@@ -115,11 +124,11 @@ impl Mlir {
             Some(body) => body.split_inclusive('\n').map(|line| line.strip_prefix("  ").unwrap_or(line)).collect(),
             None => format!("{}\n", text.trim_end()),
         };
-        let meaning = |text: &str| plumbline_ir::parse(text).ok().map(|module| module.to_string());
-        let original = meaning(spelled);
-        let same = original.is_some()
-            && meaning(&text) == original
-            && matches!(self.tool.alone(&[], &text, PROBE_TIME)?, Answer::Printed(again) if meaning(&again) == original);
+        let (Some(original), Ok(custom)) = (self.decoded(spelled)?, plumbline_ir::parse(&text)) else {
+            return Ok(None);
+        };
+        let same = custom.to_string() == original
+            && matches!(self.tool.alone(&[], &text, PROBE_TIME)?, Answer::Printed(again) if self.decoded(&again)? == Some(original));
         Ok(same.then_some(text))
     }
 }
@@ -171,7 +180,16 @@ impl Target for Mlir {
         }
         let split = (!is_bytecode && holds("// -----")).then_some("--split-input-file");
         let ran = self.tool.transform(&[&GENERIC, split.as_slice()].concat(), file, Limits::new(PROBE_TIME))?;
-        Ok(Some(if ran.succeeded { Ok(ran.stdout) } else { Err(ran.complaint()) }))
+        if !ran.succeeded {
+            return Ok(Some(Err(ran.complaint())));
+        }
+        // Printing again would lose the pipeline of a crash reproducer.
+        let decoded = |piece: &str| {
+            let decoded = if piece.contains("mlir_reproducer") { None } else { self.decoded(piece)? };
+            Ok(decoded.unwrap_or_else(|| piece.to_owned()))
+        };
+        let pieces: Result<Vec<String>, TargetError> = ran.stdout.split("\n// -----\n").map(decoded).collect();
+        Ok(Some(Ok(pieces?.join("\n// -----\n"))))
     }
 
     fn print(&self, program: &Module) -> Result<String, TargetError> {

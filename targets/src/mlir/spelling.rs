@@ -1,10 +1,11 @@
 //! Finds out which ops a tool has, and which rows of the version tables apply to it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, LazyLock, PoisonError};
 
 use plumbline_ir::versions::{Change, Difference, Spelling, When, differences};
-use plumbline_ir::{Dialect, Pipeline};
+use plumbline_ir::{Dialect, Module, OpKind, Pipeline};
+use rustc_hash::FxHashSet;
 
 use super::batch::Job;
 use super::tool::{Answer, PROBE_TIME};
@@ -66,34 +67,49 @@ impl Mlir {
         for (dialect, every_op) in new {
             *probed.dialects.entry(dialect).or_default() |= every_op;
         }
-        probed.spelling = Arc::new(probed.spelling(self.major));
+        let ops = probed.dialects.keys().flat_map(|dialect| dialect.ops());
+        let lacks = |name: &str| probed.has_op.get(name) == Some(&false);
+        probed.spelling = Arc::new(spelling_from(ops, &lacks, &probed.printed, &|version| self.major < version));
         Ok(Arc::clone(&probed.spelling))
+    }
+
+    /// Finishes reading generic form that the tool printed, where the same text means something else today.
+    pub(super) fn decode(&self, module: &mut Module) -> Result<(), TargetError> {
+        static REENCODED: LazyLock<FxHashSet<OpKind>> = LazyLock::new(|| {
+            let rows = differences().iter().filter(|row| matches!(row.change, Change::Reencoded { .. }));
+            rows.flat_map(|row| row.ops.iter().copied()).collect()
+        });
+        let mut dialects = Vec::new();
+        module.walk(&mut |op| dialects.extend(op.kind().filter(|op| REENCODED.contains(op)).map(OpKind::dialect)));
+        if !dialects.is_empty() {
+            self.probe_spelling(&dialects, false)?.read(module);
+        }
+        Ok(())
     }
 }
 
-impl Probed {
-    fn lacks(&self, name: &str) -> bool {
-        self.has_op.get(name) == Some(&false)
-    }
-
-    fn applies(&self, row: &Difference, major: u32) -> bool {
+/// From what probes found: which names a compiler `lacks`, what it `printed` for each probe program, and whether it is
+/// from `before` a version. Rows that were not probed do not apply.
+pub(crate) fn spelling_from(
+    ops: impl Iterator<Item = OpKind>,
+    lacks: &dyn Fn(&str) -> bool,
+    printed: &BTreeMap<&'static str, String>,
+    before: &dyn Fn(u32) -> bool,
+) -> Spelling {
+    let applies = |row: &&Difference| {
         let differs = match row.when {
-            When::OpMissing => row.ops.iter().all(|op| self.lacks(op.name())),
-            When::ProbeFails { program, expect } => self.printed.get(program).is_some_and(|out| !out.contains(expect)),
-            When::Before(version) => major < version,
+            When::OpMissing => row.ops.iter().all(|op| lacks(op.name())),
+            When::ProbeFails { program, expect } => printed.get(program).is_some_and(|out| !out.contains(expect)),
+            When::Before(version) => before(version),
         };
-        differs && !matches!(row.change, Change::Renamed(then) if self.lacks(then))
-    }
-
-    fn spelling(&self, major: u32) -> Spelling {
-        let rows: Vec<&Difference> = differences().iter().filter(|row| self.applies(row, major)).collect();
-        let stands_in = |row: &&&Difference| match row.change {
-            Change::Renamed(_) => true,
-            Change::Respelled { .. } => matches!(row.when, When::OpMissing),
-            _ => false,
-        };
-        let replaced: BTreeSet<_> = rows.iter().filter(stands_in).flat_map(|row| &row.ops).collect();
-        let ops = self.dialects.keys().flat_map(|dialect| dialect.ops());
-        Spelling::new(rows, ops.filter(|op| self.lacks(op.name()) && !replaced.contains(op)))
-    }
+        differs && !matches!(row.change, Change::Renamed(then) if lacks(then))
+    };
+    let rows: Vec<&Difference> = differences().iter().filter(applies).collect();
+    let stands_in = |row: &&&Difference| match row.change {
+        Change::Renamed(_) => true,
+        Change::Respelled { .. } => matches!(row.when, When::OpMissing),
+        _ => false,
+    };
+    let replaced: BTreeSet<_> = rows.iter().filter(stands_in).flat_map(|row| &row.ops).collect();
+    Spelling::new(rows, ops.filter(|op| lacks(op.name()) && !replaced.contains(op)))
 }

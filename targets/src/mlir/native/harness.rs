@@ -1,6 +1,6 @@
 //! The function that feeds a program its inputs and prints what comes back.
 
-use plumbline_ir::{Container, DYNAMIC, Shaped, Sign, Signature, Type};
+use plumbline_ir::{Container, DYNAMIC, Sign, Signature, Type};
 
 /// The name of the function that [`driver`] writes.
 pub(super) const DRIVER: &str = "plumbline_run";
@@ -88,7 +88,7 @@ impl Code {
         }
         let memref = match shaped.layout {
             None => self.value(format!("memref.alloc({dynamic}) : {ty}")),
-            Some(_) => self.strided_memref(ty, shaped, &sizes),
+            Some(_) => self.strided_memref(ty, &sizes),
         };
         self.for_each(&sizes, |code, at| {
             let element = code.read_scalar(elem);
@@ -97,15 +97,17 @@ impl Code {
         memref
     }
 
-    fn strided_memref(&mut self, ty: &Type, shaped: &Shaped, sizes: &[String]) -> String {
+    fn strided_memref(&mut self, ty: &Type, sizes: &[String]) -> String {
         let (strides, offset) = ty.strides_and_offset().unwrap_or_default();
-        let flat = Type::from(Shaped { dims: Some(vec![DYNAMIC]), layout: None, ..shaped.clone() });
+        let flat = ty.with_dims(&[DYNAMIC]).modified(|flat| flat.layout = None);
         let length = self.read_scalar(&Type::Index);
         let buffer = self.value(format!("memref.alloc({length}) : {flat}"));
         let either = |fixed: i64, read: &String| if fixed == DYNAMIC { read.clone() } else { fixed.to_string() };
         let offset = either(offset, &self.read_scalar(&Type::Index));
-        let strides: Vec<String> = strides.iter().map(|&fixed| either(fixed, &self.read_scalar(&Type::Index))).collect();
-        let sizes: Vec<String> = ty.dims().into_iter().flatten().zip(sizes).map(|(&dim, size)| either(dim, size)).collect();
+        let strides: Vec<String> =
+            strides.iter().map(|&fixed| either(fixed, &self.read_scalar(&Type::Index))).collect();
+        let sizes: Vec<String> =
+            ty.dims().into_iter().flatten().zip(sizes).map(|(&dim, size)| either(dim, size)).collect();
         let layout = format!("offset: [{offset}], sizes: [{}], strides: [{}]", sizes.join(", "), strides.join(", "));
         self.value(format!("memref.reinterpret_cast {buffer} to {layout} : {flat} to {ty}"))
     }
@@ -116,8 +118,8 @@ impl Code {
             return self.value(format!("tensor.insert {element} into {tensor}[{}] : {ty}", at.join(", ")));
         };
         let (index, carried) = (self.name(), self.name());
-        let filled =
-            self.value(format!("scf.for {index} = %c0 to {size} step %c1 iter_args({carried} = {tensor}) -> ({ty}) {{"));
+        let filled = self
+            .value(format!("scf.for {index} = %c0 to {size} step %c1 iter_args({carried} = {tensor}) -> ({ty}) {{"));
         let inner = self.fill_tensor(carried, ty, inner_sizes, &[at, &[index]].concat());
         self.line(format!("scf.yield {inner} : {ty}\n}}"));
         filled
@@ -162,7 +164,8 @@ impl Code {
                 }
             }
             Some(container) => {
-                let (dialect, load) = if container == Container::Tensor { ("tensor", "extract") } else { ("memref", "load") };
+                let (dialect, load) =
+                    if container == Container::Tensor { ("tensor", "extract") } else { ("memref", "load") };
                 let size = |dim: usize| {
                     let dim = self.index(dim);
                     let size = self.value(format!("{dialect}.dim {value}, {dim} : {ty}"));

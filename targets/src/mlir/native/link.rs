@@ -37,7 +37,8 @@ impl Unit {
         }
         let mut unit = Unit::default();
         for op in ops {
-            let name = SYMBOL.captures_iter(op.lines().next().into_iter().chain(op.lines().last()).collect::<String>().as_str())
+            let name = SYMBOL
+                .captures_iter(op.lines().next().into_iter().chain(op.lines().last()).collect::<String>().as_str())
                 .find(|symbol| &symbol[1] != "@")
                 .map(|symbol| symbol[2].to_owned())
                 .unwrap_or_default();

@@ -42,10 +42,10 @@ pub(super) fn find_runner(tool: &Path) -> Option<PathBuf> {
     beside(tool.canonicalize().ok()?)
 }
 
-fn runner_flags() -> Vec<&'static str> {
+fn runner_flags(major: u32) -> Vec<String> {
     // These instructions round to bf16 by flushing subnormal numbers to zero.
-    let exact_bf16 = cfg!(target_arch = "x86_64").then_some("--mattr=-avx512bf16,-avxneconvert");
-    ["-e", "main", "--entry-point-result=void"].into_iter().chain(exact_bf16).collect()
+    let exact_bf16 = (cfg!(target_arch = "x86_64") && major >= 18).then_some("--mattr=-avx512bf16,-avxneconvert");
+    ["-e", "main", "--entry-point-result=void"].into_iter().chain(exact_bf16).map(str::to_owned).collect()
 }
 
 /// A program with its driver, as the tool spells them.
@@ -68,7 +68,12 @@ impl Mlir {
         Level::of(program).pipeline(&self.info)
     }
 
-    pub(super) fn run_natively(&self, runner: &Path, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+    pub(super) fn run_natively(
+        &self,
+        runner: &Path,
+        runs: &[Run<'_>],
+        timeout: Duration,
+    ) -> Result<Vec<Execution>, TargetError> {
         let mut executions = vec![Execution::Returned(Vec::new()); runs.len()];
         let (mut words, mut levels) = (Vec::new(), BTreeMap::<Level, Vec<(usize, Harnessed<'_>)>>::new());
         for (at, run) in runs.iter().enumerate() {
@@ -79,10 +84,16 @@ impl Mlir {
         }
         let mut ready = Vec::new();
         for (level, programs) in levels {
-            let texts: Vec<String> = programs.iter().map(|(_, program)| format!("{}{DECLARATIONS}", program.text)).collect();
+            let texts: Vec<String> =
+                programs.iter().map(|(_, program)| format!("{}{DECLARATIONS}", program.text)).collect();
             for ((at, program), answer) in programs.iter().zip(self.lower(level, &texts, timeout)?) {
                 match unit(answer, &format!(".{at}")) {
-                    Ok(unit) => ready.push(Lowered { at: *at, unit, signature: program.signature, inputs: runs[*at].inputs.len() }),
+                    Ok(unit) => ready.push(Lowered {
+                        at: *at,
+                        unit,
+                        signature: program.signature,
+                        inputs: runs[*at].inputs.len(),
+                    }),
                     Err(why) => executions[*at] = Execution::Unavailable(why),
                 }
             }
@@ -96,7 +107,7 @@ impl Mlir {
             let why = format!("the harness does not work on it: {}", runtime.and_then(Result::err).unwrap_or_default());
             return Ok(vec![Execution::Unavailable(why); runs.len()]);
         };
-        let runner = Runner { tool: Tool::new(runner, &[], &self.tool.cancel), runtime, timeout };
+        let runner = Runner { tool: Tool::new(runner, &runner_flags(self.major), &self.tool.cancel), runtime, timeout };
         for programs in ready.chunks(LINKED) {
             runner.run(programs, &mut executions)?;
         }
@@ -104,7 +115,12 @@ impl Mlir {
     }
 
     /// A file that holds the program, its inputs and the harness, and a script that runs it.
-    pub(super) fn native_files(&self, runner: &Path, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+    pub(super) fn native_files(
+        &self,
+        runner: &Path,
+        run: &Run<'_>,
+        pipeline: &Pipeline,
+    ) -> Result<Option<Reproducer>, TargetError> {
         let mut words = Vec::new();
         let Ok(Harnessed { text, .. }) = self.harnessed(run, &mut words)? else { return Ok(None) };
         // The pipeline may bring in anything below the program's level.
@@ -119,8 +135,9 @@ impl Mlir {
             stages.insert(0, opt(self.flags(pipeline)?));
         }
         stages[0].insert(1, "native.mlir".to_owned());
-        stages.push([runner.display().to_string()].into_iter().chain(runner_flags().into_iter().map(str::to_owned)).collect());
-        let quoted: Result<Vec<String>, _> = stages.iter().map(|words| shlex::try_join(words.iter().map(String::as_str))).collect();
+        stages.push([runner.display().to_string()].into_iter().chain(runner_flags(self.major)).collect());
+        let quoted: Result<Vec<String>, _> =
+            stages.iter().map(|words| shlex::try_join(words.iter().map(String::as_str))).collect();
         let Ok(quoted) = quoted else { return Ok(None) };
         let note = "`native.sh` prints a line for each result, and then for each memref argument, with the bits of each \
                     element in hexadecimal. The line of a tensor or memref starts with its sizes, each followed by `x`.";
@@ -139,11 +156,13 @@ impl Mlir {
             let (program, start) = (sealed(run.program)?, words.len());
             for input in run.inputs {
                 let mut args = input.iter().zip(&signature.inputs);
-                let fits = input.len() == signature.inputs.len() && args.all(|(arg, ty)| wire::encode(arg, ty, words).is_some());
+                let fits = input.len() == signature.inputs.len()
+                    && args.all(|(arg, ty)| wire::encode(arg, ty, words).is_some());
                 fits.then_some(()).ok_or("the harness cannot pass an input")?;
             }
             let driver = harness::driver(&symbol(run.entry), signature, start, run.inputs.len());
-            let driver = plumbline_ir::parse(&driver).map_err(|error| format!("the harness cannot be read: {error}"))?;
+            let driver =
+                plumbline_ir::parse(&driver).map_err(|error| format!("the harness cannot be read: {error}"))?;
             Ok((program, driver, signature))
         };
         let (program, driver, signature) = match modules() {
@@ -159,7 +178,12 @@ impl Mlir {
         // A global with no elements has no address.
         let words: Vec<String> = words.iter().chain(&[0]).map(|word| format!("{word:#x}")).collect();
         let mut text = include_str!("runtime.mlir").replace("WORDS", &words.len().to_string());
-        _ = writeln!(text, "\nmemref.global @plumbline_inputs : memref<{}xi64> = dense<[{}]>\n", words.len(), words.join(", "));
+        _ = writeln!(
+            text,
+            "\nmemref.global @plumbline_inputs : memref<{}xi64> = dense<[{}]>\n",
+            words.len(),
+            words.join(", ")
+        );
         if bf16 {
             text += include_str!("bf16.mlir");
         }
@@ -188,7 +212,8 @@ fn unit(answer: Answer, suffix: &str) -> Result<Unit, String> {
 
 /// A plain name that no function of the harness or of the C library has.
 fn symbol(name: &str) -> String {
-    let escape = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.to_string() } else { format!("${:x}$", u32::from(c)) };
+    let escape =
+        |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.to_string() } else { format!("${:x}$", u32::from(c)) };
     format!("case_{}", name.chars().map(escape).collect::<String>())
 }
 
@@ -196,7 +221,9 @@ fn symbol(name: &str) -> String {
 fn sealed(program: &Module) -> Result<Module, String> {
     let is_sealed = |op: &Op| match op.kind() {
         None => false,
-        Some(kind) if kind.dialect() == Dialect::Check || op.is(Builtin::Module) || op.name() == "vector.print" => false,
+        Some(kind) if kind.dialect() == Dialect::Check || op.is(Builtin::Module) || op.name() == "vector.print" => {
+            false
+        }
         Some(_) if op.is(MemRef::Global) => op.attr("initial_value").is_some(),
         Some(_) => op.symbol().is_none() || op.block(0).is_some(),
     };
@@ -234,8 +261,9 @@ impl Runner {
             _ = writeln!(text, "llvm.return\n^after{at}:");
         }
         text += "llvm.return\n}\n";
-        let limits = Limits { rounds: programs.len() as u32, ..Limits::new(PROBE_TIME.max(Duration::from_secs(2 * seconds))) };
-        let ran = self.tool.run(&runner_flags(), text.as_bytes(), limits)?;
+        let limits =
+            Limits { rounds: programs.len() as u32, ..Limits::new(PROBE_TIME.max(Duration::from_secs(2 * seconds))) };
+        let ran = self.tool.run(&[], text.as_bytes(), limits)?;
 
         let (mut rest, mut done) = (ran.stdout.as_str(), 0);
         for program in programs {
@@ -246,7 +274,9 @@ impl Runner {
         }
         match &programs[done..] {
             [] => {}
-            [only] if done == 0 => executions[only.at] = Execution::Unavailable(format!("the runner failed: {}", ran.complaint())),
+            [only] if done == 0 => {
+                executions[only.at] = Execution::Unavailable(format!("the runner failed: {}", ran.complaint()))
+            }
             left => left.chunks(left.len().div_ceil(4)).try_for_each(|part| self.run(part, executions))?,
         }
         Ok(())

@@ -26,7 +26,8 @@ pub(super) fn encode(value: &Attr, ty: &Type, words: &mut Vec<u64>) -> Option<()
     let (actual, bits) = (value.ty()?, value.bits()?);
     let sizes = actual.dims().unwrap_or_default();
     let count = count(sizes)?;
-    let fits = actual.elem() == ty.elem() && actual.shaped().is_some() == ty.shaped().is_some() && actual.shape_fits(ty);
+    let fits =
+        actual.elem() == ty.elem() && actual.shaped().is_some() == ty.shaped().is_some() && actual.shape_fits(ty);
     if !fits || (bits.len() != count && bits.len() != 1) {
         return None;
     }
@@ -48,22 +49,21 @@ fn count(sizes: &[i64]) -> Option<usize> {
     product.filter(|&count| count <= MOST_ELEMENTS)
 }
 
-/// The length of a buffer, an offset and strides, such that the view fits its type and lies inside the buffer.
+/// The length of a buffer, an offset and strides. What the type leaves open is as tight as can be, because that is what
+/// the reference interpreter chooses, and a program can see it.
 fn layout(ty: &Type, sizes: &[i64]) -> Option<Vec<i64>> {
     let (mut strides, offset) = ty.strides_and_offset()?;
-    // How far the view reaches below and above its offset.
-    let (mut below, mut above) = (0i64, 0i64);
-    let (open, fixed): (Vec<_>, Vec<_>) = strides.iter_mut().zip(sizes).rev().partition(|pair| *pair.0 == DYNAMIC);
-    for (stride, size) in fixed.into_iter().chain(open) {
+    let offset = if offset == DYNAMIC { 0 } else { offset };
+    let (mut lowest, mut highest, mut tight) = (offset, offset, 1);
+    for (stride, &size) in strides.iter_mut().zip(sizes).rev() {
         if *stride == DYNAMIC {
-            *stride = below.checked_add(above)?.checked_add(1)?;
+            *stride = tight;
         }
-        let side = if *stride < 0 { &mut below } else { &mut above };
-        *side = side.checked_add(stride.abs().checked_mul((size - 1).max(0))?)?;
+        tight = stride.abs().checked_mul(size)?;
+        let end = if *stride < 0 { &mut lowest } else { &mut highest };
+        *end = end.checked_add(stride.checked_mul((size - 1).max(0))?)?;
     }
-    let offset = if offset == DYNAMIC { below } else { offset };
-    let length = offset.checked_add(above)?.checked_add(1)?;
-    (offset >= below && length <= 16 * MOST_ELEMENTS as i64).then(|| [&[length, offset], &strides[..]].concat())
+    (lowest >= 0 && highest < 16 * MOST_ELEMENTS as i64).then(|| [&[highest + 1, offset], &strides[..]].concat())
 }
 
 /// What the driver printed for `inputs` inputs. `None` if it is not what the signature calls for.
@@ -75,14 +75,15 @@ pub(super) fn decode(printed: &str, signature: &Signature, inputs: usize) -> Opt
 }
 
 fn value(line: &str, ty: &Type) -> Option<Attr> {
-    let number = |text: &str| text.split(':').try_fold(0u128, |high, word| Some(high << 64 | u128::from(u64::from_str_radix(word, 16).ok()?)));
+    let number = |text: &str| {
+        text.split(':').try_fold(0u128, |high, word| Some(high << 64 | u128::from(u64::from_str_radix(word, 16).ok()?)))
+    };
     let mut parts: Vec<&str> = line.split('x').collect();
     let bits: Vec<u128> = parts.pop()?.split_whitespace().map(number).collect::<Option<_>>()?;
     let sizes: Vec<i64> = parts.into_iter().map(|size| number(size)?.try_into().ok()).collect::<Option<_>>()?;
     let ty = match ty {
         Type::Shaped(_) if ty.is_vector() => ty.clone(),
-        Type::Shaped(_) if ty.is_memref() => Type::tensor(&sizes, ty.elem().clone()),
-        Type::Shaped(_) => ty.with_dims(&sizes),
+        Type::Shaped(_) => Type::tensor(&sizes, ty.elem().clone()),
         _ => return if let [bits] = bits[..] { Some(Attr::Scalar(bits, ty.clone())) } else { None },
     };
     (ty.element_count() == Some(bits.len())).then(|| Attr::dense(ty, bits))
@@ -95,10 +96,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn open_strides_clear_the_fixed_ones() {
+    fn a_view_lies_inside_its_buffer() {
         let layout = |ty: &str| layout(&parse_type(ty).unwrap(), &[2, 3]);
         assert_eq!(layout("memref<2x3xi8, strided<[?, ?], offset: ?>>"), Some(vec![6, 0, 3, 1]));
-        assert_eq!(layout("memref<2x3xi8, strided<[1, ?], offset: 4>>"), Some(vec![10, 4, 1, 2]));
+        assert_eq!(layout("memref<2x3xi8, strided<[?, 2], offset: 4>>"), Some(vec![15, 4, 6, 2]));
         assert_eq!(layout("memref<2x3xi8, strided<[3, -1], offset: 1>>"), None);
     }
 

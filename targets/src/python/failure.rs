@@ -14,11 +14,11 @@ pub(crate) fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is a valid literal")
 }
 
-/// The message with its types, shapes, layouts and numbers replaced by `_`. Source lines (`file.cc:12`) stay.
+/// The message with its types, shapes, layouts and numbers replaced by `_`. `file.cc:12` and `32-bit` stay.
 pub(crate) fn without_particulars(message: &str) -> String {
     static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
-            r"(?<kept>\w\.(cc|h|cpp|py):\d+)",
+            r"(?<kept>\w\.(cc|h|cpp|py):\d+|\d+-bit)",
             r"|'?(\b(vector|memref|tensor|array)|[#!][\w.]+)<([^<>]|<[^<>]*>)*>'?",
             r"|VectorLayout\(([^()]|\([^()]*\))*\)",
             r"|\d+,\{[-\d*, ]*\},\([\d, ]*\)(,-\d)*",

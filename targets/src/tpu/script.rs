@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use plumbline_ir::Module;
+use plumbline_ir::{Module, Op};
 
-use super::kernel::{Kernel, arrays, described};
+use super::kernel::{Kernel, arrays, described, entry};
 use super::release::Chip;
 
 pub(super) const OFFLINE: (&str, &str) = ("offline.py", include_str!("../../workers/offline.py"));
@@ -17,6 +17,16 @@ const READ_CASE: &str = "with open(\"case.mlir\") as case:\n    TEXT = case.read
 pub(super) fn custom_call(module: &Module) -> Result<String, String> {
     let kernel = Kernel::of(module)?;
     let (inputs, outputs) = (arrays(kernel.inputs)?, described(kernel.outputs, |_| Some("jax.core.ShapedArray"))?);
+    // With a grid, libtpu wants a window for each array. An empty one is the whole array.
+    let windows = match entry(module).and_then(Op::symbol).filter(|_| !kernel.grid.is_empty()) {
+        Some(name) => format!(
+            "windows = ir.Attribute.parse(\"[{}]\", context)\n\
+             ir.SymbolTable(module.operation)[{}].attributes[\"window_params\"] = windows\n",
+            vec!["{}"; kernel.inputs.len() + kernel.outputs.len()].join(", "),
+            quoted(name),
+        ),
+        None => String::new(),
+    };
     Ok(format!(
         "import jax
 import jax.numpy as jnp
@@ -25,7 +35,8 @@ from jaxlib.mlir import ir
 
 inputs = {inputs}
 outputs = {outputs}
-call = as_tpu_kernel(ir.Module.parse(TEXT, context), outputs)
+module = ir.Module.parse(TEXT, context)
+{windows}call = as_tpu_kernel(module, outputs)
 "
     ))
 }
@@ -57,6 +68,11 @@ pub(super) fn with_pallas(call: &str, chip: Chip, flags: &[String]) -> String {
     script(flags, &[call, AHEAD_OF_TIME.1, &compile(chip)])
 }
 
+/// A JSON string is a Python string too.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
 fn compile(chip: Chip) -> String {
     format!("compile_for(tpu_device(\"{}\"), call, inputs)\nprint(\"It compiles.\")\n", chip.topology)
 }
@@ -68,8 +84,7 @@ fn script(flags: &[String], parts: &[&str]) -> String {
     let (plain, from): (Vec<&str>, Vec<&str>) = imports.into_iter().partition(|line| line.starts_with("import "));
     let mut sections = vec![OFFLINE.1.to_owned()];
     if !flags.is_empty() {
-        // A JSON string is a Python string too.
-        sections.push(format!("os.environ[\"LIBTPU_INIT_ARGS\"] = {}", serde_json::Value::from(flags.join(" "))));
+        sections.push(format!("os.environ[\"LIBTPU_INIT_ARGS\"] = {}", quoted(&flags.join(" "))));
     }
     sections.push([plain, from].concat().join("\n"));
     sections

@@ -14,8 +14,9 @@ use crate::python::{Failure, regex, without_particulars};
 fn core(message: &str) -> &str {
     static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
-            r"^(\s|Unable to parse module assembly:|Failure while executing pass pipeline:?|INTERNAL:",
-            r#"|Mosaic failed to compile TPU kernel:|error:|unknown:|"-":\d+:\d+:)*"#,
+            r"^(\s|Unable to parse module assembly:|Failure while executing pass pipeline:?|INTERNAL:|INVALID_ARGUMENT:",
+            r"|Mosaic failed to compile TPU kernel[^:]*:|Pallas encountered an internal .*Error details:",
+            r#"|error:|unknown:|"-":\d+:\d+:)*"#,
         ))
     });
     let start = WRAPPER.find(message).map_or(0, |wrapper| wrapper.end());
@@ -30,6 +31,8 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
         regex(concat!(
             r"(?i)not (\w+ )?(implemented|supported)|unimplemented|unsupported|(not|n't) support|only\b.*\b(support|implement)",
             r"|support\w* only|RESOURCE_EXHAUSTED",
+            // Older releases say this of a cast between two widths that they have no rule for.
+            r"|Generic elementwise rule can't change element type width",
         ))
     });
     let core = core(&failure.message);

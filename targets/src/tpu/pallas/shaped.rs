@@ -1,7 +1,7 @@
 //! Ops that move elements between positions.
 
 use plumbline_ir::dialects::tpu::DotDims;
-use plumbline_ir::{DYNAMIC, Op};
+use plumbline_ir::Op;
 
 use super::{Writer, dtype, literal, shape, tuple};
 
@@ -19,9 +19,9 @@ impl Writer<'_> {
             "vector.shape_cast" | "tpu.reshape" => format!("{x}.reshape({dims})"),
             "vector.transpose" | "tpu.transpose" => format!("{x}.transpose({})", tuple(op.ints("permutation")?)),
             "vector.extract" => {
-                let position = op.ints("static_position")?;
-                let is_static = !position.is_empty() && position.iter().all(|&at| at >= 0 && at != DYNAMIC);
-                is_static.then(|| format!("{x}[{}].reshape({dims})", tuple(position)))?
+                let position = op.ints("static_position").filter(|at| !at.is_empty() && at.iter().all(|&at| at >= 0))?;
+                let element = format!("{x}[{}]", position.iter().map(i64::to_string).collect::<Vec<_>>().join(", "));
+                (result.rank()? + position.len() == op.operands[0].ty.rank()?).then_some(element)?
             }
             "vector.extract_strided_slice" => {
                 let slice = |(start, size): (i64, i64)| Some(format!("{start}:{}", start.checked_add(size)?));

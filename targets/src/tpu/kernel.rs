@@ -11,6 +11,7 @@ pub(super) fn entry(module: &Module) -> Option<&Op> {
 
 /// The kernel's arguments, by role.
 pub(super) struct Kernel<'m> {
+    pub name: &'m str,
     pub body: &'m Block,
     pub grid: Vec<i64>,
     pub grid_indices: &'m [Value],
@@ -40,7 +41,7 @@ impl<'m> Kernel<'m> {
         let callable = references.iter().all(|reference| reference.ty.is_memref())
             && grid_indices.iter().all(|index| index.ty == Type::I32)
             && body.yielded().is_some_and(<[Value]>::is_empty);
-        callable.then_some(Kernel { body, grid, grid_indices, inputs, outputs, scratch })
+        callable.then_some(Kernel { name: function.symbol()?, body, grid, grid_indices, inputs, outputs, scratch })
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use plumbline_ir::{Module, Op};
+use plumbline_ir::{Attr, Module};
 
-use super::kernel::{Kernel, arrays, described, entry};
+use super::kernel::{Kernel, arrays, described};
 use super::release::Chip;
 
 pub(super) const OFFLINE: (&str, &str) = ("offline.py", include_str!("../../workers/offline.py"));
@@ -17,16 +17,11 @@ const READ_CASE: &str = "with open(\"case.mlir\") as case:\n    TEXT = case.read
 pub(super) fn custom_call(module: &Module) -> Result<String, String> {
     let kernel = Kernel::of(module)?;
     let (inputs, outputs) = (arrays(kernel.inputs)?, described(kernel.outputs, |_| Some("jax.core.ShapedArray"))?);
-    // With a grid, libtpu wants a window for each array. An empty one is the whole array.
-    let windows = match entry(module).and_then(Op::symbol).filter(|_| !kernel.grid.is_empty()) {
-        Some(name) => format!(
-            "windows = ir.Attribute.parse(\"[{}]\", context)\n\
-             ir.SymbolTable(module.operation)[{}].attributes[\"window_params\"] = windows\n",
-            vec!["{}"; kernel.inputs.len() + kernel.outputs.len()].join(", "),
-            quoted(name),
-        ),
-        None => String::new(),
-    };
+    let mut additions = if kernel.grid.is_empty() { String::new() } else { whole_windows(&kernel) };
+    if kernel.name != "main" {
+        // libtpu finds the kernel by that name, or else by this mark.
+        additions += &set_attribute(&kernel, "tpu.core_type", "#tpu.core_type<tc>");
+    }
     Ok(format!(
         "import jax
 import jax.numpy as jnp
@@ -36,9 +31,39 @@ from jaxlib.mlir import ir
 inputs = {inputs}
 outputs = {outputs}
 module = ir.Module.parse(TEXT, context)
-{windows}call = as_tpu_kernel(module, outputs)
+{additions}call = as_tpu_kernel(module, outputs)
 "
     ))
+}
+
+/// With a grid, libtpu wants to know which part of each array a step sees. Here that is all of it, as Pallas would say.
+fn whole_windows(kernel: &Kernel<'_>) -> String {
+    let (mut functions, mut windows) = (String::new(), Vec::new());
+    let indices: Vec<String> = (0..kernel.grid.len()).map(|axis| format!("%i{axis}: i32")).collect();
+    for (i, array) in kernel.inputs.iter().chain(kernel.outputs).enumerate() {
+        let sizes = array.ty.dims().unwrap_or_default();
+        let each = |text| vec![text; sizes.len()].join(", ");
+        let (indices, zeros, types, bounds) = (indices.join(", "), each("%0"), each("i32"), Attr::i64s(sizes));
+        functions += &format!(
+            "func.func @origin{i}({indices}) -> ({types}) {{ %0 = arith.constant 0 : i32 \
+             \"func.return\"({zeros}) : ({types}) -> () }}\n"
+        );
+        windows.push(format!(
+            "{{pipeline_mode = #tpu.pipeline_mode<synchronous>, transform_indices = @origin{i}, window_bounds = {bounds}}}"
+        ));
+    }
+    format!(
+        "origins = ir.Module.parse('''\n{functions}''', context)
+for origin in list(origins.body):
+    module.body.append(origin)
+{}",
+        set_attribute(kernel, "window_params", &format!("[\n{}\n]", windows.join(",\n"))),
+    )
+}
+
+fn set_attribute(kernel: &Kernel<'_>, name: &str, value: &str) -> String {
+    let function = format!("ir.SymbolTable(module.operation)[{}]", quoted(kernel.name));
+    format!("{function}.attributes[\"{name}\"] = ir.Attribute.parse('''{value}''', context)\n")
 }
 
 /// Runs jaxlib's passes on `case.mlir`, and prints the result.

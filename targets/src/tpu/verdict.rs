@@ -20,7 +20,9 @@ fn core(message: &str) -> &str {
         ))
     });
     let start = WRAPPER.find(message).map_or(0, |wrapper| wrapper.end());
-    message[start..].lines().next().unwrap_or_default().trim()
+    let line = message[start..].lines().next().unwrap_or_default();
+    // Some messages go on to print the op.
+    line.find("': ").filter(|_| line.contains("failed to legalize")).map_or(line, |end| &line[..=end]).trim()
 }
 
 pub(super) fn outcome(failure: &Failure) -> Outcome {
@@ -30,7 +32,7 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
             r"(?i)not (\w+ )?(implemented|supported)|unimplemented|unsupported|(not|n't) support|only\b.*\b(support|implement)",
-            r"|support\w* only|RESOURCE_EXHAUSTED",
+            r"|support\w* only|RESOURCE_EXHAUSTED|cannot statically prove",
             // Older releases say this of a cast between two widths that they have no rule for.
             r"|Generic elementwise rule can't change element type width",
         ))
@@ -79,4 +81,46 @@ pub(super) fn lowered(text: &str, program: &Module, spelling: &Spelling) -> Outc
         function.attrs.set("sym_name", Attr::str(&given));
     }
     Outcome::Compiled(module)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judge(exception: &str, message: &str) -> Outcome {
+        outcome(&Failure { stage: "a-pass".to_owned(), exception: exception.to_owned(), message: message.to_owned() })
+    }
+
+    fn from_libtpu(message: &str) -> Outcome {
+        let wrapper = "INTERNAL: Mosaic failed to compile TPU kernel with MLIR module name `k` HLO name `call.1`";
+        judge("JaxRuntimeError", &format!("{wrapper}: {message}\n\nThe MLIR operation involved: not implemented"))
+    }
+
+    #[test]
+    fn only_the_first_sentence_decides_between_a_refusal_and_a_finding() {
+        assert_eq!(
+            from_libtpu("Only 32-bit loads are supported"),
+            Outcome::Refused("Only 32-bit loads are supported".into())
+        );
+        assert_eq!(from_libtpu("Invalid cast"), Outcome::InternalError("Invalid cast".into()));
+    }
+
+    #[test]
+    fn one_cause_has_one_message() {
+        let message = |ty, layout| from_libtpu(&format!("Bad relayout of '{ty}' from {layout} at index 3"));
+        assert_eq!(message("vector<8x128xf32>", "32,{0,0},(8,128)"), message("vector<7xi1>", "16,{*,4},(2,128),-2"));
+        let stuck = Outcome::InternalError("failed to legalize operation 'scf.for'".into());
+        assert_eq!(from_libtpu("failed to legalize operation 'scf.for': %3 = \"scf.for\"(%1) ({"), stuck);
+    }
+
+    #[test]
+    fn the_verifier_and_pallas_are_told_from_the_passes() {
+        let unread = |why| judge("MLIRError", &format!("Unable to parse module assembly:\nerror: \"-\":3:8: {why}"));
+        assert_eq!(unread("'tpu.iota' op is wrong"), Outcome::Rejected("'tpu.iota' op is wrong".into()));
+        assert!(matches!(unread("unregistered operation 'tpu.x' found"), Outcome::Lacks(_)));
+        assert!(matches!(judge("NotImplementedError", "masked swap"), Outcome::Refused(_)));
+        assert_eq!(judge("AssertionError", "(2, 3)"), Outcome::InternalError("AssertionError: _".into()));
+        let silent = Outcome::InternalError("a-pass failed without a message".into());
+        assert_eq!(judge("MLIRError", "Failure while executing pass pipeline"), silent);
+    }
 }

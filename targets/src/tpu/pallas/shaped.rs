@@ -1,7 +1,7 @@
 //! Ops that move elements between positions.
 
-use plumbline_ir::dialects::tpu::DotDims;
 use plumbline_ir::Op;
+use plumbline_ir::dialects::tpu::DotDims;
 
 use super::{Writer, dtype, literal, shape, tuple};
 
@@ -19,7 +19,8 @@ impl Writer<'_> {
             "vector.shape_cast" | "tpu.reshape" => format!("{x}.reshape({dims})"),
             "vector.transpose" | "tpu.transpose" => format!("{x}.transpose({})", tuple(op.ints("permutation")?)),
             "vector.extract" => {
-                let position = op.ints("static_position").filter(|at| !at.is_empty() && at.iter().all(|&at| at >= 0))?;
+                let position =
+                    op.ints("static_position").filter(|at| !at.is_empty() && at.iter().all(|&at| at >= 0))?;
                 let element = format!("{x}[{}]", position.iter().map(i64::to_string).collect::<Vec<_>>().join(", "));
                 (result.rank()? + position.len() == op.operands[0].ty.rank()?).then_some(element)?
             }

@@ -1,7 +1,16 @@
 //! The passes that work on `tensor`.
 
-use super::PassDef;
+use super::{PassDef, lowers, optimises};
+
+const SLICES: &[&str] = &["tensor.extract_slice", "tensor.insert_slice", "tensor.parallel_insert_slice"];
+const MEASURED: &[&str] = &["tensor.dim", "memref.dim"];
 
 pub(super) fn passes() -> Vec<PassDef> {
-    Vec::new()
+    vec![
+        optimises("fold-tensor-subset-ops", SLICES).weight(14),
+        optimises("resolve-shaped-type-result-dims", MEASURED).weight(8),
+        optimises("resolve-ranked-shaped-type-result-dims", MEASURED).weight(8),
+        optimises("reify-result-shapes", &["tensor.pad", "tensor.concat"]).weight(6),
+        lowers("convert-tensor-to-linalg", &["tensor.pad"]).weight(6),
+    ]
 }

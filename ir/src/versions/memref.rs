@@ -1,11 +1,11 @@
 //! How releases differ in `memref`.
 
-use super::Change::{Lacks, NoRule, Respelled};
+use super::Change::{Lacks, NoRule, Reencoded, Respelled};
 use super::When::{Before, ProbeFails};
 use super::{Difference, Rewriter, row};
-use crate::dialects::memref::{Layout, MemRef};
+use crate::dialects::memref::{ATOMIC_KINDS, Layout, MemRef};
 use crate::dialects::tensor::shapes::{Slice, regrouped};
-use crate::{DYNAMIC, Op, OpName, Type};
+use crate::{Attr, DYNAMIC, Op, OpName, Type};
 
 pub(super) fn differences() -> Vec<Difference> {
     use MemRef::*;
@@ -20,8 +20,16 @@ pub(super) fn differences() -> Vec<Difference> {
     let regroupings = [ExpandShape, CollapseShape];
     vec![
         row(&[AssumeAlignment], assumption_has_result, Respelled { read: add_result, write: drop_result }),
-        // The kinds after `addi` were renumbered, and generic form does not say which numbering it uses.
-        row(&[AtomicRmw], kinds_are_sorted, Lacks(|op| op.int("kind") > Some(1))),
+        row(
+            &[AtomicRmw],
+            kinds_are_sorted,
+            Reencoded {
+                read: |op, _| renumber(op, OLD_KINDS, ATOMIC_KINDS),
+                write: |op, _| renumber(op, ATOMIC_KINDS, OLD_KINDS),
+            },
+        ),
+        row(&[AtomicRmw], kinds_are_sorted, Lacks(|op| op.keyword("kind") == Some("xori"))),
+        row(&[AtomicRmw], Before(18), Lacks(|op| matches!(op.keyword("kind"), Some("maxnumf" | "minnumf")))),
         row(&[Load, Store], Before(17), Lacks(|op| op.is_set("nontemporal"))),
         row(&[Load, Store], Before(17), NoRule("nontemporal-attribute")),
         row(&[Load, Store], Before(22), Lacks(|op| op.attr("alignment").is_some())),
@@ -35,6 +43,22 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&[CollapseShape], Before(19), Lacks(|op| collapses_loose_unit(op) == Some(true))),
         row(&regroupings, Before(19), NoRule("result-layout")),
     ]
+}
+
+/// The kinds of `atomic_rmw`, before they were sorted by name.
+pub(super) const OLD_KINDS: &[&str] = &[
+    "addf", "addi", "assign", "maximumf", "maxs", "maxu", "minimumf", "mins", "minu", "mulf", "muli", "ori", "andi",
+    "maxnumf", "minnumf",
+];
+
+/// A number that names no kind stays as it is.
+fn renumber(op: &mut Op, from: &[&str], to: &[&str]) -> Option<()> {
+    let kind =
+        op.attr("kind").filter(|kind| kind.ty() == Some(&Type::I64)).and_then(|kind| from.get(kind.as_int()? as usize));
+    if let Some(kind) = kind {
+        op.attrs.set("kind", Attr::i64(to.iter().position(|known| known == kind)? as i64));
+    }
+    Some(())
 }
 
 fn multiplies_zero(op: &Op) -> Option<bool> {

@@ -126,7 +126,7 @@ pub(super) fn list(op: &Op, args: &[Datum], (group, attr): (&str, &str)) -> Resu
     mixed(&op.ints(attr).verified()?, &args[op.range(group)])
 }
 
-/// The op's slice of a base with these sizes. An empty one touches nothing, so it may lie anywhere.
+/// The op's slice of a base with these sizes. Nothing says where an empty one may lie.
 pub(super) fn slice_within(op: &Op, args: &[Datum], base: &[usize]) -> Result<Slice> {
     let [offsets, sizes, strides] = SLICE_LISTS.map(|names| list(op, args, names));
     let slice = Slice { offsets: offsets?, sizes: sizes?, strides: strides? };
@@ -135,11 +135,18 @@ pub(super) fn slice_within(op: &Op, args: &[Datum], base: &[usize]) -> Result<Sl
     }
     let inside = |dim: usize| {
         let first = i128::from(slice.offsets[dim]);
+        if slice.sizes[dim] == 0 {
+            return (0..=base[dim] as i128).contains(&first);
+        }
         let last = first + i128::from(slice.sizes[dim] - 1) * i128::from(slice.strides[dim]);
         [first, last].iter().all(|end| (0..base[dim] as i128).contains(end))
     };
     (base.len() == slice.sizes.len()).then_some(()).verified()?;
-    if slice.sizes.contains(&0) || (0..base.len()).all(inside) { Ok(slice) } else { Err(OUT_OF_BOUNDS) }
+    match (0..base.len()).all(inside) {
+        true => Ok(slice),
+        false if slice.sizes.contains(&0) => Err(Stop::Unclear("an empty slice lies outside its base")),
+        false => Err(OUT_OF_BOUNDS),
+    }
 }
 
 fn in_base(slice: &Slice, index: &[usize]) -> Vec<i64> {

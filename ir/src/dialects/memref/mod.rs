@@ -210,8 +210,12 @@ pub fn tensor_of(memref: &Type) -> Type {
     Shaped::new(Container::Tensor, memref.dims().map(<[i64]>::to_vec), memref.elem().clone()).into()
 }
 
+/// `strided<[1]>` is the identity map too.
 pub fn has_identity_layout(ty: &Type) -> bool {
-    ty.shaped().is_some_and(|shaped| shaped.layout.is_none())
+    ty.shaped().is_some_and(|shaped| match &shaped.layout {
+        Some(Attr::Strided(strides, 0)) => **strides == [1],
+        layout => layout.is_none(),
+    })
 }
 
 /// Another dialect's layout may be strided too; only that dialect knows.
@@ -265,7 +269,7 @@ fn ends(op: &Op) -> Option<(&Shaped, &Shaped)> {
 }
 
 fn identity_layouts(op: &Op) -> Option<bool> {
-    ends(op).map(|(source, result)| source.layout.is_none() && result.layout.is_none())
+    Some(has_identity_layout(&op.operands.first()?.ty) && has_identity_layout(&op.results.first()?.ty))
 }
 
 fn same_space(def: OpDef) -> OpDef {

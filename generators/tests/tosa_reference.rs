@@ -31,9 +31,11 @@ fn conforming(generator: &Generator, u: &mut Unstructured<'_>, _: &Profile) -> R
     };
     body.ops.splice(..0, std::mem::take(&mut body.args).into_iter().zip(&inputs[0]).map(constant));
     func::update_signature(entry);
-    let only_tosa =
-        module.op_names().iter().all(|name| ["tosa.", "func."].iter().any(|prefix| name.starts_with(prefix)));
-    let usable = only_tosa && !module.counted_ops().is_empty() && specification_violations(&module).is_empty();
+    let shared =
+        |name: &&str| *name != "tosa.apply_scale" && ["tosa.", "func."].iter().any(|prefix| name.starts_with(prefix));
+    let usable = module.op_names().iter().all(shared)
+        && !module.counted_ops().is_empty()
+        && specification_violations(&module).is_empty();
     usable.then_some(module).ok_or(NoCandidate)
 }
 

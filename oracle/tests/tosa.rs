@@ -165,6 +165,12 @@ fn what_the_specification_leaves_open_is_not_exact() {
 }
 
 #[test]
+fn minus_8_is_no_4_bit_integer() {
+    assert_eq!(run(&program("identity", &["-7 : i4"], "i4")), Ok(tensor("-7 : i4")));
+    assert!(matches!(run(&program("identity", &["-8 : i4"], "i4")), Err(Stop::Unclear(_))));
+}
+
+#[test]
 fn control_flow_reads_its_custom_syntax_and_runs() {
     let text = "func.func @f() -> T {
       %one = tosa.const {values = dense<1> : T} : () -> T

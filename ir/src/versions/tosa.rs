@@ -109,20 +109,21 @@ pub(super) fn differences() -> Vec<Difference> {
     rows
 }
 
-/// Release 16 lists the element types and ranks that it takes.
+/// Release 16 lists the element types and ranks that it takes, and does not say that a dynamic size can be broadcast.
 fn beyond_release_16(op: &Op) -> bool {
     let most = match op.kind() {
         Some(kind) if [Slice, Transpose].map(Into::into).contains(&kind) => 6,
         _ if op.is(Tile) || (op.attr("axis").is_some() && !op.is(Concat)) => 4,
         _ => usize::MAX,
     };
+    let broadcasts = op.def().is_some_and(|def| def.rules.iter().any(|rule| rule.name == "broadcast"));
     op.types().filter(|ty| ty.is_tensor()).any(|ty| {
         let known = match *ty.elem() {
             Type::Int(width, _) if ty.is_unsigned() => matches!(width, 8 | 16),
             Type::Int(width, _) => matches!(width, 1 | 8 | 16 | 32 | 48 | 64),
             _ => ty.float() != Some(Float::F64),
         };
-        !known || ty.rank().is_some_and(|rank| rank > most)
+        !known || (broadcasts && ty.static_dims().is_none()) || ty.rank().is_some_and(|rank| rank > most)
     })
 }
 

@@ -83,6 +83,10 @@ pub(super) fn infer_statically<'a>(op: &Op, constant: impl Fn(&Value) -> Option<
 
 impl ShapeRule {
     pub(super) fn holds(self, op: &Op, scope: &Scope<'_>) -> Option<bool> {
+        // The dialect does no arithmetic on sizes for a result that has no rank.
+        if matches!(self, WholeSteps | ElementCount) {
+            op.results.first()?.ty.rank()?;
+        }
         Some(!infer_statically(op, |value| scope.constant(value)).broken.contains(&self))
     }
 }

@@ -72,7 +72,8 @@ pub fn specification_violations(module: &Module) -> Vec<Violation> {
     });
     let mut violations = Vec::new();
     module.walk(&mut |op| {
-        let Some(OpKind::Tosa(kind)) = op.kind() else { return };
+        // The specification does not know `tosa.apply_scale`, which is a step in MLIR's own lowering.
+        let Some(OpKind::Tosa(kind)) = op.kind().filter(|_| !op.is(Tosa::ApplyScale)) else { return };
         let subject = Subject { op, kind, constants: &constants };
         let shapes = infer_statically(op, |value| constants.get(&value.id).copied()).broken;
         let others = RULES.iter().filter(|(_, _, check)| check(&subject) == Some(false));
@@ -115,7 +116,7 @@ const RULES: &[Rule] = &[
             "pad_const",
         ];
         let mut operands = names.iter().flat_map(|name| it.op.group(name));
-        Some(it.kind == Tosa::ApplyScale || operands.all(|value| it.constants.contains_key(&value.id)))
+        Some(operands.all(|value| it.constants.contains_key(&value.id)))
     }),
     ("closed-shapes", "no entry of a shape operand is left open as -1", |it| {
         let lists = ["padding", "shape", "start", "size", "multiples"];
@@ -177,7 +178,7 @@ fn supported(it: &Subject<'_>) -> Option<bool> {
     let rows = supported_types(it.kind);
     if rows.is_empty() {
         let known = |ty: &Type| supported_types(Tosa::Const).iter().any(|(elem, _)| elem == ty.elem());
-        return Some(it.kind == Tosa::ConstShape || (it.kind != Tosa::ApplyScale && it.op.types().all(known)));
+        return Some(it.kind == Tosa::ConstShape || it.op.types().all(known));
     }
     let result = it.op.results.first()?.ty.elem();
     let data = it.op.operands.get(usize::from(it.kind == Tosa::Select)).map_or(result, |value| value.ty.elem());

@@ -10,12 +10,12 @@ mod quantized;
 mod window;
 
 use plumbline_ir::dialects::tosa::{self, Tosa};
-use plumbline_ir::{Op, OpKind, Type};
+use plumbline_ir::{Op, OpKind, Type, Value};
 
 use crate::datum::lane_count;
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
-use crate::{Array, Datum};
+use crate::{Array, Datum, Lane};
 use number::Number;
 
 /// The ops that are verified but never run.
@@ -43,7 +43,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tosa, op: &Op, args: &[Datum]) -> 
         Add | Sub | Mul | IntDiv | Pow | Maximum | Minimum | BitwiseAnd | BitwiseOr | BitwiseXor | LogicalAnd
         | LogicalOr | LogicalXor | LogicalLeftShift | LogicalRightShift | ArithmeticRightShift | Equal | Greater
         | GreaterEqual => shaped(m, |_, call| elementwise::binary(call)),
-        Select => shaped(m, |_, call| call.broadcast(|[test, yes, no]| Ok(crate::Lane::select(test, yes, no)))),
+        Select => shaped(m, |_, call| call.broadcast(|[test, yes, no]| Ok(Lane::select(test, yes, no)))),
         Table => shaped(m, |_, call| quantized::table(call)),
         Rescale => shaped(m, |_, call| quantized::rescale(call)),
         ArgMax | ReduceAll | ReduceAny | ReduceMax | ReduceMin | ReduceProduct | ReduceSum => shaped(m, window::reduce),
@@ -91,7 +91,12 @@ impl<'a> Call<'a> {
         if call.args.iter().any(|arg| arg.lanes.is_empty()) && kind != Tosa::Reshape {
             return Err(BAD_SHAPES);
         }
-        let known = |(i, value): (usize, &plumbline_ir::Value)| match value.ty {
+        let holds_minus_8 =
+            |(arg, value): (&&Array, &Value)| *value.ty.elem() == Type::int(4) && arg.lanes.contains(&Lane::exact(8));
+        if call.args.iter().zip(&op.operands).any(holds_minus_8) {
+            return Err(Stop::Unclear("the specification's 4-bit integers end at -7"));
+        }
+        let known = |(i, value): (usize, &Value)| match value.ty {
             Type::TosaShape(rank) => Some(call.list(i).into_iter().take(rank as usize).collect()),
             _ => Some(call.args[i].dims.iter().map(|&dim| dim as i64).collect()),
         };
@@ -142,7 +147,7 @@ impl<'a> Call<'a> {
     }
 
     /// Applies `lane` to the first `N` operands, each repeated along its dimensions of size 1.
-    fn broadcast<const N: usize>(&self, lane: impl Fn([crate::Lane; N]) -> Result<crate::Lane>) -> Result<Array> {
+    fn broadcast<const N: usize>(&self, lane: impl Fn([Lane; N]) -> Result<Lane>) -> Result<Array> {
         let args: &[&Array; N] = self.args.first_chunk().verified()?;
         Array::from_fn(&self.dims, |index| {
             lane(args.map(|arg| arg.lanes[index.iter().zip(&arg.dims).fold(0, |at, (i, dim)| at * dim + i % dim)]))

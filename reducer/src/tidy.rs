@@ -72,14 +72,27 @@ pub(crate) fn drop_unused_parameters(draft: &mut Draft<'_>) {
     });
 }
 
-pub(crate) fn drop_unreachable_blocks(region: &mut Region) {
+/// For each block, whether control gets there from one of `roots`.
+pub(crate) fn reached(region: &Region, roots: &[usize]) -> Vec<bool> {
     let mut reached = vec![false; region.blocks.len()];
-    let mut pending = vec![0];
+    let mut pending = roots.to_vec();
     while let Some(position) = pending.pop() {
         if reached.get_mut(position).is_some_and(|seen| !std::mem::replace(seen, true)) {
             pending.extend(region.blocks[position].ops.iter().flat_map(|op| &op.successors));
         }
     }
+    reached
+}
+
+/// The blocks that never run. Compilers often mishandle them, so an edit elsewhere leaves them in place.
+pub(crate) fn dead_blocks(region: &Region) -> Vec<usize> {
+    let live = reached(region, &[0]);
+    (0..live.len()).filter(|&position| !live[position]).collect()
+}
+
+/// Keeps the blocks that the entry block or one of `dead` leads to.
+pub(crate) fn keep_blocks(region: &mut Region, dead: &[usize]) {
+    let reached = reached(region, &[&[0], dead].concat());
     let mut flags = reached.iter();
     region.blocks.retain(|_| flags.next() == Some(&true));
     for target in region.blocks.iter_mut().flat_map(|block| &mut block.ops).flat_map(|op| &mut op.successors) {

@@ -192,3 +192,16 @@ fn a_kernel_still_takes_only_buffers() {
         signature.inputs.len() <= 1 && signature.inputs.iter().all(Type::is_memref) && signature.results.is_empty()
     );
 }
+
+#[test]
+fn a_block_that_never_runs_stays_while_the_branches_around_it_go() {
+    let text = NESTED.replace("^c:", "^dead:\n cf.br ^a(%x : i16)\n^also_dead:\n cf.br ^dead\n^c:");
+    let branches_in_dead_code = |case: &Case| {
+        let blocks = &case.module.function("f").map_or(&[][..], |function| &function.regions[0].blocks);
+        let targets = |at: usize| &blocks[at].ops.last().unwrap().successors;
+        (1..blocks.len())
+            .any(|at| !targets(at).is_empty() && (0..blocks.len()).all(|from| !targets(from).contains(&at)))
+    };
+    let (case, _) = reduced(case(&text, &[]), branches_in_dead_code);
+    assert_eq!(names(&case), ["cf.br"], "{}", case.module);
+}

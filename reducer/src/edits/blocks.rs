@@ -5,7 +5,7 @@ use plumbline_ir::{Attr, Dialect, Op, OpKind, Value, ValueId, types_of};
 
 use super::Edits;
 use crate::draft::{Draft, Fill};
-use crate::tidy::drop_unreachable_blocks;
+use crate::tidy::{dead_blocks, keep_blocks, reached};
 use crate::tree::{self, OpId};
 
 impl Edits<'_> {
@@ -27,6 +27,27 @@ impl Edits<'_> {
                 self.add(("take", id, successor), move |draft| take(draft, op, successor));
                 self.add(("bypass", id, successor), move |draft| bypass(draft, op, successor));
                 self.add(("drop-case", id, successor), move |draft| drop_case(draft, op, successor));
+            }
+        }
+    }
+
+    /// Drops all the blocks that never run, all but one, or one with those that lead to it.
+    pub(super) fn dead_code(&mut self) {
+        for site in &self.base.sites {
+            for (index, region) in site.op.regions.iter().enumerate().filter(|(_, region)| region.blocks.len() > 1) {
+                let keep = move |draft: &mut Draft<'_>, kept: &[usize]| {
+                    keep_blocks(draft.op(site.id())?.regions.get_mut(index)?, kept);
+                    Some(())
+                };
+                self.add(("live-blocks", site.id(), index), move |draft| keep(draft, &[]));
+                for block in dead_blocks(region) {
+                    let name = region.blocks[block].ops.last().map(|end| end.offset);
+                    self.add(("only-dead-block", name), move |draft| keep(draft, &[block]));
+                    self.add(("drop-dead-block", name), move |draft| {
+                        let others = dead_blocks(region).into_iter().filter(|&other| !reached(region, &[other])[block]);
+                        keep(draft, &others.collect::<Vec<_>>())
+                    });
+                }
             }
         }
     }
@@ -62,10 +83,11 @@ fn is_jump(op: &Op) -> bool {
 /// Replaces the branch, and drops the blocks that nothing reaches any more.
 fn redirect(draft: &mut Draft<'_>, id: OpId, branch: Op) -> Option<()> {
     let (region, position) = tree::locate_block(&mut draft.module.ops, id)?;
+    let dead = dead_blocks(region);
     let end = region.blocks[position].ops.last_mut()?;
     *end = branch;
     end.offset = id;
-    drop_unreachable_blocks(region);
+    keep_blocks(region, &dead);
     Some(())
 }
 
@@ -93,10 +115,11 @@ fn merge(draft: &mut Draft<'_>, id: OpId) -> Option<()> {
     if target == position || target == 0 || edges.filter(|&&to| to == target).count() != 1 {
         return None;
     }
+    let dead: Vec<usize> = dead_blocks(region).into_iter().filter(|&dead| dead != target).collect();
     let next = std::mem::take(region.blocks.get_mut(target)?);
     region.blocks[position].ops.pop();
     region.blocks[position].ops.extend(next.ops);
-    drop_unreachable_blocks(region);
+    keep_blocks(region, &dead);
     draft.substitute(tree::matching(&next.args, &jump.operands));
     Some(())
 }

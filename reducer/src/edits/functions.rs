@@ -64,7 +64,7 @@ fn return_after(draft: &mut Draft<'_>, site: &Site<'_>, function: &Op, values: &
     let ops = &mut region.blocks[position].ops;
     ops.truncate(site.before.len() + 1);
     ops.push(Op::new(Func::Return, values));
-    crate::tidy::drop_unreachable_blocks(region);
+    crate::tidy::keep_blocks(region, &[]);
     update_signature(draft.op(function.offset)?);
     Some(())
 }

@@ -47,6 +47,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.excerpts();
     edits.hoists();
     edits.inlined_calls();
+    edits.dead_code();
     edits.branches();
     edits.runs(2..LONG_RUN);
     edits.deletions();

@@ -47,9 +47,10 @@ dialect! {
         .custom_syntax(syntax::extract)
         .rule("result-shape", "the result has the dimensions of `source` that the position leaves", |op, _| {
             let (left, result) = (shape::after_position(op)?, op.ty("result")?);
-            // One lane may stand for a scalar.
+            // The verifier lets a scalar and a vector of one lane stand for each other, on purpose.
+            let lone = |dims: &[Dim]| matches!(dims, [] | [Dim { size: 1, .. }]);
             let found = dims(result);
-            Some(found == left || (left.is_empty() && found == [Dim::fixed(1)]))
+            Some(found == left || (found.len() != left.len() && lone(&found) && lone(&left)))
         })
         .rule("scalar-not-0d", "a single element is extracted as a scalar", |op, _| Some(!is_0d(op.ty("result")?))),
     Insert "insert" => positioned(op().operand("valueToStore", SCALAR_OR_VECTOR).operand("dest", VECTOR))

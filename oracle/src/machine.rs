@@ -68,6 +68,9 @@ impl<'a> Machine<'a> {
 
     /// The results of an op that is not a terminator, for these operands.
     pub fn apply(&mut self, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+        if let Some(results) = dialects::vector::on_memref_of_vectors(self, op, args) {
+            return results;
+        }
         op.types().try_for_each(check_supported)?;
         let results = dialects::eval(self, op, args)?;
         for (result, value) in results.iter().zip(&op.results) {

@@ -132,3 +132,16 @@ fn going_out_of_bounds_is_undefined() {
         assert!(matches!(stop, Err(Stop::Undefined(_))), "{read}: {stop:?}");
     }
 }
+
+#[test]
+fn a_memref_of_vectors_can_be_viewed_by_rows() {
+    gives(
+        "%whole = memref.alloca() : memref<vector<2x3xi8>>
+         memref.store %w, %whole[] : memref<vector<2x3xi8>>
+         %rows = vector.type_cast %whole : memref<vector<2x3xi8>> to memref<2xvector<3xi8>>
+         memref.store %u, %rows[%c1] : memref<2xvector<3xi8>>
+         %one = memref.load %whole[] : memref<vector<2x3xi8>>
+         %r = vector.shape_cast %one : vector<2x3xi8> to vector<6xi8>",
+        "[1, 2, 3, 10, 20, 30]",
+    );
+}

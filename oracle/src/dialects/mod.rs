@@ -16,7 +16,7 @@ mod tensor;
 mod tosa;
 pub(crate) mod tpu;
 mod ub;
-mod vector;
+pub(crate) mod vector;
 
 use plumbline_ir::dialects::builtin::Builtin;
 use plumbline_ir::dialects::ub::Ub;

@@ -55,8 +55,7 @@ dialect! {
         .results("updatedConditions", BOOL)
         .segments()
         .effects()
-        .infer(|op| Some(vec![Type::I1; op.group("retained").len()]))
-        .syntax("(? ( $memrefs : type:memrefs ) if ( $conditions ) ?) (? retain ( $retained : type:retained ) ?) attrs")
+        .custom_syntax(dealloc)
         .rule("condition-count", "there is one condition for each memref", |op, _| {
             Some(op.group("conditions").len() == op.group("memrefs").len())
         })
@@ -104,4 +103,20 @@ fn to_buffer(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
         (buffer, None) => (tensor_of(&buffer), buffer),
     };
     parser.bind(&mut op.operands, &[tensor], at).map(|()| vec![buffer])
+}
+
+fn dealloc(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
+    let mut groups = [Vec::new(), Vec::new(), Vec::new()];
+    if parser.eat("(") {
+        groups[0] = parser.typed_operands()?;
+        [")", "if"].iter().try_for_each(|token| parser.expect(token))?;
+        groups[1] = parser.list("(", ")", Parser::operand)?;
+    }
+    if parser.eat("retain") {
+        parser.expect("(")?;
+        groups[2] = parser.typed_operands()?;
+        parser.expect(")")?;
+    }
+    op.set_groups(&groups);
+    parser.attr_dict(op).map(|()| vec![Type::I1; groups[2].len()])
 }

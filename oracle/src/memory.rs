@@ -25,7 +25,7 @@ pub struct MemRef {
 pub enum Storage {
     Heap,
     Stack,
-    /// Owned by the caller of the entry function.
+    /// Owned by the caller of the entry function, or by a tensor.
     Argument,
     Global,
     /// A global that must not be written.
@@ -38,6 +38,8 @@ pub struct Buffer {
     /// Shared until written, so that a copy of all memory is cheap.
     pub lanes: Arc<Vec<Lane>>,
     pub storage: Storage,
+    /// A tensor or a clone may live in it too, so what a write would change is open.
+    pub shared: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -69,7 +71,7 @@ impl Memory {
         if count > MAX_LANES || self.allocated > MAX_ALLOCATED {
             return Err(Stop::Limit("memory"));
         }
-        self.buffers.push(Buffer { lanes: Arc::new(vec![Lane::UNINITIALISED; count]), storage });
+        self.buffers.push(Buffer { lanes: Arc::new(vec![Lane::UNINITIALISED; count]), storage, shared: false });
         Ok(self.buffers.len() - 1)
     }
 
@@ -105,6 +107,7 @@ impl Memory {
         self.lanes(buffer)?;
         match &mut self.buffers[buffer] {
             Buffer { storage: Storage::Constant, .. } => Err(Stop::Undefined("a constant global is written")),
+            Buffer { shared: true, .. } => Err(Stop::Unclear("a buffer that a tensor or a clone may share is written")),
             buffer => Ok(Arc::make_mut(&mut buffer.lanes).as_mut_slice()),
         }
     }
@@ -130,10 +133,25 @@ impl Memory {
         for_each_index(&memref.sizes, |index| self.store(memref, index, array.get(index)?))
     }
 
+    pub fn free(&mut self, buffer: usize) -> Result<()> {
+        let buffer = self.buffers.get_mut(buffer).verified()?;
+        match buffer.storage {
+            Storage::Heap => {
+                (buffer.lanes, buffer.storage) = (Default::default(), Storage::Freed);
+                Ok(())
+            }
+            Storage::Freed => Err(Stop::Undefined("a buffer is freed twice")),
+            Storage::Argument => Err(Stop::Unclear("a buffer that belongs to the caller or to a tensor is freed")),
+            Storage::Stack | Storage::Global | Storage::Constant => {
+                Err(Stop::Undefined("a buffer that is not on the heap is freed"))
+            }
+        }
+    }
+
     /// Frees the stack buffers made since there were `kept` buffers.
     pub fn leave_scope(&mut self, kept: usize) {
         for buffer in self.buffers.iter_mut().skip(kept).filter(|buffer| buffer.storage == Storage::Stack) {
-            *buffer = Buffer { lanes: Arc::default(), storage: Storage::Freed };
+            *buffer = Buffer { lanes: Arc::default(), storage: Storage::Freed, shared: false };
         }
     }
 }

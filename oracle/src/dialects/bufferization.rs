@@ -28,7 +28,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Bufferization, op: &Op, args: &[Da
         Bufferization::Clone => {
             let input = args[0].memref()?;
             let contents = m.world.memory.read(input)?;
-            m.world.memory.share(input.buffer);
+            m.world.memory.buffers[input.buffer].shared = true;
             shared_copy(m, op, &contents, Storage::Heap)?.into()
         }
         Bufferization::MaterializeInDestination => match &args[1] {
@@ -38,7 +38,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Bufferization, op: &Op, args: &[Da
                 m.world.memory.write(dest, args[0].array()?)?;
                 if op.is_set("restrict") {
                     // The source may now live in the destination.
-                    m.world.memory.lend_to_tensor(dest.buffer);
+                    lend_to_tensor(&mut m.world.memory, dest)?;
                 }
                 return Ok(Vec::new());
             }
@@ -50,33 +50,35 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Bufferization, op: &Op, args: &[Da
     Ok(vec![datum])
 }
 
-impl Memory {
-    fn share(&mut self, _buffer: usize) {}
-
-    /// Nothing says how long the tensor lives, so the buffer is no longer the program's to free.
-    fn lend_to_tensor(&mut self, buffer: usize) {
-        self.share(buffer);
-        if self.buffers[buffer].storage == Storage::Heap {
-            self.buffers[buffer].storage = Storage::Argument;
-        }
+/// Nothing says how long the tensor lives, so the buffer is no longer the program's to free.
+fn lend_to_tensor(memory: &mut Memory, view: &MemRef) -> Result<()> {
+    let buffer = &mut memory.buffers[view.buffer];
+    buffer.shared = true;
+    match buffer.storage {
+        Storage::Heap => buffer.storage = Storage::Argument,
+        Storage::Stack => return Err(Stop::Unclear("a tensor may outlive its stack buffer")),
+        _ => {}
     }
+    Ok(())
 }
 
 fn to_tensor(m: &mut Machine<'_>, op: &Op, buffer: &MemRef) -> Result<Array> {
     let memory = &mut m.world.memory;
     let contents = memory.read(buffer)?;
+    if op.is_set("restrict") && memory.buffers[buffer.buffer].shared {
+        return Err(Stop::Unclear("a tensor that is declared `restrict` may not be the only way to its buffer"));
+    }
     if op.is_set("writable") {
         // Any op on the tensor may from now on work in place.
         memory.write(buffer, &Array::filled(&contents.dims, Lane::UNSPECIFIED)?)?;
     }
-    memory.lend_to_tensor(buffer.buffer);
-    Ok(contents)
+    lend_to_tensor(memory, buffer).map(|()| contents)
 }
 
 fn shared_copy(m: &mut Machine<'_>, op: &Op, contents: &Array, storage: Storage) -> Result<MemRef> {
     let copy = allocate(m, &op.results[0].ty, &contents.dims, storage)?;
     m.world.memory.write(&copy, contents)?;
-    m.world.memory.share(copy.buffer);
+    m.world.memory.buffers[copy.buffer].shared = true;
     Ok(copy)
 }
 

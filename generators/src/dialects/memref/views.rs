@@ -1,12 +1,11 @@
 //! Generates the `memref` ops that give another view of a buffer.
 
 use plumbline_ir::affine::AffineMap;
-use plumbline_ir::dialects::bufferization::Bufferization;
 use plumbline_ir::dialects::memref::{Layout, MemRef, has_identity_layout};
 use plumbline_ir::dialects::tensor::shapes::all_agree;
 use plumbline_ir::{Attr, DYNAMIC, Op, OpKind, Type, Value};
 
-use super::{any_buffer, buffer, buffer_of, buffer_such, load, new_type, store};
+use super::{any_buffer, buffer, buffer_such, load, new_type, store};
 use crate::builder::Builder;
 use crate::dialects::tensor::shapes::{Cut, Mixed};
 use crate::draw::Draw;
@@ -38,9 +37,7 @@ fn known_layout(b: &Builder<'_, '_>, value: &Value) -> Result<Layout> {
 
 /// Whether the program settles the buffer's layout. That of a tensor's buffer is the compiler's to choose.
 fn has_own_layout(b: &Builder<'_, '_>, value: &Value) -> bool {
-    let copied = |op: &Op| op.is(Bufferization::ToBuffer) || op.is(Bufferization::Clone);
-    let root = |other: &Value| other.ty.is_memref() && buffer_of(b, other) == buffer_of(b, value);
-    !b.visible(root).iter().filter_map(|other| b.definition(other)).any(copied)
+    b.data(value).all(|(datum, memory)| datum.memref().is_ok_and(|view| !memory.buffers[view.buffer].shared))
 }
 
 /// A ranked memref whose layout the program may rely on.

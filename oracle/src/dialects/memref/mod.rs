@@ -13,7 +13,7 @@ use crate::memory::Storage;
 use crate::scalar::float::FloatOp;
 use crate::scalar::int::IntOp;
 use crate::stop::{Result, Stop, Verified};
-use crate::{Datum, Lane, MemRef, Memory};
+use crate::{Datum, Lane, MemRef};
 
 /// The ops that are verified but never run. Buffers hold elements, not the bytes that `view` regroups.
 pub(super) const WITHOUT_MEANING: &[OpKind] = &[OpKind::MemRef(Kind::View)];
@@ -74,23 +74,6 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Kind, op: &Op, args: &[Datum]) -> 
         }
     };
     Ok(vec![datum])
-}
-
-impl Memory {
-    pub(super) fn free(&mut self, buffer: usize) -> Result<()> {
-        let buffer = self.buffers.get_mut(buffer).verified()?;
-        match buffer.storage {
-            Storage::Heap => {
-                (buffer.lanes, buffer.storage) = (Default::default(), Storage::Freed);
-                Ok(())
-            }
-            Storage::Freed => Err(Stop::Undefined("a buffer is freed twice")),
-            Storage::Argument => Err(Stop::Unclear("a buffer that belongs to the caller or to a tensor is freed")),
-            Storage::Stack | Storage::Global | Storage::Constant => {
-                Err(Stop::Undefined("a buffer that is not on the heap is freed"))
-            }
-        }
-    }
 }
 
 /// A new buffer of any layout. Where the layout is not strided, no view can tell where an element lies, so all that

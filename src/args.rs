@@ -1,11 +1,16 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use plumbline_ir::Pipeline;
+
+const EXIT_STATUS: &str = "Exit status: 2 for bad usage, an unreadable file or a missing target; else 1 for a finding; \
+                           else 3 if nothing could be judged; else 0.";
 
 #[derive(Debug, Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = EXIT_STATUS)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -13,41 +18,226 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Print generated programs
+    /// Generate programs, and report the bugs that they show in a compiler
+    #[command(after_help = "Example: plumbline fuzz --target mlir@22 --dialect arith,scf --time 10m")]
+    Fuzz(Fuzz),
+    /// Hold a compiler to every oracle on your own files
+    #[command(after_help = "Example: plumbline check --target build/bin/my-opt --passes=--my-pass test.mlir")]
+    Check(Check),
+    /// Shrink a file that shows a bug
+    #[command(after_help = "Example: plumbline reduce --target mlir@22 --passes=--canonicalize big.mlir -o small.mlir")]
+    Reduce(Reduce),
+    /// Run stored cases again
+    #[command(after_help = "Example: plumbline replay --target build/bin/mlir-opt plumbline-out")]
+    Replay(Replay),
+    /// Print generated programs, as a target spells them
+    #[command(after_help = "Example: plumbline generate --dialect tosa --seed 1 --count 10")]
     Generate(Generate),
     /// Check files against the reference typing rules
     Verify(Verify),
     /// Run a function in the reference interpreter
+    #[command(after_help = "Example: plumbline run f.mlir --arg -3 --arg 'dense<[1, 2]>'")]
     Run(Run),
+    /// List the compilers that can be tested, or install one
+    Targets(Targets),
+    /// List each op, and whether it is verified, interpreted and generated
+    Ops(Ops),
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "The compiler")]
+pub struct TargetArgs {
+    /// `builtin`, a name such as `mlir@22`, or the path of an mlir-opt-like tool
+    #[arg(long, value_name = "T")]
+    pub target: Option<String>,
+    /// Flags ('--canonicalize --cse'), a textual pipeline, or `none`. Repeat it to give alternatives
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    pub passes: Vec<Pipeline>,
+    /// An argument to give the compiler on every run
+    #[arg(long = "target-arg", value_name = "ARG", allow_hyphen_values = true)]
+    pub target_args: Vec<String>,
+    /// Seconds that one program may take [default: 10; 60 for TPU compilers]
+    #[arg(long, value_name = "S", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// Switch on a bug in the built-in target; `plumbline targets` lists them
+    #[arg(long = "fault", value_name = "NAME", value_delimiter = ',')]
+    pub faults: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Programs {
+    /// The dialects to generate [default: all that suit the target]
+    #[arg(long = "dialect", value_name = "D,..", value_delimiter = ',')]
+    pub dialects: Vec<String>,
+    /// Ops to put in every program
+    #[arg(long, value_name = "OP,..", value_delimiter = ',')]
+    pub ops: Vec<String>,
+    /// The same seed gives the same cases [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+#[derive(Debug, Args)]
+pub struct Function {
+    /// The function to run
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// One for each argument, as an MLIR literal: -3, true, 0x7FC00000, 'dense<[1, 2]>'
+    #[arg(long = "arg", value_name = "VALUE", allow_hyphen_values = true)]
+    pub args: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Results {
+    /// A new or empty folder for the findings [default: plumbline-out]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print summary.json on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Fuzz {
+    #[command(flatten)]
+    pub programs: Programs,
+    /// How long to run, such as 90s, 10m or 1h30m [default: 1m]
+    #[arg(long, value_parser = duration, conflicts_with = "cases")]
+    pub time: Option<Duration>,
+    /// How many cases to attempt, over all shards
+    #[arg(long, value_name = "N")]
+    pub cases: Option<u64>,
+    /// How many compilers to run at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub jobs: Option<u16>,
+    /// The most programs for one compiler process
+    #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+    pub batch: u32,
+    /// Run only part I of N, counted from 0
+    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
+    pub shard: (u64, u64),
+    /// The share of programs to run as native code [default: 3; 0 with --passes]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(0..=100))]
+    pub native: Option<u8>,
+    #[command(flatten)]
+    pub results: Results,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// MLIR files; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub function: Function,
+    #[command(flatten)]
+    pub results: Results,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct Reduce {
+    /// An MLIR file; `-` is standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub function: Function,
+    /// A program that gets a file, and exits 0 while it is interesting
+    #[arg(long, value_name = "SCRIPT")]
+    pub test: Option<PathBuf>,
+    /// The exit status that means interesting, in place of 0
+    #[arg(long, value_name = "N", requires = "test")]
+    pub test_exit: Option<i32>,
+    /// Where to write the result [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct Replay {
+    /// Case files, folders of them, findings or output folders
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Exit 1 only where the outcome contradicts the case's `affects` or `fixed`
+    #[arg(long, conflicts_with = "bisect")]
+    pub expect: bool,
+    /// Turn exits 2 and 3 into 125, for `git bisect run`
+    #[arg(long)]
+    pub bisect: bool,
+    /// Print a summary as JSON on standard output
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub target: TargetArgs,
 }
 
 #[derive(Debug, Args)]
 pub struct Generate {
-    #[arg(long, value_delimiter = ',')]
-    pub dialect: Vec<String>,
-    #[arg(long, value_delimiter = ',')]
-    pub ops: Vec<String>,
+    #[command(flatten)]
+    pub programs: Programs,
+    /// Programs that break exactly one typing rule
     #[arg(long)]
     pub ill_typed: bool,
-    #[arg(long, default_value_t = 0)]
-    pub seed: u64,
-    #[arg(long, default_value_t = 1)]
+    /// How many programs to print
+    #[arg(long, value_name = "N", default_value_t = 1)]
     pub count: u64,
-    #[arg(long)]
-    pub target: Option<String>,
+    #[command(flatten)]
+    pub target: TargetArgs,
 }
 
 #[derive(Debug, Args)]
 pub struct Verify {
+    /// MLIR files; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Args)]
 pub struct Run {
+    /// An MLIR file; `-` is standard input
     pub file: PathBuf,
-    #[arg(long)]
-    pub entry: Option<String>,
-    #[arg(long = "arg", allow_hyphen_values = true)]
-    pub args: Vec<String>,
+    #[command(flatten)]
+    pub function: Function,
+}
+
+#[derive(Debug, Args)]
+pub struct Targets {
+    #[command(subcommand)]
+    pub action: Option<TargetsAction>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum TargetsAction {
+    /// Fetch a compiler into your cache folder. Nothing else in plumbline uses the network
+    Install {
+        #[arg(value_name = "T")]
+        target: String,
+        /// The Python to build the target's environment from
+        #[arg(long, value_name = "PATH")]
+        base_python: Option<PathBuf>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Ops {
+    /// List the typing rules of these ops or dialects instead, each with its source
+    #[arg(long, value_name = "NAME,..", value_delimiter = ',')]
+    pub rules: Vec<String>,
+}
+
+/// A plain number is seconds.
+fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+    let year = Duration::from_secs(365 * 24 * 3600);
+    duration.filter(|duration| !duration.is_zero() && *duration <= year).ok_or_else(|| "expected a time such as 30, 90s, 10m or 1h30m".to_owned())
+}
+
+fn shard(text: &str) -> Result<(u64, u64), String> {
+    let parts = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    parts.filter(|(index, count)| index < count).ok_or_else(|| "expected I/N with I from 0 to N-1, such as 0/4".to_owned())
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use plumbline_ir::dialects::func::is_public;
 use plumbline_ir::{Attr, MAX_INPUT_BYTES, Module, Op, ParseError, Piece, Source, parse_literal, parse_piece};
+use plumbline_reports::Header;
 use plumbline_targets::Target;
 
 use crate::{Error, Result};
@@ -55,6 +56,12 @@ impl File {
 
     pub fn unreadable(&self, offset: usize, message: &str) -> Error {
         Error::Unreadable(self.source.message(offset, message))
+    }
+
+    /// The piece's own header, or else the one at the top of the file.
+    pub fn header(&self, piece: &Piece<'_>) -> Result<Option<Header>> {
+        let read = |text, start: usize| Header::parse(text).map_err(|error| self.unreadable(start + error.offset, &error.message));
+        read(piece.text(), piece.offset())?.map_or_else(|| read(self.source.text(), 0), |own| Ok(Some(own)))
     }
 
     /// Parses a piece. What plumbline cannot read itself goes through `target`, if there is one.

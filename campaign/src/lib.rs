@@ -1,6 +1,27 @@
 //! The loop that joins the other crates: generate, batch, judge, blame, reduce, deduplicate, store.
+//!
+//! This crate serves the `plumbline` binary, whose command line is the stable way in.
+#![doc(hidden)]
 
+mod blame;
+mod block;
+mod cause;
+pub mod check;
 mod error;
+mod failure;
 pub mod files;
+pub mod fuzz;
+mod judge;
+mod learning;
+mod ledger;
+mod native;
+pub mod reduce;
+pub mod replay;
+mod setup;
+mod shrink;
+mod store;
+mod triage;
+mod write_up;
 
 pub use error::{Error, Result};
+pub use setup::{Options, STACK_BYTES};

@@ -64,6 +64,15 @@ impl Generator {
         Ok(Generator { selection, spelling })
     }
 
+    pub fn makes_kernels(&self) -> bool {
+        self.selection.kernels
+    }
+
+    /// A generated program as the target spells it.
+    pub fn text(&self, module: &Module) -> String {
+        self.spelling.spell(module).as_deref().unwrap_or(module).to_string()
+    }
+
     pub fn profile(&self, u: &mut Unstructured<'_>) -> Profile {
         Profile::new(u, &self.selection, &self.spelling, &[])
     }

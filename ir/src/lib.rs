@@ -47,4 +47,4 @@ pub use pipeline::{Pass, Pipeline, PipelineError};
 pub use print::Literal;
 pub use source::{Piece, Source};
 pub use types::{Container, DYNAMIC, Shaped, Sign, Signature, Type};
-pub use verify::{Definition, Scope, Verdict, Violation, verify, verify_op};
+pub use verify::{Definition, Scope, Verdict, Violation, rules_of, verify, verify_op};

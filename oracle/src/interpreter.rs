@@ -50,6 +50,10 @@ impl<'m> Interpreter<'m> {
         Interpreter { steps, ..self }
     }
 
+    pub fn set_step_limit(&mut self, steps: u64) {
+        self.steps = steps;
+    }
+
     /// Runs `entry` on one constant for each argument. That for a memref holds its contents.
     pub fn run(&self, entry: &str, inputs: &[Attr]) -> Result<Evaluation> {
         self.run_in(&mut World::default(), entry, inputs)

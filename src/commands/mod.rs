@@ -10,13 +10,23 @@ macro_rules! note {
     ($($text:tt)*) => {{ use std::io::Write; _ = writeln!(std::io::stderr(), $($text)*); }};
 }
 
+mod check;
+mod fuzz;
 mod generate;
+mod ops;
+mod reduce;
+mod replay;
 mod run;
+mod targets;
 mod verify;
 
-use plumbline_campaign::Error;
+use plumbline_campaign::fuzz::Wanted;
+use plumbline_campaign::{Error, Options, Result};
+use plumbline_reports::Summary;
+use plumbline_targets::Cancel;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::args::Command;
+use crate::args::{Command, Programs, TargetArgs};
 
 /// How a command, or one part of its work, ended. Of several, the greatest is the command's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +35,8 @@ pub enum Status {
     Clean,
     Found,
     Trouble,
+    /// `git bisect run` is to skip this revision.
+    Untestable,
 }
 
 impl Status {
@@ -34,6 +46,15 @@ impl Status {
             Status::Found => 1,
             Status::Trouble => 2,
             Status::NothingJudged => 3,
+            Status::Untestable => 125,
+        }
+    }
+
+    fn of(summary: &Summary) -> Status {
+        match summary.cases {
+            _ if summary.findings.iter().any(|finding| finding.status == plumbline_reports::Status::New) => Status::Found,
+            0 => Status::NothingJudged,
+            _ => Status::Clean,
         }
     }
 }
@@ -43,11 +64,65 @@ fn complain(error: Error) -> Status {
     Status::Trouble
 }
 
+/// Complains of each error once, however many files met it.
+fn complain_of_all(errors: Vec<Error>) -> Option<Status> {
+    let mut seen = std::collections::BTreeSet::new();
+    errors.into_iter().filter(|error| seen.insert(error.to_string())).map(complain).max()
+}
+
+/// From here on, a signal asks the work to stop cleanly, and a second one ends the process.
+fn cancel_on_signals() -> Result<Cancel> {
+    let cancel = Cancel::default();
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let again = signal_hook::flag::register_conditional_default(signal, cancel.flag());
+        let first = again.and_then(|_| signal_hook::flag::register(signal, cancel.flag()));
+        first.map_err(|source| Error::Io { doing: "handle signals".to_owned(), source })?;
+    }
+    Ok(cancel)
+}
+
+impl TargetArgs {
+    fn options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        (options.target, options.passes, options.timeout) = (self.target.clone(), self.passes.clone(), self.timeout);
+        (options.settings.args, options.settings.faults) = (self.target_args.clone(), self.faults.clone());
+        options.settings.cancel = cancel_on_signals()?;
+        Ok(options)
+    }
+}
+
+impl Programs {
+    fn wanted(&self) -> Wanted {
+        Wanted { dialects: self.dialects.clone(), ops: self.ops.clone() }
+    }
+
+    /// A random seed has 32 bits, so that every JSON reader keeps it exactly.
+    fn seed(&self) -> u64 {
+        self.seed.unwrap_or_else(|| rand::random::<u32>().into())
+    }
+}
+
+fn print_json(summary: &Summary) {
+    say!("{}", serde_json::to_string_pretty(summary).unwrap_or_default());
+}
+
+fn print_findings(summary: &Summary, folder: &std::path::Path) {
+    for finding in &summary.findings {
+        say!("{}\n    {}\n    {}", finding.title(), finding.message, folder.join(&finding.path).join("report.md").display());
+    }
+}
+
 pub fn dispatch(command: Command) -> Status {
     match command {
+        Command::Fuzz(args) => fuzz::fuzz(&args),
+        Command::Check(args) => check::check(&args),
+        Command::Reduce(args) => reduce::reduce(&args),
+        Command::Replay(args) => Ok(replay::replay(&args)),
         Command::Generate(args) => generate::generate(&args),
         Command::Verify(args) => Ok(verify::verify(&args)),
         Command::Run(args) => run::run(&args),
+        Command::Targets(args) => targets::targets(&args),
+        Command::Ops(args) => ops::ops(&args),
     }
     .unwrap_or_else(complain)
 }

@@ -15,7 +15,7 @@ pub fn run(args: &Run) -> Result<Status> {
         run_piece(args, &file, piece, pieces.len() > 1).unwrap_or_else(|error| Some(complain(error)))
     });
     statuses.max().ok_or_else(|| {
-        Error::Usage(match &args.entry {
+        Error::Usage(match &args.function.entry {
             Some(entry) => format!("{} has no function `{entry}` with a body", file.source.name()),
             None => {
                 format!("{} has no function that is clearly the one to run; name one with --entry", file.source.name())
@@ -30,11 +30,11 @@ fn run_piece(args: &Run, file: &File, piece: &Piece<'_>, among_others: bool) -> 
     if let Some(violation) = plumbline_ir::verify(&module).violations.first() {
         return Err(file.unreadable(violation.offset, &violation.to_string()));
     }
-    let (interpreter, functions) = (Interpreter::new(&module), files::runnable(&module, args.entry.as_deref()));
+    let (interpreter, functions) = (Interpreter::new(&module), files::runnable(&module, args.function.entry.as_deref()));
     let mut worst = None;
     for function in &functions {
         let name = function.symbol().unwrap_or_default();
-        let inputs = files::arguments(function, &args.args)?;
+        let inputs = files::arguments(function, &args.function.args)?;
         if among_others || functions.len() > 1 {
             say!("// @{name}");
         }

@@ -21,12 +21,6 @@ pub struct PassMenu {
 #[derive(Clone, Copy)]
 pub struct Focus(&'static PassDef);
 
-impl PassDef {
-    fn wants(&self, op: &str) -> bool {
-        self.triggers.iter().any(|trigger| op.starts_with(trigger))
-    }
-}
-
 impl PassMenu {
     /// `passes` are the target's, each with the names of its options.
     pub fn new(passes: &BTreeMap<String, BTreeSet<String>>) -> PassMenu {

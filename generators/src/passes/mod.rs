@@ -69,6 +69,10 @@ pub(crate) fn unjudged(name: &'static str, triggers: &'static [&'static str]) ->
 }
 
 impl PassDef {
+    fn wants(&self, op: &str) -> bool {
+        self.triggers.iter().any(|trigger| op.starts_with(trigger))
+    }
+
     /// An option that is set about half of the time.
     pub fn option(mut self, name: &'static str, values: &'static [&'static str]) -> PassDef {
         self.options.push(PassOption { name, values, required: false });
@@ -134,6 +138,11 @@ fn rows(name: &str) -> impl Iterator<Item = &'static PassDef> {
 pub fn preserves_meaning(pass: &Pass, program: &Module) -> bool {
     rows(&pass.name).next().is_some()
         && rows(&pass.name).all(|def| (def.preserves)(program, pass) && (def.suits)(program))
+}
+
+/// Whether the pass looks for this op. A pass that is not listed may look for any.
+pub fn looks_for(pass: &Pass, op: &str) -> bool {
+    rows(&pass.name).next().is_none() || rows(&pass.name).any(|def| def.wants(op))
 }
 
 pub fn follows_data_flow(pass: &Pass) -> bool {

@@ -1,7 +1,7 @@
 //! The rules that follow from an op's declaration. They come in tiers, and each takes the earlier ones for granted.
 
 use super::{Scope, Violation};
-use crate::decl::{Arity, Blocks, Group, OpDef, Typing};
+use crate::decl::{Arity, AttrDef, Blocks, Group, OpDef, TypeSet, Typing};
 use crate::{Op, Type, Value};
 
 pub(super) fn check(op: &Op, def: &OpDef, scope: &Scope<'_>) -> Vec<Violation> {
@@ -47,16 +47,13 @@ fn counts(op: &Op, def: &OpDef, broken: &mut Vec<Violation>) {
     }
 }
 
+fn attribute_rule(op: &Op, attr: &AttrDef) -> Violation {
+    Violation::of(op, format!("{}-attribute", attr.name), format!("`{}` is {}", attr.name, attr.kind))
+}
+
 fn attributes(op: &Op, def: &OpDef, broken: &mut Vec<Violation>) {
-    for attr in &def.attrs {
-        if op.attrs.get(attr.name).map_or(attr.required, |value| !attr.kind.allows(value)) {
-            broken.push(Violation::of(
-                op,
-                format!("{}-attribute", attr.name),
-                format!("`{}` is {}", attr.name, attr.kind),
-            ));
-        }
-    }
+    let is_broken = |attr: &&AttrDef| op.attrs.get(attr.name).map_or(attr.required, |value| !attr.kind.allows(value));
+    broken.extend(def.attrs.iter().filter(is_broken).map(|attr| attribute_rule(op, attr)));
 }
 
 fn regions(op: &Op, def: &OpDef, broken: &mut Vec<Violation>) {
@@ -96,44 +93,68 @@ fn groups<'a>(op: &'a Op, def: &'a OpDef) -> impl Iterator<Item = (&'a Group, &'
     operands.chain(results)
 }
 
+fn set_rule(op: &Op, group: &Group, set: &TypeSet) -> Violation {
+    Violation::of(op, format!("{}-type", group.name), format!("`{}` is {set}", group.name))
+}
+
 fn type_sets(op: &Op, def: &OpDef, broken: &mut Vec<Violation>) {
     for (group, values) in groups(op, def) {
-        if let Some(set) = group.typing.set()
-            && !values.iter().all(|value| set.contains(&value.ty))
-        {
-            broken.push(Violation::of(op, format!("{}-type", group.name), format!("`{}` is {set}", group.name)));
-        }
+        let outside = group.typing.set().filter(|set| !values.iter().all(|value| set.contains(&value.ty)));
+        broken.extend(outside.map(|set| set_rule(op, group, set)));
     }
 }
 
-/// The rule that `ty` breaks against the type that it is tied to, and what the rule asks of the two.
-fn broken_tie(typing: &Typing, ty: &Type, source: &Type) -> Option<(&'static str, &'static str)> {
+/// A rule's name, and what it asks of a type and the one that it is tied to.
+type Tie = (&'static str, &'static str);
+
+const SAME_ENCODING: Tie = ("same-encoding", "has the encoding of");
+
+fn main_tie(typing: &Typing) -> Tie {
+    match typing {
+        Typing::ShapeOf(..) => ("same-shape", "has the shape of"),
+        Typing::ElemOf(_) => ("element-type", "has the element type of"),
+        Typing::BoolOf(_) => ("bool-of-same-shape", "has i1 elements and the shape of"),
+        Typing::Same(_) | Typing::In(_) => ("same-type", "has the type of"),
+    }
+}
+
+fn tie_rule(op: &Op, group: &Group, (rule, relation): Tie) -> Violation {
+    Violation::of(op, rule, format!("`{}` {relation} `{}`", group.name, group.typing.source().unwrap_or_default()))
+}
+
+fn broken_tie(typing: &Typing, ty: &Type, source: &Type) -> Option<Tie> {
     let plain = |ty: &Type| ty.modified(|shaped| shaped.encoding = None);
     let scalable = |ty: &Type| ty.shaped().map(|shaped| shaped.scalable);
-    let encoding = ("same-encoding", "has the encoding of");
-    let Some(wanted) = typing.derive(Some(source)) else {
-        return if ty.container() != source.container() || scalable(ty) != scalable(source) || !ty.shape_fits(source) {
-            Some(("same-shape", "has the shape of"))
-        } else {
-            (ty.rank().and(source.rank()).is_some() && ty.encoding() != source.encoding()).then_some(encoding)
-        };
-    };
-    match typing {
-        _ if *ty == wanted => None,
-        Typing::ElemOf(_) => Some(("element-type", "has the element type of")),
-        _ if plain(ty) == plain(&wanted) => Some(encoding),
-        Typing::BoolOf(_) => Some(("bool-of-same-shape", "has i1 elements and the shape of")),
-        _ => Some(("same-type", "has the type of")),
+    match typing.derive(Some(source)) {
+        Some(wanted) if *ty == wanted => None,
+        Some(wanted) if plain(ty) == plain(&wanted) => Some(SAME_ENCODING),
+        None if ty.container() == source.container() && scalable(ty) == scalable(source) && ty.shape_fits(source) => {
+            (ty.rank().and(source.rank()).is_some() && ty.encoding() != source.encoding()).then_some(SAME_ENCODING)
+        }
+        _ => Some(main_tie(typing)),
     }
 }
 
 fn ties(op: &Op, def: &OpDef, broken: &mut Vec<Violation>) {
     for (group, values) in groups(op, def) {
-        let Some((name, source)) = group.typing.source().and_then(|name| Some((name, op.ty(name)?))) else { continue };
-        if let Some((rule, relation)) = values.iter().find_map(|value| broken_tie(&group.typing, &value.ty, source))
-            && broken.iter().all(|earlier| earlier.rule != rule)
+        let Some(source) = group.typing.source().and_then(|name| op.ty(name)) else { continue };
+        if let Some(tie) = values.iter().find_map(|value| broken_tie(&group.typing, &value.ty, source))
+            && broken.iter().all(|earlier| earlier.rule != tie.0)
         {
-            broken.push(Violation::of(op, rule, format!("`{}` {relation} `{name}`", group.name)));
+            broken.push(tie_rule(op, group, tie));
         }
     }
+}
+
+/// The rules on types and attributes that a declaration gives rise to.
+pub(super) fn listed(op: &Op, def: &OpDef) -> Vec<Violation> {
+    let mut rules: Vec<_> = def.attrs.iter().map(|attr| attribute_rule(op, attr)).collect();
+    for group in def.operands.iter().chain(&def.results) {
+        rules.extend(group.typing.set().map(|set| set_rule(op, group, set)));
+        if group.typing.source().is_some() {
+            rules.push(tie_rule(op, group, main_tie(&group.typing)));
+            rules.extend((!matches!(group.typing, Typing::ElemOf(_))).then(|| tie_rule(op, group, SAME_ENCODING)));
+        }
+    }
+    rules
 }

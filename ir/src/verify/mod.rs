@@ -38,6 +38,11 @@ impl Violation {
         }
     }
 
+    fn of_rule(op: &Op, rule: &crate::decl::Rule) -> Violation {
+        let violation = Violation::of(op, rule.name, rule.says);
+        Violation { source: rule.source.map_or(violation.source.clone(), Cow::Borrowed), ..violation }
+    }
+
     /// The full name, such as `arith.extsi.widens`.
     pub fn name(&self) -> String {
         match self.op {
@@ -77,11 +82,16 @@ pub fn verify_op(op: &Op, scope: &Scope<'_>) -> Vec<Violation> {
     let Some(def) = op.def() else { return Vec::new() };
     let mut broken = declared::check(op, def, scope);
     if broken.is_empty() {
-        for rule in def.rules.iter().filter(|rule| (rule.check)(op, scope) == Some(false)) {
-            let mut violation = Violation::of(op, rule.name, rule.says);
-            violation.source = rule.source.map_or(violation.source, Cow::Borrowed);
-            broken.push(violation);
-        }
+        broken.extend(def.rules.iter().filter(|rule| (rule.check)(op, scope) == Some(false)).map(|rule| Violation::of_rule(op, rule)));
     }
     broken
+}
+
+/// The rules on an op's types and attributes, each as the violation that breaking it would be.
+#[doc(hidden)]
+pub fn rules_of(kind: OpKind) -> Vec<Violation> {
+    let (op, def) = (Op::new(kind, &[]), kind.def());
+    let mut rules = declared::listed(&op, def);
+    rules.extend(def.rules.iter().map(|rule| Violation::of_rule(&op, rule)));
+    rules
 }

@@ -1,0 +1,162 @@
+//! One block of cases. What it generates depends on the seed and its own number alone, so any job or shard may run it.
+//!
+//! A block is a series of rounds. A round is a group of programs with one profile under one pipeline; what a lowering
+//! makes of them is the next round's group, so every stage on the way to machine code is judged on its own.
+
+use arbitrary::Unstructured;
+use plumbline_generators::{Generator, PassMenu, Profile, Program, entropy};
+use plumbline_ir::{Module, Pipeline};
+
+use crate::Result;
+use crate::fuzz::Campaign;
+use crate::judge::{Call, Claim, Judgement, Skip, Subject, contained};
+use crate::learning::Learning;
+
+/// The cases in a block, when a campaign counts cases.
+pub(crate) const BLOCK_CASES: u64 = 1024;
+/// The most pipelines that one group goes through.
+const DEEPEST: usize = 7;
+/// Verifier rounds, in percent. A rejected program costs ten times what an accepted one does.
+const VERIFIER_PERCENT: u8 = 9;
+
+pub(crate) struct Block<'c> {
+    campaign: &'c Campaign<'c>,
+    number: u64,
+    /// How many of its cases have been attempted, and how many it has.
+    done: u64,
+    length: u64,
+    learning: Learning,
+}
+
+/// A number in `0..100`.
+fn percent(u: &mut Unstructured<'_>) -> u8 {
+    (u.arbitrary::<u16>().unwrap_or(0) % 100) as u8
+}
+
+impl<'c> Block<'c> {
+    pub fn new(campaign: &'c Campaign<'c>, number: u64, length: u64) -> Block<'c> {
+        Block { campaign, number, done: 0, length, learning: Learning::default() }
+    }
+
+    fn is_over(&self) -> bool {
+        self.done >= self.length || self.campaign.is_over()
+    }
+
+    fn room(&self, wanted: usize) -> usize {
+        wanted.min(usize::try_from(self.length - self.done).unwrap_or(usize::MAX))
+    }
+
+    pub fn run(mut self) -> Result<()> {
+        let campaign = self.campaign;
+        let info = campaign.judge.target.info();
+        while !self.is_over() {
+            let bytes = entropy(&[campaign.seed, self.number, self.done, 0], 4096);
+            let u = &mut Unstructured::new(&bytes);
+            let given = if campaign.passes.is_empty() { &info.usual_pipelines } else { campaign.passes };
+            let given = u.choose(given).ok().cloned().or_else(|| info.fixed_pipeline.then(Pipeline::default));
+            let only_verifies = !info.fixed_pipeline && given.as_ref().is_some_and(Pipeline::is_empty);
+            let unprompted = campaign.passes.is_empty();
+            if info.native && percent(u) < campaign.native_percent {
+                let profile = campaign.generator.profile(u);
+                let subjects = self.programs(&profile, 48);
+                self.judge(&subjects, None)?;
+            } else if only_verifies || (unprompted && percent(u) < VERIFIER_PERCENT) {
+                self.verifier_round(u)?;
+            } else if let Some(pipeline) = given {
+                // One process start serves the whole group, and here there is no other pipeline to move on to.
+                let mut subjects = Vec::new();
+                for _ in 0..if unprompted { 1 } else { 4 } {
+                    let profile = campaign.generator.profile(u);
+                    subjects.extend(self.programs(&profile, profile.group_size()));
+                }
+                self.judge(&subjects, Some(&pipeline))?;
+            } else {
+                self.lowering_path(u)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes up to `count` things, one for each of the next case numbers, which it uses up.
+    fn make<T>(&mut self, count: usize, profile: &Profile, make: fn(&Generator, &mut Unstructured<'_>, &Profile) -> std::result::Result<T, plumbline_generators::NoCandidate>) -> Vec<(T, u64)> {
+        let campaign = self.campaign;
+        let mut made = Vec::new();
+        for _ in 0..self.room(count) {
+            let path = [campaign.seed, self.number, self.done, 1];
+            self.done += 1;
+            let attempt = contained(|| campaign.generator.persist(&path, profile, make));
+            match attempt.and_then(|attempt| attempt.map_err(|error| Skip::new("not-generated", error.to_string()))) {
+                Ok(thing) => made.push((thing, campaign.seed ^ self.number << 40 ^ self.done)),
+                Err(skip) => campaign.ledger.count(&skip.into()),
+            }
+        }
+        made
+    }
+
+    fn programs(&mut self, profile: &Profile, count: usize) -> Vec<Subject> {
+        let subject = |(program, seed): (Program, u64)| {
+            let call = Call { more: Some(seed), ..Call::new(Program::ENTRY, program.inputs) };
+            Subject { module: program.module, claim: Claim::WellTyped, calls: vec![call] }
+        };
+        self.make(count, profile, Generator::program).into_iter().map(subject).collect()
+    }
+
+    /// Mutants and their twins.
+    fn verifier_round(&mut self, u: &mut Unstructured<'_>) -> Result<()> {
+        let mut subjects = Vec::new();
+        for _ in 0..4 {
+            let profile = self.campaign.generator.profile(u).for_verifiers();
+            for (mutant, _) in self.make(profile.group_size().min(96) / 6, &profile, Generator::mutant) {
+                subjects.push(Subject { module: mutant.module, claim: Claim::Breaks(mutant.violation.into()), calls: Vec::new() });
+                if self.room(1) == 1 {
+                    self.done += 1;
+                    subjects.push(Subject { module: mutant.twin, claim: Claim::WellTyped, calls: Vec::new() });
+                }
+            }
+        }
+        let judge = crate::judge::Judge { verifies_only: true, ..self.campaign.searching() };
+        self.campaign.settle(&subjects, Some(&Pipeline::default()), judge).map(drop)
+    }
+
+    fn lowering_path(&mut self, u: &mut Unstructured<'_>) -> Result<()> {
+        let campaign = self.campaign;
+        let (profile, mut focus) = campaign.menu.profile(u, &campaign.generator);
+        // A few programs show which passes are worth running, and the pipeline then says how many more to make.
+        let mut subjects = self.programs(&profile, 16);
+        for depth in 0..DEEPEST {
+            let modules: Vec<&Module> = subjects.iter().map(|subject| &subject.module).collect();
+            let pipeline = campaign.menu.pipeline(u, &modules, focus.take(), depth, &|pass| self.learning.scale(pass));
+            let preserves = |module: &&Module| pipeline.passes.iter().all(|pass| plumbline_generators::preserves_meaning(pass, module));
+            let scale = pipeline.passes.iter().map(|pass| self.learning.scale(&pass.name)).min().unwrap_or(100);
+            let wanted = if modules.iter().any(preserves) { profile.group_size() * scale.max(25) / 100 } else { 16 };
+            if depth == 0 {
+                subjects.extend(self.programs(&profile, wanted.saturating_sub(subjects.len())));
+            } else {
+                subjects.retain(|subject| PassMenu::suits(&pipeline, &subject.module));
+                subjects.truncate(self.room(wanted));
+                self.done += subjects.len() as u64;
+            }
+            for _ in subjects.extract_if(.., |subject| !PassMenu::suits(&pipeline, &subject.module)) {
+                campaign.ledger.count(&Skip::new("refused", "the pass documents that it does not take such a program").into());
+            }
+            let judgements = self.judge(&subjects, Some(&pipeline))?;
+            let sound = subjects.into_iter().zip(judgements).filter(|(_, judgement)| judgement.failures.is_empty() && judgement.skip.is_none());
+            subjects = sound.filter_map(|(subject, judgement)| Some(Subject { module: judgement.output?, ..subject })).collect();
+            // What the compiler printed is valid, but it may hold ops that plumbline cannot vouch for.
+            subjects.retain(|subject| subject.module.function(Program::ENTRY).is_some() && !subject.module.counted_ops().is_empty());
+            subjects.iter_mut().for_each(|subject| subject.claim = Claim::Unknown);
+            let goes_on = percent(u) < if PassMenu::lowers(&pipeline) { 90 } else { 25 };
+            if !goes_on || subjects.len() < 12 || self.is_over() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// With no pipeline, the programs are run natively.
+    fn judge(&mut self, subjects: &[Subject], pipeline: Option<&Pipeline>) -> Result<Vec<Judgement>> {
+        let judgements = self.campaign.settle(subjects, pipeline, self.campaign.searching())?;
+        pipeline.into_iter().for_each(|pipeline| judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement)));
+        Ok(judgements)
+    }
+}

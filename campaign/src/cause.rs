@@ -1,0 +1,180 @@
+//! Names the cause of a failure, so that the same bug gets the same id from any program and any seed.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use plumbline_generators::{follows_data_flow, looks_for};
+use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::dialects::func::Func;
+use plumbline_ir::{Module, Op, OpKind, Pipeline};
+use plumbline_reports::Kind;
+use regex::{Captures, Regex};
+
+use crate::blame::{FOLDER, Failing};
+use crate::failure::{Failure, one_line};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the patterns are part of the source")
+}
+
+/// A compiler's message without what differs from one program to the next: places, types, names and numbers.
+pub(crate) fn normalise(message: &str) -> String {
+    static STEPS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
+        [
+            (pattern(r"^(\S+:\d+:\d+: )?(error: )?"), ""),
+            (pattern(r"<[^<>]*(<[^<>]*(<[^<>]*>[^<>]*)*>[^<>]*)*>"), ""),
+            (pattern(r"\b(tensor|vector|memref|[su]?i\d+|b?f\d+|index)\b([^._a-z]|$)"), "T$2"),
+            (pattern(r"[@%][\w.$]+"), "X"),
+            (pattern(r"-?\b(0x[0-9a-fA-F]+|\d+(\.\d+)?(e[-+]?\d+)?)\b|\?"), "N"),
+            (pattern(r"'?\b[TN]\b'?(,\s*'?\b[TN]\b'?)*"), "_"),
+            (pattern(r"\[_?\]|\(_?\)"), "_"),
+        ]
+    });
+    let step = |text: String, (pattern, replacement): &(Regex, &str)| pattern.replace_all(&text, *replacement).into_owned();
+    one_line(&STEPS.iter().fold(one_line(message, 2000), step), 160)
+}
+
+/// Whether a verifier's message says only that IR was broken somewhere, and nothing of what broke it.
+pub(crate) fn is_generic(signature: &str) -> bool {
+    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand"].iter().any(|words| signature.contains(words))
+}
+
+/// Puts each op's family in place of its name.
+fn by_family(signature: &str) -> String {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+(\.\w+)+"));
+    NAME.replace_all(signature, |name: &Captures<'_>| OpKind::named(&name[0]).map_or_else(|| name[0].to_owned(), OpKind::family)).into_owned()
+}
+
+/// 64-bit FNV-1a. Ids are stored, so this must never change.
+fn hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
+fn names<'a>(ops: impl IntoIterator<Item = &'a Op>) -> BTreeSet<String> {
+    ops.into_iter().map(|op| op.name().to_owned()).collect()
+}
+
+/// Enough to recognise a cause in a failure that has not been reduced.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Mark {
+    kind: Kind,
+    native: bool,
+    signature: String,
+    /// The pass that must be in the pipeline.
+    pass: Option<String>,
+    /// The ops that must be in the program.
+    ops: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cause {
+    pub id: String,
+    /// With all of the reduced program's ops.
+    pub narrow: Mark,
+    /// With only those that the id is made of.
+    pub wide: Mark,
+}
+
+/// The ops that tell this failure from others in its pass.
+fn telling_ops(failing: &Failing) -> BTreeSet<String> {
+    let mut ops = failing.case.module.counted_ops();
+    let Some(pass) = failing.pass() else { return names(ops) };
+    if follows_data_flow(pass) {
+        // Any op can set up a range, and a comparison only shows it. The op in between is the one that was got wrong.
+        if ops.len() > 1 && ops.last().is_some_and(|last| last.is(Arith::CmpI)) {
+            ops.pop();
+        }
+        return names(ops.pop());
+    }
+    let sought = names(ops.iter().copied().filter(|op| looks_for(pass, op.name())));
+    if sought.is_empty() { names(ops) } else { sought }
+}
+
+impl Cause {
+    /// The cause of a reduced failure.
+    pub fn of(failing: &Failing) -> Cause {
+        let (failure, pass) = (&failing.failure, failing.pass().map(|pass| pass.name.clone()));
+        let signature = if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
+        let by_ops = signature.is_empty() || is_generic(&signature);
+        // One broken builder or verifier shows in many passes, and its message says which it is.
+        let keyed_pass = pass.clone().filter(|_| by_ops || failure.kind == Kind::Crash);
+        let ops = if by_ops { telling_ops(failing) } else { BTreeSet::new() };
+        let key = format!("{}|{}|{signature}|{}", failure.kind, keyed_pass.as_deref().unwrap_or_default(), Vec::from_iter(ops.iter().cloned()).join(","));
+        let label = keyed_pass.clone().or_else(|| failure.violation.as_ref().map(|_| signature.clone()));
+        let label: String = label.into_iter().flat_map(|label| format!("-{label}").into_bytes()).take(48).map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '-' }).collect();
+        let wide = Mark { kind: failure.kind, native: failure.is_native(), signature, pass: keyed_pass, ops };
+        let narrow = Mark { ops: if by_ops { names(failing.case.module.counted_ops()) } else { BTreeSet::new() }, ..wide.clone() };
+        Cause { id: format!("{}{label}-{:08x}", failure.kind, hash(&key) >> 32), narrow, wide }
+    }
+
+    /// A mark for failures that look as `original` did before it was reduced to this cause.
+    pub fn mark_for(&self, original: &Failing) -> Mark {
+        let seen = Sighting::new(&original.case.module, &original.case.pipeline, &original.failure);
+        // Where the failure was met in native code, or under another message, only the ops connect it to the cause.
+        let same = seen.native == self.narrow.native && seen.signature == self.narrow.signature;
+        let ops = if same { self.narrow.ops.clone() } else { self.narrow.ops.intersection(&seen.ops).cloned().collect() };
+        let ops = if ops.is_empty() && !same { seen.ops.clone() } else { ops };
+        Mark { kind: seen.kind, native: seen.native, signature: seen.signature, pass: self.narrow.pass.clone().filter(|_| !seen.native), ops }
+    }
+}
+
+/// A failure as it comes out of a batch.
+pub(crate) struct Sighting<'a> {
+    kind: Kind,
+    native: bool,
+    signature: String,
+    pipeline: &'a Pipeline,
+    ops: BTreeSet<String>,
+}
+
+/// The ops that a wrong output depends on. Known bugs elsewhere in the program must not hide a new one here.
+fn slice(module: &Module, failure: &Failure) -> Option<BTreeSet<String>> {
+    let wrong = failure.wrong.as_ref()?;
+    let mut module = module.clone();
+    for exit in module.function_mut(&wrong.entry)?.blocks_mut().filter_map(|block| block.ops.last_mut()).filter(|op| op.is(Func::Return)) {
+        exit.operands = vec![exit.operands.get(wrong.output?)?.clone()];
+    }
+    module.remove_dead_ops();
+    Some(names(module.counted_ops()))
+}
+
+impl<'a> Sighting<'a> {
+    pub fn new(module: &Module, pipeline: &'a Pipeline, failure: &Failure) -> Sighting<'a> {
+        let signature = if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
+        let ops = slice(module, failure).unwrap_or_else(|| names(module.counted_ops()));
+        Sighting { kind: failure.kind, native: failure.is_native(), signature, pipeline, ops }
+    }
+
+    pub fn matches(&self, mark: &Mark) -> bool {
+        // Most passes fold as they go, so a folder's bug may show in any of them.
+        let has_pass = |name: &String| name == FOLDER || self.pipeline.passes.iter().any(|pass| pass.name == *name);
+        (self.kind, self.native, &self.signature) == (mark.kind, mark.native, &mark.signature)
+            && mark.pass.as_ref().is_none_or(has_pass)
+            && mark.ops.is_subset(&self.ops)
+    }
+}
+
+impl Mark {
+    /// Whether ops alone decide a match, so that a new bug could be mistaken for this one.
+    pub fn is_a_guess(&self) -> bool {
+        !self.ops.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_lose_what_varies_and_keep_the_op() {
+        let a = "<stdin>:3:8: error: 'tensor.cast' op operand type 'tensor<3x?xi8, #e<[1]>>' at #2 of @f is not [1, 2]";
+        let b = "'tensor.cast' op operand type 'i32' at #0 of @main is not [7]";
+        assert_eq!(normalise(a), normalise(b));
+        assert_ne!(normalise(b), normalise(&b.replace("tensor.cast", "memref.cast")));
+    }
+
+    #[test]
+    fn the_hash_behind_stored_ids_is_fnv_1a() {
+        assert_eq!(hash("a"), 0xaf63_dc4c_8601_ec8c);
+    }
+}

@@ -1,0 +1,89 @@
+//! What a compiler did wrong on one case.
+
+use plumbline_ir::{Attr, Literal, Module, Violation};
+use plumbline_oracle::{Evaluation, Output};
+use plumbline_reports::Kind;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub kind: Kind,
+    /// One line.
+    pub message: String,
+    /// What stays the same when the same cause strikes another program. Empty where only the ops can tell.
+    pub signature: String,
+    /// All that the compiler said.
+    pub log: Option<String>,
+    pub violation: Option<Violation>,
+    pub wrong: Option<Wrong>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Wrong {
+    pub entry: String,
+    pub input: Vec<Attr>,
+    pub expected: Evaluation,
+    /// The values, or why there are none.
+    pub actual: Result<Vec<Output>, String>,
+    /// The position of the first wrong output, where it is known.
+    pub output: Option<usize>,
+    /// What the passes made of the program. `None` when it is native code that went wrong.
+    pub compiled: Option<Module>,
+}
+
+/// At most `most` characters of the first line, with nothing that could steer a terminal.
+pub(crate) fn one_line(text: &str, most: usize) -> String {
+    let line = text.trim_start().lines().next().unwrap_or_default();
+    let shown: String = line.chars().take(most).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    if line.chars().nth(most).is_some() { shown + "..." } else { shown }
+}
+
+pub(crate) fn show(outputs: &[Output]) -> Vec<String> {
+    let show = |output: &Output| output.argument.map_or_else(|| output.to_string(), |position| format!("%arg{position} = {output}"));
+    outputs.iter().map(show).collect()
+}
+
+impl Wrong {
+    /// The inputs, the expected values and the actual ones.
+    pub fn values(&self) -> [Vec<String>; 3] {
+        let actual = self.actual.as_ref().map_or_else(|reason| vec![reason.clone()], |outputs| show(outputs));
+        [self.input.iter().map(|input| Literal(input).to_string()).collect(), show(&self.expected.outputs), actual]
+    }
+}
+
+impl Failure {
+    /// A failure that the compiler's own words describe.
+    pub fn said(kind: Kind, log: &str) -> Failure {
+        let signature = crate::cause::normalise(log);
+        Failure { kind, message: one_line(log, 300), signature, log: Some(log.to_owned()), violation: None, wrong: None }
+    }
+
+    pub fn accepted(violation: &Violation) -> Failure {
+        let family = violation.op.map(|op| op.family()).unwrap_or_default();
+        Failure {
+            kind: Kind::AcceptsInvalid,
+            message: format!("accepted a program that breaks {}: {}", violation.name(), violation.says),
+            signature: format!("{family}.{}", violation.rule),
+            log: None,
+            violation: Some(violation.clone()),
+            wrong: None,
+        }
+    }
+
+    pub fn wrong(wrong: Wrong) -> Failure {
+        let [input, expected, actual] = wrong.values().map(|values| one_line(&values.join(", "), 160));
+        let message = format!("@{}({input}): expected {expected}, got {actual}", one_line(&wrong.entry, 80));
+        Failure { kind: Kind::WrongResult, message, signature: String::new(), log: None, violation: None, wrong: Some(wrong) }
+    }
+
+    /// Whether `other`, seen on a smaller program or a shorter pipeline, is still this failure.
+    pub fn is_like(&self, other: &Failure) -> bool {
+        let broken = |failure: &Failure| failure.violation.as_ref().map(Violation::name);
+        // Invalid IR is noticed by whichever op uses it first, and that op is often the first to be reduced away.
+        let user_complains = self.kind == Kind::InvalidOutput && crate::cause::is_generic(&other.signature);
+        self.kind == other.kind && broken(self) == broken(other) && (self.signature == other.signature || user_complains)
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.wrong.as_ref().is_some_and(|wrong| wrong.compiled.is_none())
+    }
+}

@@ -1,0 +1,223 @@
+//! A campaign: jobs take blocks of cases until the time or the cases run out.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use arbitrary::Unstructured;
+use plumbline_generators::{Generator, PassMenu, Selection, entropy};
+use plumbline_ir::Pipeline;
+use plumbline_reports::{Kind, Summary};
+use plumbline_targets::{Cancel, Target};
+
+use crate::blame::Failing;
+use crate::block::{BLOCK_CASES, Block};
+use crate::cause::Sighting;
+use crate::judge::{Judge, Judgement, Skip, Subject};
+use crate::ledger::Ledger;
+use crate::store::Store;
+use crate::{Error, Options, Result, STACK_BYTES};
+
+/// The longest that one failure is reduced for, and how far that may run past the campaign's time.
+const REDUCTION: Duration = Duration::from_secs(40);
+const OVERTIME: Duration = Duration::from_secs(4);
+/// Generated programs need a few thousand steps; an input that takes many more has hit a long loop.
+const SEARCH_STEPS: u64 = 50_000;
+/// Kernels work on whole registers, so they take more.
+const KERNEL_STEPS: u64 = 20_000_000;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Budget {
+    Time(Duration),
+    Cases(u64),
+}
+
+/// What to generate. With no dialects, the target's own are used.
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    pub dialects: Vec<String>,
+    pub ops: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub wanted: Wanted,
+    pub seed: u64,
+    pub budget: Budget,
+    pub jobs: usize,
+    /// The most programs for one compiler process.
+    pub batch: usize,
+    /// This shard's number, and how many there are.
+    pub shard: (u64, u64),
+    /// How many groups of programs, in percent, are run natively. By default a few are, unless passes are named.
+    pub native_percent: Option<u8>,
+    pub out: Option<PathBuf>,
+}
+
+pub(crate) struct Campaign<'a> {
+    pub seed: u64,
+    pub generator: Generator,
+    pub menu: PassMenu,
+    pub passes: &'a [Pipeline],
+    pub native_percent: u8,
+    pub judge: Judge<'a>,
+    pub ledger: Ledger,
+    batch: usize,
+    deadline: Option<Instant>,
+    cancel: Cancel,
+}
+
+impl Wanted {
+    pub fn generator(&self, target: &dyn Target) -> Result<Generator> {
+        let ops: Vec<&str> = self.ops.iter().map(String::as_str).collect();
+        let dialects: Vec<&str> = self.dialects.iter().map(String::as_str).collect();
+        let own = &target.info().dialects;
+        let selection = Selection::new(if dialects.is_empty() && (ops.is_empty() || own == &["kernel"]) { own } else { &dialects }, &ops)?;
+        let spelling = target.spelling(&selection.reach())?;
+        Ok(Generator::new(selection, spelling)?)
+    }
+}
+
+/// Gives `each` the text of `count` programs as the target spells them, until it returns false.
+pub fn generate(target: &dyn Target, wanted: &Wanted, ill_typed: bool, seed: u64, count: u64, mut each: impl FnMut(&str) -> bool) -> Result<()> {
+    let generator = wanted.generator(target)?;
+    let nothing = |_| Error::Usage("no program came of these dialects and ops".to_owned());
+    for number in 0..count {
+        let profile = generator.profile(&mut Unstructured::new(&entropy(&[seed, number, 0], 4096)));
+        let (note, module) = if ill_typed {
+            let mutant = generator.persist(&[seed, number, 1], &profile.for_verifiers(), Generator::mutant).map_err(nothing)?;
+            (format!("// rule: {}\n", mutant.violation.name()), mutant.module)
+        } else {
+            (String::new(), generator.persist(&[seed, number, 1], &profile, Generator::program).map_err(nothing)?.module)
+        };
+        if !each(&format!("{note}{}", generator.text(&module))) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Runs a campaign. `watch` sees its state several times a second. An interrupted one ends with `complete` false.
+pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(&Summary, &std::path::Path)) -> Result<Summary> {
+    let target = options.target(None)?;
+    let (generator, info) = (plan.wanted.generator(&*target)?, target.info());
+    let mut summary = Summary::default();
+    (summary.seed, summary.shard) = (plan.seed, format!("{}/{}", plan.shard.0, plan.shard.1));
+    summary.targets.push(crate::write_up::target_record(info));
+    let named = !options.passes.is_empty() || !info.usual_pipelines.is_empty();
+    let step_limit = if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS };
+    let campaign = Campaign {
+        seed: plan.seed,
+        generator,
+        menu: PassMenu::new(&info.passes),
+        passes: &options.passes,
+        native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { 3 } else { 0 }),
+        judge: Judge { step_limit, ..options.judge(&*target, named) },
+        ledger: Ledger::new(summary, Some(Store::create(plan.out.as_deref())?))?,
+        batch: plan.batch.max(1),
+        deadline: if let Budget::Time(time) = plan.budget { Instant::now().checked_add(time) } else { None },
+        cancel: options.settings.cancel.clone(),
+    };
+    let folder = campaign.ledger.folder().unwrap_or_default();
+    let (next, (done, results)) = (AtomicU64::new(0), mpsc::channel());
+    let mut errors = Vec::new();
+    std::thread::scope(|scope| {
+        for _ in 0..plan.jobs {
+            let (campaign, next, done) = (&campaign, &next, done.clone());
+            let job = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || done.send(campaign.work(plan, next)));
+            errors.extend(job.err().map(|source| Error::Io { doing: "start a job".to_owned(), source }));
+        }
+        drop(done);
+        let mut saved = Instant::now();
+        loop {
+            watch(&campaign.ledger.update(|summary| summary.clone()), &folder);
+            match results.recv_timeout(Duration::from_millis(200)) {
+                Ok(result) => errors.extend(result.err()),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            if saved.elapsed() > Duration::from_secs(5) {
+                saved = Instant::now();
+                errors.extend(campaign.ledger.save().err());
+            }
+            if !errors.is_empty() {
+                campaign.cancel.cancel();
+            }
+        }
+    });
+    campaign.ledger.update(|summary| summary.complete = errors.is_empty() && !campaign.cancel.is_cancelled());
+    let summary = campaign.ledger.save();
+    errors.into_iter().find(|error| !error.is_interruption()).map_or(summary, Err)
+}
+
+impl Campaign<'_> {
+    /// One job: takes this shard's next block, until there is none.
+    fn work(&self, plan: &Plan, next: &AtomicU64) -> Result<()> {
+        while !self.is_over() {
+            let number = next.fetch_add(1, Ordering::Relaxed).saturating_mul(plan.shard.1).saturating_add(plan.shard.0);
+            let size = if self.generator.makes_kernels() { BLOCK_CASES / 8 } else { BLOCK_CASES };
+            let length = match plan.budget {
+                Budget::Time(_) => u64::MAX,
+                Budget::Cases(cases) => cases.saturating_sub(number.saturating_mul(size)).min(size),
+            };
+            if length == 0 {
+                break;
+            }
+            Block::new(self, number, length).run()?;
+        }
+        Ok(())
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.cancel.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// The judge for batches. It gives up on a program early; a hang is then confirmed under the full limit.
+    pub fn searching(&self) -> Judge<'_> {
+        let patience = if self.judge.target.info().fixed_pipeline { self.judge.timeout } else { Duration::from_secs(2) };
+        Judge { timeout: self.judge.timeout.min(patience), ..self.judge }
+    }
+
+    /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively.
+    pub fn settle(&self, subjects: &[Subject], pipeline: Option<&Pipeline>, judge: Judge<'_>) -> Result<Vec<Judgement>> {
+        let mut all = Vec::with_capacity(subjects.len());
+        for batch in subjects.chunks(self.batch).take_while(|_| !self.is_over()) {
+            let judgements = pipeline.map_or_else(|| judge.natively(batch), |pipeline| judge.all(batch, pipeline))?;
+            let (failed, sound): (Vec<_>, Vec<_>) = batch.iter().zip(&judgements).partition(|(_, judgement)| !judgement.failures.is_empty());
+            sound.iter().for_each(|(_, judgement)| self.ledger.count(judgement));
+            if pipeline.is_none() {
+                self.ledger.update(|summary| summary.native_cases += judgements.iter().filter(|judgement| judgement.skip.is_none()).count() as u64);
+            }
+            let mut failed = failed;
+            // The smallest program is the quickest to reduce, and the others may then be recognised.
+            failed.sort_by_cached_key(|(subject, _)| subject.module.counted_ops().len());
+            for (subject, judgement) in failed {
+                let skip = self.follow_up(subject, pipeline.unwrap_or(&Pipeline::default()), judgement)?;
+                self.ledger.count(&Judgement { skip, ..Judgement::default() });
+            }
+            all.extend(judgements);
+        }
+        Ok(all)
+    }
+
+    /// Files a case's failure. Gives a reason to skip the case if nothing comes of it.
+    fn follow_up(&self, subject: &Subject, pipeline: &Pipeline, judgement: &Judgement) -> Result<Option<Skip>> {
+        let limit = self.deadline.map(|deadline| deadline + OVERTIME);
+        for failure in &judgement.failures {
+            if self.ledger.recognise(&Sighting::new(&subject.module, pipeline, failure)) {
+                return Ok(None);
+            }
+            // Confirming a hang takes a whole time-out.
+            let needed = if failure.kind == Kind::Hang { self.judge.timeout } else { OVERTIME / 2 };
+            if limit.is_some_and(|limit| Instant::now() + needed > limit) {
+                return Ok(Some(Skip::new("out-of-time", failure.kind.name())));
+            }
+            if let Some(failing) = self.judge.confirm(Failing::new(&subject.module, pipeline, failure.clone()).case, failure)? {
+                let deadline = Instant::now() + REDUCTION * if self.judge.target.info().fixed_pipeline { 2 } else { 1 };
+                return self.judge.triage(&self.ledger, &failing, limit.map_or(deadline, |limit| limit.min(deadline)), None).map(|_| None);
+            }
+        }
+        Ok(judgement.failures.first().map(|failure| Skip::new("not-reproduced-alone", format!("{}: {}", failure.kind, failure.signature))))
+    }
+}

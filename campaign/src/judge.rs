@@ -1,0 +1,294 @@
+//! Has a target compile some programs, and holds each answer against the reference verifier and interpreter.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use plumbline_generators::{Inputs, preserves_meaning};
+use plumbline_ir::dialects::tosa;
+use plumbline_ir::{Attr, Module, Pipeline, Violation, verify};
+use plumbline_oracle::{Comparison, Interpreter, Stop, compare};
+use plumbline_reducer::Case;
+use plumbline_reports::Kind;
+use plumbline_targets::{Batch, Goal, Outcome, Target};
+
+use crate::Result;
+use crate::cause::normalise;
+use crate::failure::{Failure, Wrong};
+
+/// What the reference verifier says of a program.
+#[derive(Clone, Debug)]
+pub(crate) enum Claim {
+    WellTyped,
+    Breaks(Box<Violation>),
+    /// It has ops or types that plumbline does not know, or breaks a rule that the target never stated.
+    Unknown,
+}
+
+/// A function to run, and what to run it on.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub entry: String,
+    pub inputs: Inputs,
+    /// A seed for further inputs, made only when the passes changed something.
+    pub more: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Subject {
+    pub module: Module,
+    pub claim: Claim,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Skip {
+    pub reason: &'static str,
+    pub detail: String,
+}
+
+/// How one call went.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tally {
+    pub entry: String,
+    pub tried: usize,
+    pub judged: usize,
+    pub exhaustive: bool,
+    pub failed: bool,
+    /// Why the last input that was not judged was not.
+    pub skip: Option<Skip>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Judgement {
+    /// At most one for each call.
+    pub failures: Vec<Failure>,
+    /// Set when nothing was judged.
+    pub skip: Option<Skip>,
+    /// What the passes made of the program, if they changed it.
+    pub output: Option<Module>,
+    pub tallies: Vec<Tally>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'t> {
+    pub target: &'t dyn Target,
+    /// The passes were named, by a person or by the target, so all of them must preserve meaning.
+    pub named: bool,
+    /// Not even a target that always runs its own passes is to run them.
+    pub verifies_only: bool,
+    pub timeout: Duration,
+    pub step_limit: u64,
+}
+
+impl Skip {
+    pub fn new(reason: &'static str, detail: impl Into<String>) -> Skip {
+        Skip { reason, detail: detail.into() }
+    }
+}
+
+impl From<Stop> for Skip {
+    fn from(stop: Stop) -> Skip {
+        Skip::new(stop.skip_reason(), crate::failure::one_line(&stop.to_string(), 120))
+    }
+}
+
+impl From<Skip> for Judgement {
+    fn from(skip: Skip) -> Judgement {
+        Judgement { skip: Some(skip), ..Judgement::default() }
+    }
+}
+
+impl From<Failure> for Judgement {
+    fn from(failure: Failure) -> Judgement {
+        Judgement { failures: vec![failure], ..Judgement::default() }
+    }
+}
+
+impl Call {
+    pub fn new(entry: &str, sets: Vec<Vec<Attr>>) -> Call {
+        let mut inputs = Inputs::default();
+        inputs.sets = sets;
+        Call { entry: entry.to_owned(), inputs, more: None }
+    }
+}
+
+/// Runs `work`, and turns a defect in plumbline into a counted skip: one bad case must not end a night's campaign.
+pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> std::result::Result<T, Skip> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| Skip::new("plumbline-defect", "see the message on standard error"))
+}
+
+impl Judge<'_> {
+    /// Asks the reference verifier about a program that did not come with a claim.
+    pub fn subject(&self, module: Module, calls: Vec<Call>) -> Result<Subject> {
+        let verdict = verify(&module);
+        let claim = if verdict.is_well_typed() {
+            Claim::WellTyped
+        } else {
+            let dialects: Vec<_> = verdict.violations.iter().filter_map(|violation| Some(violation.op?.dialect())).collect();
+            let spelling = self.target.spelling(&dialects)?;
+            let stated = verdict.violations.into_iter().find(|violation| spelling.has_rule(violation));
+            stated.map_or(Claim::Unknown, |violation| Claim::Breaks(violation.into()))
+        };
+        Ok(Subject { module, claim, calls })
+    }
+
+    pub fn subject_of(&self, case: &Case) -> Result<Subject> {
+        let calls = case.entry.iter().map(|entry| Call::new(entry, vec![case.args.clone()]));
+        self.subject(case.module.clone(), calls.collect())
+    }
+
+    /// One judgement for each subject. Ill-typed ones only meet the verifier.
+    pub fn all(&self, subjects: &[Subject], pipeline: &Pipeline) -> Result<Vec<Judgement>> {
+        let compiles = !self.verifies_only && (!pipeline.is_empty() || self.target.info().fixed_pipeline);
+        let goal = |subject: &Subject| match subject.claim {
+            Claim::Breaks(_) => Goal::Reject,
+            _ if compiles => Goal::Compile,
+            _ => Goal::Verify,
+        };
+        let mut judgements = vec![Judgement::default(); subjects.len()];
+        for wanted in [Goal::Reject, Goal::Verify, Goal::Compile] {
+            let positions: Vec<usize> = (0..subjects.len()).filter(|&i| goal(&subjects[i]) == wanted).collect();
+            if positions.is_empty() {
+                continue;
+            }
+            let programs: Vec<&Module> = positions.iter().map(|&i| &subjects[i].module).collect();
+            let pipeline = if wanted == Goal::Compile { pipeline } else { &Pipeline::default() };
+            let outcomes = self.target.compile(&Batch { programs: &programs, pipeline, goal: wanted, timeout: self.timeout })?;
+            for (i, outcome) in positions.into_iter().zip(outcomes) {
+                judgements[i] = contained(|| self.outcome(&subjects[i], pipeline, outcome)).unwrap_or_else(Judgement::from);
+            }
+        }
+        Ok(judgements)
+    }
+
+    /// In a process of its own, as its reproducer would run it.
+    pub fn alone(&self, subject: &Subject, pipeline: &Pipeline) -> Result<Judgement> {
+        Ok(self.all(std::slice::from_ref(subject), pipeline)?.pop().unwrap_or_default())
+    }
+
+    fn outcome(&self, subject: &Subject, pipeline: &Pipeline, outcome: Outcome) -> Judgement {
+        let against_specification = || self.specification_violation(subject, pipeline);
+        match (outcome, &subject.claim) {
+            (Outcome::Accepted, Claim::Breaks(violation)) => Failure::accepted(violation).into(),
+            (Outcome::Accepted, Claim::WellTyped) | (Outcome::Rejected(_), Claim::Breaks(_)) => Judgement::default(),
+            (Outcome::Rejected(message), Claim::WellTyped) => Failure::said(Kind::RejectsValid, &message).into(),
+            (Outcome::Rejected(message), _) => Skip::new("rejected", normalise(&message)).into(),
+            (Outcome::Accepted, _) => Skip::new("unsupported", "the reference verifier cannot check all of it").into(),
+            (Outcome::Compiled(output), _) => match against_specification() {
+                Some(violation) => Failure::accepted(&violation).into(),
+                None => self.compiled(subject, pipeline, output),
+            },
+            (Outcome::Refused(_), _) if against_specification().is_some() => Judgement::default(),
+            (Outcome::Refused(message), _) => Skip::new("refused", normalise(&message)).into(),
+            (Outcome::Lacks(what), _) => Skip::new("target-lacks", normalise(&what)).into(),
+            (Outcome::Unreadable(message), _) => Skip::new("unreadable-output", normalise(&message)).into(),
+            (Outcome::InvalidOutput(message), _) => Failure::said(Kind::InvalidOutput, &message).into(),
+            (Outcome::InternalError(message), _) => Failure::said(Kind::InternalError, &message).into(),
+            (Outcome::Crash { signature, log }, _) => {
+                Failure { log: Some(log), signature: signature.clone(), ..Failure::said(Kind::Crash, &signature) }.into()
+            }
+            (Outcome::Hang(limit), _) => Failure { signature: String::new(), ..Failure::said(Kind::Hang, &limit) }.into(),
+            _ => Skip::new("unsupported", "an outcome that this version does not know").into(),
+        }
+    }
+
+    /// TOSA's dialect is wider than its specification, whose own rules are `tosa-validate`'s to enforce. Releases
+    /// that validate against an older specification have no such options.
+    fn specification_violation(&self, subject: &Subject, pipeline: &Pipeline) -> Option<Violation> {
+        let set = |option| pipeline.passes.iter().any(|pass| pass.options.contains(option));
+        let only_validates = pipeline.passes.iter().all(|pass| matches!(pass.name.as_str(), "tosa-attach-target" | "tosa-validate"));
+        let strict = only_validates && set("strict-op-spec-alignment=true") && set("level=8k");
+        let modern = self.target.info().passes.get("tosa-validate").is_some_and(|options| options.contains("allow-invalid-op-datatype-combinations"));
+        (strict && modern && matches!(subject.claim, Claim::WellTyped)).then(|| tosa::specification_violations(&subject.module).pop())?
+    }
+
+    fn compiled(&self, subject: &Subject, pipeline: &Pipeline, output: Module) -> Judgement {
+        let changed = output.to_string() != subject.module.to_string();
+        let changes_meaning = pipeline.passes.iter().find(|pass| !self.named && !preserves_meaning(pass, &subject.module));
+        let broken = |module| verify(module).violations.first().map(Violation::name);
+        let obstacle = match (changes_meaning, &subject.claim) {
+            (Some(pass), _) if changed => Some(Skip::new("meaning-not-compared", &*pass.name)),
+            (_, Claim::Unknown) if broken(&subject.module).is_some() => broken(&subject.module).map(|rule| Skip::new("ill-typed", rule)),
+            _ if changed => broken(&output).map(|rule| Skip::new("ill-typed-output", rule)),
+            _ => None,
+        };
+        let mut judgement = Judgement { skip: obstacle, ..Judgement::default() };
+        if judgement.skip.is_none() {
+            let before = Interpreter::new(&subject.module).with_step_limit(self.step_limit);
+            let mut after = changed.then(|| (&output, Interpreter::new(&output)));
+            for call in &subject.calls {
+                let (tally, failure) = self.call(subject, call, &before, after.as_mut());
+                judgement.failures.extend(failure);
+                judgement.tallies.push(tally);
+            }
+            if judgement.tallies.iter().all(|tally| tally.judged == 0) {
+                let first = judgement.tallies.iter().find_map(|tally| tally.skip.clone());
+                judgement.skip = first.or_else(|| Some(Skip::new("unsupported", "no function that can be given inputs")));
+            }
+        }
+        Judgement { output: changed.then_some(output), ..judgement }
+    }
+
+    /// Runs one function before and after. Where nothing changed, one defined input settles it.
+    fn call(&self, subject: &Subject, call: &Call, before: &Interpreter<'_>, mut after: Option<&mut (&Module, Interpreter<'_>)>) -> (Tally, Option<Failure>) {
+        /// Further inputs for a generated program: how many, up to how many to try them all, and the steps to spend.
+        const MORE: (usize, usize, u64) = (16, 256, 12_000);
+        let more = call.more.filter(|_| after.is_some());
+        let more = more.map(|seed| plumbline_generators::inputs(&subject.module, &call.entry, &call.inputs.sets, seed, MORE.0, MORE.1));
+        let (inputs, mut budget) = match &more {
+            Some(more) if !more.sets.is_empty() => (more, MORE.2),
+            _ => (&call.inputs, self.step_limit.saturating_mul(2)),
+        };
+        let mut tally = Tally { entry: call.entry.clone(), ..Tally::default() };
+        for input in &inputs.sets {
+            tally.tried += 1;
+            let expected = before.run(&call.entry, input);
+            budget = budget.saturating_sub(match &expected {
+                Ok(evaluation) => evaluation.steps,
+                Err(Stop::Limit(_)) => self.step_limit,
+                Err(_) => 1,
+            });
+            let verdict = expected.map_err(Skip::from).and_then(|expected| match &mut after {
+                None => Ok(None),
+                Some((output, interpreter)) => {
+                    // Lowering multiplies the steps, but not without bound.
+                    interpreter.set_step_limit(expected.steps.saturating_mul(300).saturating_add(20_000).min(self.step_limit.saturating_mul(8)));
+                    let wrong = refines(&expected, interpreter.run(&call.entry, input))?;
+                    let compiled = || Some((*output).clone());
+                    Ok(wrong.map(|(actual, output)| Wrong { entry: call.entry.clone(), input: input.clone(), expected, actual, output, compiled: compiled() }))
+                }
+            });
+            match verdict {
+                Ok(Some(wrong)) => return (Tally { judged: tally.judged + 1, failed: true, ..tally }, Some(Failure::wrong(wrong))),
+                Ok(None) => tally.judged += 1,
+                Err(skip) => tally.skip = Some(skip),
+            }
+            let hopeless = tally.judged == 0 && tally.tried >= 3 && tally.skip.as_ref().is_some_and(|skip| skip.reason == "unsupported");
+            if hopeless || (budget == 0 && tally.tried >= 3) || (after.is_none() && call.more.is_some() && tally.judged > 0) {
+                break;
+            }
+        }
+        tally.exhaustive = inputs.exhaustive && tally.tried == inputs.sets.len();
+        (tally, None)
+    }
+}
+
+type Actual = std::result::Result<Vec<plumbline_oracle::Output>, String>;
+
+/// What is wrong with `actual`, if anything: its values, and which of them is the first wrong one.
+fn refines(
+    expected: &plumbline_oracle::Evaluation,
+    actual: std::result::Result<plumbline_oracle::Evaluation, Stop>,
+) -> std::result::Result<Option<(Actual, Option<usize>)>, Skip> {
+    match actual {
+        Ok(actual) => match compare(expected, &actual) {
+            Comparison::Refines => Ok(None),
+            Comparison::Differs { output, .. } => Ok(Some((Ok(actual.outputs), Some(output)))),
+            Comparison::NothingToCompare => Err(Skip::new("inexact", "no result is known exactly enough")),
+            _ => Err(Skip::new("signature-changed", "the results are of other types")),
+        },
+        Err(stop @ Stop::UsesPoison(_)) if expected.saw_poison => Err(stop.into()),
+        Err(stop @ (Stop::Undefined(_) | Stop::UsesPoison(_) | Stop::CheckFailed { .. })) => Ok(Some((Err(stop.to_string()), None))),
+        Err(stop) => Err(stop.into()),
+    }
+}

@@ -1,0 +1,91 @@
+//! Tells the reducer whether a candidate still fails in the same way.
+
+use std::time::{Duration, Instant};
+
+use plumbline_ir::{Attr, ValueId, verify};
+use plumbline_oracle::Interpreter;
+use plumbline_reducer::{Case, Predicate, reduce};
+use plumbline_reports::Kind;
+use rustc_hash::FxHashMap;
+
+use crate::blame::Failing;
+use crate::failure::Failure;
+use crate::judge::{Judge, contained};
+use crate::{Error, Result};
+
+struct StillFails<'a> {
+    judge: Judge<'a>,
+    like: &'a Failure,
+    deadline: Instant,
+    /// The error that ended the search, such as an interruption.
+    error: Option<Error>,
+}
+
+/// What each value was on the case's input or, if it has none, on one that is made up.
+pub(crate) fn observe(case: &Case, step_limit: u64) -> FxHashMap<ValueId, Attr> {
+    let entry = case.entry.as_deref().or_else(|| crate::files::entry(&case.module, None)?.symbol());
+    let Some(entry) = entry.filter(|_| verify(&case.module).violations.is_empty()) else { return FxHashMap::default() };
+    let made_up = || plumbline_generators::inputs(&case.module, entry, &[], 0, 1, 1).sets.pop().unwrap_or_default();
+    let input = if case.args.is_empty() { made_up() } else { case.args.clone() };
+    Interpreter::new(&case.module).with_step_limit(step_limit).observe(entry, &input)
+}
+
+impl StillFails<'_> {
+    /// A wrong result needs a defined program, and the interpreter can say so without troubling the compiler.
+    fn is_worth_compiling(&self, case: &Case) -> bool {
+        let defined = |entry: &String| Interpreter::new(&case.module).with_step_limit(self.judge.step_limit).run(entry, &case.args).is_ok();
+        self.like.kind != Kind::WrongResult || (verify(&case.module).violations.is_empty() && case.entry.as_ref().is_some_and(defined))
+    }
+
+    /// Each candidate that hangs or crashes costs a time-out or a process, and those after the first are wasted.
+    fn chunk_size(&self) -> usize {
+        match self.like.kind {
+            Kind::Hang => 1,
+            _ if self.judge.target.info().fixed_pipeline => 1,
+            Kind::Crash => 6,
+            _ => usize::MAX,
+        }
+    }
+}
+
+impl Predicate for StillFails<'_> {
+    fn first_failing(&mut self, candidates: &[Case]) -> Option<usize> {
+        let worthy: Vec<usize> = (0..candidates.len()).filter(|&i| self.is_worth_compiling(&candidates[i])).collect();
+        for chunk in worthy.chunks(self.chunk_size()) {
+            if self.exhausted() {
+                return None;
+            }
+            let cases: Vec<Case> = chunk.iter().map(|&i| candidates[i].clone()).collect();
+            let judgements = self.judge.again(&cases, self.like).map_err(|error| self.error = Some(error)).ok()?;
+            if let Some(at) = judgements.iter().position(|judgement| judgement.failures.iter().any(|failure| self.like.is_like(failure))) {
+                return Some(chunk[at]);
+            }
+        }
+        None
+    }
+
+    fn observe(&mut self, case: &Case) -> FxHashMap<ValueId, Attr> {
+        observe(case, self.judge.step_limit)
+    }
+
+    fn exhausted(&self) -> bool {
+        self.error.is_some() || Instant::now() >= self.deadline
+    }
+}
+
+impl Judge<'_> {
+    /// The smallest case found by `deadline` that fails in the same way, confirmed alone.
+    pub fn shrink(&self, failing: Failing, deadline: Instant) -> Result<Failing> {
+        // A small program that has run this long is hanging; the result is confirmed under the full limit.
+        let patience = Duration::from_millis(if failing.failure.kind == Kind::Hang { 600 } else { 2000 });
+        let timeout = if self.target.info().fixed_pipeline { self.timeout } else { self.timeout.min(patience) };
+        let steps = failing.failure.wrong.as_ref().map_or(0, |wrong| wrong.expected.steps);
+        let judge = Judge { timeout, step_limit: self.step_limit.min(4 * steps + 100_000), ..*self };
+        let mut predicate = StillFails { judge, like: &failing.failure, deadline, error: None };
+        let reduced = contained(|| reduce(failing.case.clone(), &mut predicate)).ok().filter(|reduced| *reduced != failing.case);
+        if let Some(error) = predicate.error {
+            return Err(error);
+        }
+        Ok(reduced.map_or(Ok(None), |reduced| self.confirm(reduced, &failing.failure))?.unwrap_or(failing))
+    }
+}

@@ -1,0 +1,94 @@
+//! The report that a person reads, and may paste into a bug tracker.
+
+use std::fmt::Write;
+
+use crate::{Finding, Kind, Native, TargetRecord, command_line};
+
+/// All that a report shows beyond the finding's record.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Details {
+    pub command: Vec<String>,
+    pub before: String,
+    pub after: Option<String>,
+    /// For a wrong result: the inputs, the right values and the wrong ones.
+    pub values: Option<[Vec<String>; 3]>,
+    /// What native code returned, or why it was not run.
+    pub native: Option<String>,
+    /// The broken rule, with its wording and its source.
+    pub rule: Option<String>,
+    /// What the compiler printed.
+    pub log: Option<String>,
+    pub notes: Vec<String>,
+}
+
+/// A fence longer than any run of backticks in the text, so that nothing in it can end the block.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
+}
+
+fn block(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{}\n{fence}\n", text.trim_end())
+}
+
+fn inline(text: &str) -> String {
+    let (text, fence) = (text.replace(char::is_control, " "), fence(text, 1));
+    if text.contains('`') { format!("{fence} {text} {fence}") } else { format!("`{text}`") }
+}
+
+fn claim(kind: Kind) -> &'static str {
+    match kind {
+        Kind::WrongResult => "The compiler changes what this program computes. It has no undefined behaviour on these inputs.",
+        Kind::AcceptsInvalid => "The compiler accepts a program that breaks a documented rule.",
+        Kind::RejectsValid => "The compiler's verifier refuses a well-typed program.",
+        Kind::InvalidOutput => "The compiler turns valid IR into IR that its own verifier refuses.",
+        Kind::InternalError => "The compiler fails on a valid program, and not with a \"not supported\".",
+        Kind::Crash => "The compiler dies on this program.",
+        Kind::Hang => "The compiler does not finish this program within its limits.",
+    }
+}
+
+pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -> String {
+    let mut page = format!("# {}\n\n{}\n\n", inline(&finding.title()), claim(finding.kind));
+    let assertions = if target.assertions { "with" } else { "without" };
+    _ = writeln!(page, "Compiler: {}, version {}, {assertions} assertions.", inline(&target.name), inline(&target.version));
+    let mut section = |title: &str, body: String| _ = write!(page, "\n## {title}\n\n{body}");
+    section("Command", block("sh", &command_line(&details.command)));
+    section("Input (`case.mlir`)", block("mlir", &details.before));
+    if let Some(after) = &details.after {
+        section("Output", block("mlir", after));
+    }
+    if let Some(values) = &details.values {
+        let row = |(label, values): (&str, &Vec<String>)| format!("{label:<10}{}", if values.is_empty() { "none".to_owned() } else { values.join(", ") });
+        let rows: Vec<_> = ["inputs:", "expected:", "actual:"].into_iter().zip(values).map(row).collect();
+        let native = match finding.native {
+            Some(Native::ShowsIt) => "Native code shows the bug",
+            Some(Native::HidesIt) => "Native code happens to give the right answer, which poison and undefined behaviour allow",
+            _ => "Native code was not run",
+        };
+        let said = details.native.as_deref().map(|said| format!(": {}", inline(said))).unwrap_or_default();
+        section("Values", format!("{}\n{native}{said}.\n", block("text", &rows.join("\n"))));
+    }
+    if let Some(rule) = &details.rule {
+        section("The broken rule", block("text", rule));
+    }
+    if let Some(log) = &details.log {
+        section("What the compiler says", block("text", log));
+    }
+    for note in &details.notes {
+        _ = write!(page, "\n{note}\n");
+    }
+    page + &format!("\nFound and reduced by the plumbline fuzzer, version {}.\n", env!("CARGO_PKG_VERSION"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_cannot_leave_its_block() {
+        assert_eq!(block("text", "a\n```\n<script>"), "````text\na\n```\n<script>\n````\n");
+        assert_eq!(inline("`x`\n# y"), "`` `x` # y ``");
+    }
+}

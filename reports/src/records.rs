@@ -1,0 +1,205 @@
+//! `summary.json` and `finding.json`. Scripts are written against these fields: add to them, and never take one away.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The version of everything that plumbline stores: case files, findings and summaries.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    WrongResult,
+    AcceptsInvalid,
+    RejectsValid,
+    InvalidOutput,
+    InternalError,
+    Crash,
+    Hang,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Kind; 7] =
+        [Kind::WrongResult, Kind::AcceptsInvalid, Kind::RejectsValid, Kind::InvalidOutput, Kind::InternalError, Kind::Crash, Kind::Hang];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::WrongResult => "wrong-result",
+            Kind::AcceptsInvalid => "accepts-invalid",
+            Kind::RejectsValid => "rejects-valid",
+            Kind::InvalidOutput => "invalid-output",
+            Kind::InternalError => "internal-error",
+            Kind::Crash => "crash",
+            Kind::Hang => "hang",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Status {
+    New,
+    Known,
+}
+
+/// What native code makes of a wrong result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Native {
+    ShowsIt,
+    /// It returns the right answer, as it may where the interpreter sees poison or undefined behaviour.
+    HidesIt,
+    NotRun,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Names the cause, not the program.
+    pub id: String,
+    pub status: Status,
+    pub kind: Kind,
+    pub target: String,
+    pub pass: Option<String>,
+    pub pipeline: String,
+    pub rule: Option<String>,
+    /// The reduced program's ops, in order, without functions, constants and terminators other than branches.
+    pub ops: Vec<String>,
+    pub op_count: usize,
+    pub message: String,
+    pub hits: u64,
+    /// Relative to the output folder.
+    pub path: String,
+    /// Set for wrong results.
+    #[serde(default)]
+    pub native: Option<Native>,
+    /// Seconds from the campaign's start to the first case that showed it.
+    #[serde(default)]
+    pub found_after: f64,
+}
+
+impl Finding {
+    /// How the id starts while a finding is being reduced. It keeps that id if the campaign stops first.
+    pub const UNREDUCED: &str = "unreduced-";
+
+    pub fn is_reduced(&self) -> bool {
+        !self.id.starts_with(Finding::UNREDUCED)
+    }
+
+    pub fn new(id: String, kind: Kind, target: String) -> Finding {
+        Finding {
+            path: format!("findings/{id}"),
+            id,
+            status: Status::New,
+            kind,
+            target,
+            pass: None,
+            pipeline: String::new(),
+            rule: None,
+            ops: Vec::new(),
+            op_count: 0,
+            message: String::new(),
+            hits: 1,
+            native: None,
+            found_after: 0.0,
+        }
+    }
+
+    /// One line that says what is wrong, and where.
+    pub fn title(&self) -> String {
+        let mut ops = self.ops.clone();
+        ops.sort();
+        ops.dedup();
+        let place = match (&self.rule, &self.pass) {
+            (Some(rule), _) => return format!("{}: {rule}", self.kind),
+            (None, Some(pass)) => format!(" in {pass}"),
+            (None, None) => String::new(),
+        };
+        let more = if ops.len() > 5 { ", ..." } else { "" };
+        ops.truncate(5);
+        format!("{}{place}{}{}{more}", self.kind, if ops.is_empty() { "" } else { ": " }, ops.join(", "))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TargetRecord {
+    pub name: String,
+    pub version: String,
+    pub assertions: bool,
+}
+
+impl TargetRecord {
+    pub fn new(name: &str, version: &str, assertions: bool) -> TargetRecord {
+        TargetRecord { name: name.to_owned(), version: version.to_owned(), assertions }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    pub format: u32,
+    pub version: String,
+    pub seed: u64,
+    pub shard: String,
+    /// False while the campaign runs, and for good if it was stopped.
+    pub complete: bool,
+    /// The cases that were judged.
+    pub cases: u64,
+    pub seconds: f64,
+    pub targets: Vec<TargetRecord>,
+    /// The other cases, by reason.
+    pub skipped: BTreeMap<String, u64>,
+    pub findings: Vec<Finding>,
+    /// The judged cases in which native code was compared with the interpreter.
+    #[serde(default)]
+    pub native_cases: u64,
+    /// What lay behind the skips, most often an op or a compiler's message, by reason.
+    #[serde(default)]
+    pub skip_details: BTreeMap<String, BTreeMap<String, u64>>,
+}
+
+impl Default for Summary {
+    fn default() -> Summary {
+        Summary {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            seed: 0,
+            shard: "0/1".to_owned(),
+            complete: false,
+            cases: 0,
+            seconds: 0.0,
+            targets: Vec::new(),
+            skipped: BTreeMap::new(),
+            findings: Vec::new(),
+            native_cases: 0,
+            skip_details: BTreeMap::new(),
+        }
+    }
+}
+
+impl Summary {
+    pub fn skipped_total(&self) -> u64 {
+        self.skipped.values().sum()
+    }
+
+    pub fn count_skip(&mut self, reason: &str, detail: &str) {
+        /// Keeps a long campaign's memory flat, whatever the compiler says.
+        const MOST_DETAILS: usize = 100;
+        *self.skipped.entry(reason.to_owned()).or_default() += 1;
+        let details = self.skip_details.entry(reason.to_owned()).or_default();
+        let fits = details.len() < MOST_DETAILS || details.contains_key(detail);
+        *details.entry(if fits { detail } else { "other" }.to_owned()).or_default() += 1;
+    }
+}

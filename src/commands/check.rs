@@ -1,0 +1,27 @@
+//! `plumbline check`.
+
+use plumbline_campaign::Result;
+use plumbline_campaign::check::{self, Request};
+
+use super::{Status, complain_of_all, print_findings, print_json};
+use crate::args::{Check, Function};
+
+impl Function {
+    pub(super) fn request(&self) -> Request {
+        Request { entry: self.entry.clone(), args: self.args.clone() }
+    }
+}
+
+pub fn check(args: &Check) -> Result<Status> {
+    let (options, json) = (args.target.options()?, args.results.json);
+    let report = check::check(&options, &args.function.request(), &args.files, args.results.out.as_deref(), |checked| {
+        let text = format!("{}: {}", checked.place, checked.lines.join("\n    "));
+        if json { note!("{text}") } else { say!("{text}") }
+    })?;
+    if json {
+        print_json(&report.summary);
+    } else if let Some(folder) = &report.folder {
+        print_findings(&report.summary, folder);
+    }
+    Ok(complain_of_all(report.errors).unwrap_or(Status::of(&report.summary)))
+}

@@ -1,0 +1,76 @@
+//! `plumbline fuzz`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use plumbline_campaign::Result;
+use plumbline_campaign::fuzz::{self, Budget, Plan};
+use plumbline_reports::Summary;
+
+use super::{Status, print_findings, print_json};
+use crate::args::Fuzz;
+
+/// Seconds between progress lines where standard error is a log and not a terminal.
+const LOG_EVERY: f64 = 10.0;
+
+fn progress_line(summary: &Summary) -> String {
+    let rate = summary.cases as f64 / summary.seconds.max(0.001);
+    let (cases, skipped, findings) = (summary.cases, summary.skipped_total(), summary.findings.len());
+    format!("{:.0}s: {cases} cases ({rate:.0}/s), {skipped} skipped, {findings} findings", summary.seconds)
+}
+
+struct Progress {
+    bar: ProgressBar,
+    folder: Option<PathBuf>,
+    announced: BTreeSet<String>,
+    logged: f64,
+}
+
+impl Progress {
+    fn show(&mut self, summary: &Summary, folder: &Path) {
+        if self.folder.replace(folder.to_owned()).is_none() {
+            let targets: Vec<_> = summary.targets.iter().map(|target| format!("{} ({})", target.name, target.version)).collect();
+            note!("fuzzing {} with seed {}, into {}", targets.join(", "), summary.seed, folder.display());
+        }
+        for finding in summary.findings.iter().filter(|finding| finding.is_reduced() && self.announced.insert(finding.id.clone())) {
+            self.bar.suspend(|| note!("{:.0}s: found {}", summary.seconds, finding.title()));
+        }
+        self.bar.set_message(progress_line(summary));
+        if self.bar.is_hidden() && summary.seconds >= self.logged + LOG_EVERY {
+            self.logged = summary.seconds;
+            note!("{}", progress_line(summary));
+        }
+    }
+}
+
+pub fn fuzz(args: &Fuzz) -> Result<Status> {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let plan = Plan {
+        wanted: args.programs.wanted(),
+        seed: args.programs.seed(),
+        budget: args.cases.map_or(Budget::Time(args.time.unwrap_or(Duration::from_secs(60))), Budget::Cases),
+        jobs: args.jobs.map_or_else(cores, usize::from),
+        batch: args.batch as usize,
+        shard: args.shard,
+        native_percent: args.native,
+        out: args.results.out.clone(),
+    };
+    let bar = ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
+    let mut progress = Progress { bar, folder: None, announced: BTreeSet::new(), logged: 0.0 };
+    let summary = fuzz::fuzz(&args.target.options()?, &plan, |summary, folder| progress.show(summary, folder));
+    progress.bar.finish_and_clear();
+    let summary = summary?;
+    if args.results.json {
+        print_json(&summary);
+        note!("{}", progress_line(&summary));
+        return Ok(Status::of(&summary));
+    }
+    print_findings(&summary, &progress.folder.unwrap_or_default());
+    say!("{}{}, seed {}", if summary.complete { "" } else { "stopped after " }, progress_line(&summary), summary.seed);
+    if !summary.skipped.is_empty() {
+        say!("skipped: {}", summary.skipped.iter().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", "));
+    }
+    Ok(Status::of(&summary))
+}

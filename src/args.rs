@@ -234,10 +234,14 @@ fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
     let year = Duration::from_secs(365 * 24 * 3600);
-    duration.filter(|duration| !duration.is_zero() && *duration <= year).ok_or_else(|| "expected a time such as 30, 90s, 10m or 1h30m".to_owned())
+    duration
+        .filter(|duration| !duration.is_zero() && *duration <= year)
+        .ok_or_else(|| "expected a time such as 30, 90s, 10m or 1h30m".to_owned())
 }
 
 fn shard(text: &str) -> Result<(u64, u64), String> {
     let parts = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
-    parts.filter(|(index, count)| index < count).ok_or_else(|| "expected I/N with I from 0 to N-1, such as 0/4".to_owned())
+    parts
+        .filter(|(index, count)| index < count)
+        .ok_or_else(|| "expected I/N with I from 0 to N-1, such as 0/4".to_owned())
 }

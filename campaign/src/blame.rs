@@ -45,7 +45,8 @@ impl Judge<'_> {
 
     /// The case with its failure, if it fails like `like` when it runs alone.
     pub fn confirm(&self, case: Case, like: &Failure) -> Result<Option<Failing>> {
-        let failures = self.again(std::slice::from_ref(&case), like)?.into_iter().flat_map(|judgement| judgement.failures);
+        let failures =
+            self.again(std::slice::from_ref(&case), like)?.into_iter().flat_map(|judgement| judgement.failures);
         Ok(failures.into_iter().find(|failure| like.is_like(failure)).map(|failure| Failing { case, failure }))
     }
 
@@ -55,10 +56,16 @@ impl Judge<'_> {
             return self.blame_lowering(failing);
         }
         let passes = failing.case.pipeline.passes.clone();
-        let with = |module: &Module, passes: &[Pass]| Case { module: module.clone(), pipeline: passes.to_vec().into(), ..failing.case.clone() };
+        let with = |module: &Module, passes: &[Pass]| Case {
+            module: module.clone(),
+            pipeline: passes.to_vec().into(),
+            ..failing.case.clone()
+        };
         let (mut shortest, mut input) = (None, Some(failing.case.module.clone()));
         // With no passes at all, a crash is the parser's or the verifier's.
-        let first = usize::from(!matches!(failing.failure.kind, Kind::Crash | Kind::AcceptsInvalid) || self.target.info().fixed_pipeline);
+        let first = usize::from(
+            !matches!(failing.failure.kind, Kind::Crash | Kind::AcceptsInvalid) || self.target.info().fixed_pipeline,
+        );
         for length in first..passes.len() {
             let case = with(&failing.case.module, &passes[..length]);
             let judgement = self.again(std::slice::from_ref(&case), &failing.failure)?.pop().unwrap_or_default();
@@ -70,7 +77,9 @@ impl Judge<'_> {
         }
         let shortest = shortest.unwrap_or_else(|| failing.clone());
         match (input, shortest.case.pipeline.passes.as_slice()) {
-            (Some(input), [_, .., last]) => Ok(self.confirm(with(&input, std::slice::from_ref(last)), &shortest.failure)?.unwrap_or(shortest)),
+            (Some(input), [_, .., last]) => {
+                Ok(self.confirm(with(&input, std::slice::from_ref(last)), &shortest.failure)?.unwrap_or(shortest))
+            }
             _ => Ok(shortest),
         }
     }
@@ -92,7 +101,10 @@ impl Judge<'_> {
 
     /// The same case under [`FOLDER`] alone, if that fails in the same way.
     pub fn blame_folder(&self, failing: &Failing) -> Result<Option<Failing>> {
-        if self.named || failing.pass().is_none_or(|pass| pass.name == FOLDER) || !self.target.info().passes.contains_key(FOLDER) {
+        if self.named
+            || failing.pass().is_none_or(|pass| pass.name == FOLDER)
+            || !self.target.info().passes.contains_key(FOLDER)
+        {
             return Ok(None);
         }
         self.confirm(Case { pipeline: vec![Pass::new(FOLDER, "")].into(), ..failing.case.clone() }, &failing.failure)

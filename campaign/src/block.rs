@@ -78,7 +78,16 @@ impl<'c> Block<'c> {
     }
 
     /// Makes up to `count` things, one for each of the next case numbers, which it uses up.
-    fn make<T>(&mut self, count: usize, profile: &Profile, make: fn(&Generator, &mut Unstructured<'_>, &Profile) -> std::result::Result<T, plumbline_generators::NoCandidate>) -> Vec<(T, u64)> {
+    fn make<T>(
+        &mut self,
+        count: usize,
+        profile: &Profile,
+        make: fn(
+            &Generator,
+            &mut Unstructured<'_>,
+            &Profile,
+        ) -> std::result::Result<T, plumbline_generators::NoCandidate>,
+    ) -> Vec<(T, u64)> {
         let campaign = self.campaign;
         let mut made = Vec::new();
         for _ in 0..self.room(count) {
@@ -107,7 +116,11 @@ impl<'c> Block<'c> {
         for _ in 0..4 {
             let profile = self.campaign.generator.profile(u).for_verifiers();
             for (mutant, _) in self.make(profile.group_size().min(96) / 6, &profile, Generator::mutant) {
-                subjects.push(Subject { module: mutant.module, claim: Claim::Breaks(mutant.violation.into()), calls: Vec::new() });
+                subjects.push(Subject {
+                    module: mutant.module,
+                    claim: Claim::Breaks(mutant.violation.into()),
+                    calls: Vec::new(),
+                });
                 if self.room(1) == 1 {
                     self.done += 1;
                     subjects.push(Subject { module: mutant.twin, claim: Claim::WellTyped, calls: Vec::new() });
@@ -126,7 +139,9 @@ impl<'c> Block<'c> {
         for depth in 0..DEEPEST {
             let modules: Vec<&Module> = subjects.iter().map(|subject| &subject.module).collect();
             let pipeline = campaign.menu.pipeline(u, &modules, focus.take(), depth, &|pass| self.learning.scale(pass));
-            let preserves = |module: &&Module| pipeline.passes.iter().all(|pass| plumbline_generators::preserves_meaning(pass, module));
+            let preserves = |module: &&Module| {
+                pipeline.passes.iter().all(|pass| plumbline_generators::preserves_meaning(pass, module))
+            };
             let scale = pipeline.passes.iter().map(|pass| self.learning.scale(&pass.name)).min().unwrap_or(100);
             let wanted = if modules.iter().any(preserves) { profile.group_size() * scale.max(25) / 100 } else { 16 };
             if depth == 0 {
@@ -137,13 +152,22 @@ impl<'c> Block<'c> {
                 self.done += subjects.len() as u64;
             }
             for _ in subjects.extract_if(.., |subject| !PassMenu::suits(&pipeline, &subject.module)) {
-                campaign.ledger.count(&Skip::new("refused", "the pass documents that it does not take such a program").into());
+                campaign
+                    .ledger
+                    .count(&Skip::new("refused", "the pass documents that it does not take such a program").into());
             }
             let judgements = self.judge(&subjects, Some(&pipeline))?;
-            let sound = subjects.into_iter().zip(judgements).filter(|(_, judgement)| judgement.failures.is_empty() && judgement.skip.is_none());
-            subjects = sound.filter_map(|(subject, judgement)| Some(Subject { module: judgement.output?, ..subject })).collect();
+            let sound = subjects
+                .into_iter()
+                .zip(judgements)
+                .filter(|(_, judgement)| judgement.failures.is_empty() && judgement.skip.is_none());
+            subjects = sound
+                .filter_map(|(subject, judgement)| Some(Subject { module: judgement.output?, ..subject }))
+                .collect();
             // What the compiler printed is valid, but it may hold ops that plumbline cannot vouch for.
-            subjects.retain(|subject| subject.module.function(Program::ENTRY).is_some() && !subject.module.counted_ops().is_empty());
+            subjects.retain(|subject| {
+                subject.module.function(Program::ENTRY).is_some() && !subject.module.counted_ops().is_empty()
+            });
             subjects.iter_mut().for_each(|subject| subject.claim = Claim::Unknown);
             let goes_on = percent(u) < if PassMenu::lowers(&pipeline) { 90 } else { 25 };
             if !goes_on || subjects.len() < 12 || self.is_over() {
@@ -156,7 +180,9 @@ impl<'c> Block<'c> {
     /// With no pipeline, the programs are run natively.
     fn judge(&mut self, subjects: &[Subject], pipeline: Option<&Pipeline>) -> Result<Vec<Judgement>> {
         let judgements = self.campaign.settle(subjects, pipeline, self.campaign.searching())?;
-        pipeline.into_iter().for_each(|pipeline| judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement)));
+        pipeline
+            .into_iter()
+            .for_each(|pipeline| judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement)));
         Ok(judgements)
     }
 }

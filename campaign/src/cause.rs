@@ -30,19 +30,25 @@ pub(crate) fn normalise(message: &str) -> String {
             (pattern(r"\[_?\]|\(_?\)"), "_"),
         ]
     });
-    let step = |text: String, (pattern, replacement): &(Regex, &str)| pattern.replace_all(&text, *replacement).into_owned();
+    let step =
+        |text: String, (pattern, replacement): &(Regex, &str)| pattern.replace_all(&text, *replacement).into_owned();
     one_line(&STEPS.iter().fold(one_line(message, 2000), step), 160)
 }
 
 /// Whether a verifier's message says only that IR was broken somewhere, and nothing of what broke it.
 pub(crate) fn is_generic(signature: &str) -> bool {
-    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand"].iter().any(|words| signature.contains(words))
+    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand"]
+        .iter()
+        .any(|words| signature.contains(words))
 }
 
 /// Puts each op's family in place of its name.
 fn by_family(signature: &str) -> String {
     static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+(\.\w+)+"));
-    NAME.replace_all(signature, |name: &Captures<'_>| OpKind::named(&name[0]).map_or_else(|| name[0].to_owned(), OpKind::family)).into_owned()
+    NAME.replace_all(signature, |name: &Captures<'_>| {
+        OpKind::named(&name[0]).map_or_else(|| name[0].to_owned(), OpKind::family)
+    })
+    .into_owned()
 }
 
 /// 64-bit FNV-1a. Ids are stored, so this must never change.
@@ -94,16 +100,30 @@ impl Cause {
     /// The cause of a reduced failure.
     pub fn of(failing: &Failing) -> Cause {
         let (failure, pass) = (&failing.failure, failing.pass().map(|pass| pass.name.clone()));
-        let signature = if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
+        let signature =
+            if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
         let by_ops = signature.is_empty() || is_generic(&signature);
         // One broken builder or verifier shows in many passes, and its message says which it is.
         let keyed_pass = pass.clone().filter(|_| by_ops || failure.kind == Kind::Crash);
         let ops = if by_ops { telling_ops(failing) } else { BTreeSet::new() };
-        let key = format!("{}|{}|{signature}|{}", failure.kind, keyed_pass.as_deref().unwrap_or_default(), Vec::from_iter(ops.iter().cloned()).join(","));
+        let key = format!(
+            "{}|{}|{signature}|{}",
+            failure.kind,
+            keyed_pass.as_deref().unwrap_or_default(),
+            Vec::from_iter(ops.iter().cloned()).join(",")
+        );
         let label = keyed_pass.clone().or_else(|| failure.violation.as_ref().map(|_| signature.clone()));
-        let label: String = label.into_iter().flat_map(|label| format!("-{label}").into_bytes()).take(48).map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '-' }).collect();
+        let label: String = label
+            .into_iter()
+            .flat_map(|label| format!("-{label}").into_bytes())
+            .take(48)
+            .map(|byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '-' })
+            .collect();
         let wide = Mark { kind: failure.kind, native: failure.is_native(), signature, pass: keyed_pass, ops };
-        let narrow = Mark { ops: if by_ops { names(failing.case.module.counted_ops()) } else { BTreeSet::new() }, ..wide.clone() };
+        let narrow = Mark {
+            ops: if by_ops { names(failing.case.module.counted_ops()) } else { BTreeSet::new() },
+            ..wide.clone()
+        };
         Cause { id: format!("{}{label}-{:08x}", failure.kind, hash(&key) >> 32), narrow, wide }
     }
 
@@ -112,9 +132,16 @@ impl Cause {
         let seen = Sighting::new(&original.case.module, &original.case.pipeline, &original.failure);
         // Where the failure was met in native code, or under another message, only the ops connect it to the cause.
         let same = seen.native == self.narrow.native && seen.signature == self.narrow.signature;
-        let ops = if same { self.narrow.ops.clone() } else { self.narrow.ops.intersection(&seen.ops).cloned().collect() };
+        let ops =
+            if same { self.narrow.ops.clone() } else { self.narrow.ops.intersection(&seen.ops).cloned().collect() };
         let ops = if ops.is_empty() && !same { seen.ops.clone() } else { ops };
-        Mark { kind: seen.kind, native: seen.native, signature: seen.signature, pass: self.narrow.pass.clone().filter(|_| !seen.native), ops }
+        Mark {
+            kind: seen.kind,
+            native: seen.native,
+            signature: seen.signature,
+            pass: self.narrow.pass.clone().filter(|_| !seen.native),
+            ops,
+        }
     }
 }
 
@@ -131,7 +158,12 @@ pub(crate) struct Sighting<'a> {
 fn slice(module: &Module, failure: &Failure) -> Option<BTreeSet<String>> {
     let wrong = failure.wrong.as_ref()?;
     let mut module = module.clone();
-    for exit in module.function_mut(&wrong.entry)?.blocks_mut().filter_map(|block| block.ops.last_mut()).filter(|op| op.is(Func::Return)) {
+    for exit in module
+        .function_mut(&wrong.entry)?
+        .blocks_mut()
+        .filter_map(|block| block.ops.last_mut())
+        .filter(|op| op.is(Func::Return))
+    {
         exit.operands = vec![exit.operands.get(wrong.output?)?.clone()];
     }
     module.remove_dead_ops();
@@ -140,7 +172,8 @@ fn slice(module: &Module, failure: &Failure) -> Option<BTreeSet<String>> {
 
 impl<'a> Sighting<'a> {
     pub fn new(module: &Module, pipeline: &'a Pipeline, failure: &Failure) -> Sighting<'a> {
-        let signature = if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
+        let signature =
+            if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
         let ops = slice(module, failure).unwrap_or_else(|| names(module.counted_ops()));
         Sighting { kind: failure.kind, native: failure.is_native(), signature, pipeline, ops }
     }

@@ -56,8 +56,14 @@ fn calls<'m>(module: &Module, functions: impl Iterator<Item = &'m Op>, literals:
         // Only the function itself is searched for constants, or a file of many would take quadratic time.
         let mut alone = Module::default();
         alone.ops.push(function.clone());
-        let lanes: usize = module.signature(entry).into_iter().flat_map(|signature| &signature.inputs).map(|ty| ty.element_count().unwrap_or(16)).fold(1, usize::saturating_add);
-        let inputs = plumbline_generators::inputs(&alone, entry, &[], 0, (4_000_000 / lanes).clamp(3, INPUTS), EXHAUSTIVE);
+        let lanes: usize = module
+            .signature(entry)
+            .into_iter()
+            .flat_map(|signature| &signature.inputs)
+            .map(|ty| ty.element_count().unwrap_or(16))
+            .fold(1, usize::saturating_add);
+        let inputs =
+            plumbline_generators::inputs(&alone, entry, &[], 0, (4_000_000 / lanes).clamp(3, INPUTS), EXHAUSTIVE);
         Ok(Call { inputs, ..Call::new(entry, Vec::new()) })
     };
     functions.map(call).collect()
@@ -78,11 +84,19 @@ impl Task {
         pipelines.iter().try_for_each(|pipeline| target.check_pipeline(pipeline))?;
 
         let asked = request.entry.as_deref().or(header.entry.as_deref());
-        let literals = if request.args.is_empty() && (request.entry.is_none() || request.entry == header.entry || module.functions().count() == 1) { &header.args } else { &request.args };
+        let literals = if request.args.is_empty()
+            && (request.entry.is_none() || request.entry == header.entry || module.functions().count() == 1)
+        {
+            &header.args
+        } else {
+            &request.args
+        };
         let functions: Vec<&Op> = match files::entry(&module, asked) {
             Some(entry) if asked.is_some() || !literals.is_empty() => vec![entry],
             None if asked.is_some() => return Ok(None),
-            None if !literals.is_empty() => return Err(Error::Usage(format!("{place}: name the function that --arg is for with --entry"))),
+            None if !literals.is_empty() => {
+                return Err(Error::Usage(format!("{place}: name the function that --arg is for with --entry")));
+            }
             _ => module.functions().collect(),
         };
         let judge = options.judge(&*target, true);
@@ -94,7 +108,11 @@ impl Task {
         if !private.is_empty() {
             // A pass may fit a private function to its callers, or drop it, so it is judged as if anyone could call it.
             let mut opened = module.clone();
-            opened.ops.iter_mut().filter(|op| op.block(0).is_some()).for_each(|op| drop(op.attrs.remove("sym_visibility")));
+            opened
+                .ops
+                .iter_mut()
+                .filter(|op| op.block(0).is_some())
+                .for_each(|op| drop(op.attrs.remove("sym_visibility")));
             subjects.push(judge.subject(opened, calls(&module, private.into_iter(), literals)?)?);
         }
         Ok(Some(Task { place, header, target, pipelines, subjects }))
@@ -102,9 +120,17 @@ impl Task {
 
     pub fn all(options: &Options, request: &Request, path: &Path) -> Result<Vec<Task>> {
         let file = File::read(path)?;
-        let tasks = file.pieces().iter().filter_map(|piece| Task::new(options, request, &file, piece).transpose()).collect::<Result<Vec<_>>>()?;
+        let tasks = file
+            .pieces()
+            .iter()
+            .filter_map(|piece| Task::new(options, request, &file, piece).transpose())
+            .collect::<Result<Vec<_>>>()?;
         if tasks.is_empty() {
-            return Err(Error::Usage(format!("{} has no function `{}` with a body", file.source.name(), request.entry.as_deref().unwrap_or("as its header names"))));
+            return Err(Error::Usage(format!(
+                "{} has no function `{}` with a body",
+                file.source.name(),
+                request.entry.as_deref().unwrap_or("as its header names")
+            )));
         }
         Ok(tasks)
     }
@@ -114,7 +140,12 @@ impl Task {
         let mut all = Vec::new();
         for subject in &self.subjects {
             if self.header.native && self.pipelines.iter().all(Pipeline::is_empty) {
-                all.extend(judge.natively(std::slice::from_ref(subject))?.pop().map(|judgement| (subject, Pipeline::default(), judgement)));
+                all.extend(
+                    judge
+                        .natively(std::slice::from_ref(subject))?
+                        .pop()
+                        .map(|judgement| (subject, Pipeline::default(), judgement)),
+                );
             } else if let Claim::Breaks(_) = subject.claim {
                 all.push((subject, Pipeline::default(), judge.alone(subject, &Pipeline::default())?));
             } else {
@@ -130,15 +161,24 @@ impl Task {
 /// What a file is checked under when nobody names passes.
 fn usual_pipelines(target: &dyn Target) -> Vec<Pipeline> {
     let info = target.info();
-    let usual = [FOLDER, "cse", "sccp"].into_iter().filter(|name| info.passes.contains_key(*name) && !info.fixed_pipeline);
-    let pipelines = if info.usual_pipelines.is_empty() { usual.map(|name| vec![Pass::new(name, "")].into()).collect() } else { info.usual_pipelines.clone() };
+    let usual =
+        [FOLDER, "cse", "sccp"].into_iter().filter(|name| info.passes.contains_key(*name) && !info.fixed_pipeline);
+    let pipelines = if info.usual_pipelines.is_empty() {
+        usual.map(|name| vec![Pass::new(name, "")].into()).collect()
+    } else {
+        info.usual_pipelines.clone()
+    };
     if pipelines.is_empty() { vec![Pipeline::default()] } else { pipelines }
 }
 
 fn describe_call(tally: &Tally) -> String {
     let count = format!("{} input{}", tally.tried, if tally.tried == 1 { "" } else { "s" });
     let extent = if tally.exhaustive { "all that there are" } else { "not all that there are" };
-    let skipped = tally.skip.as_ref().map(|skip| format!("; {} skipped ({})", tally.tried - tally.judged, skip.detail)).unwrap_or_default();
+    let skipped = tally
+        .skip
+        .as_ref()
+        .map(|skip| format!("; {} skipped ({})", tally.tried - tally.judged, skip.detail))
+        .unwrap_or_default();
     let verdict = match tally.judged {
         _ if tally.failed => "wrong result",
         0 => "not judged",
@@ -153,11 +193,17 @@ fn describe(subject: &Subject, pipeline: &Pipeline, judgement: &Judgement) -> Ve
         (_, _, Some(failure)) if failure.wrong.is_none() => format!("{passes} failed"),
         _ if judgement.output.is_some() => format!("{passes} changed the program"),
         _ if !judgement.tallies.is_empty() => format!("{passes} changed nothing"),
-        (Claim::Breaks(violation), None, _) => format!("the compiler rightly rejects it: it breaks {}", violation.name()),
+        (Claim::Breaks(violation), None, _) => {
+            format!("the compiler rightly rejects it: it breaks {}", violation.name())
+        }
         (_, None, _) => "the compiler accepts it".to_owned(),
         (_, Some(_), _) => format!("{passes} could not be judged"),
     };
-    let skip = judgement.skip.iter().filter(|_| judgement.tallies.is_empty()).map(|skip| format!("skipped: {} ({})", skip.reason, skip.detail));
+    let skip = judgement
+        .skip
+        .iter()
+        .filter(|_| judgement.tallies.is_empty())
+        .map(|skip| format!("skipped: {} ({})", skip.reason, skip.detail));
     let failures = judgement.failures.iter().map(|failure| format!("{}: {}", failure.kind, failure.message));
     std::iter::once(headline).chain(judgement.tallies.iter().map(describe_call)).chain(skip).chain(failures).collect()
 }
@@ -170,7 +216,13 @@ pub struct Report {
 }
 
 /// Without `out`, a folder is made only if there is a finding to put in it.
-pub fn check(options: &Options, request: &Request, paths: &[PathBuf], out: Option<&Path>, mut tell: impl FnMut(Checked)) -> Result<Report> {
+pub fn check(
+    options: &Options,
+    request: &Request,
+    paths: &[PathBuf],
+    out: Option<&Path>,
+    mut tell: impl FnMut(Checked),
+) -> Result<Report> {
     let ledger = Ledger::new(Summary::default(), out.map(|out| Store::create(Some(out))).transpose()?)?;
     let mut check_task = |task: &Task| -> Result<()> {
         let judge = options.judge(&*task.target, true);
@@ -187,7 +239,9 @@ pub fn check(options: &Options, request: &Request, paths: &[PathBuf], out: Optio
     };
     let mut errors = Vec::new();
     for path in paths.iter().take_while(|_| !options.settings.cancel.is_cancelled()) {
-        errors.extend(Task::all(options, request, path).and_then(|tasks| tasks.iter().try_for_each(&mut check_task)).err());
+        errors.extend(
+            Task::all(options, request, path).and_then(|tasks| tasks.iter().try_for_each(&mut check_task)).err(),
+        );
     }
     ledger.update(|summary| summary.complete = errors.is_empty());
     Ok(Report { summary: ledger.save()?, folder: ledger.folder(), errors })

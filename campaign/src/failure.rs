@@ -38,7 +38,9 @@ pub(crate) fn one_line(text: &str, most: usize) -> String {
 }
 
 pub(crate) fn show(outputs: &[Output]) -> Vec<String> {
-    let show = |output: &Output| output.argument.map_or_else(|| output.to_string(), |position| format!("%arg{position} = {output}"));
+    let show = |output: &Output| {
+        output.argument.map_or_else(|| output.to_string(), |position| format!("%arg{position} = {output}"))
+    };
     outputs.iter().map(show).collect()
 }
 
@@ -54,7 +56,14 @@ impl Failure {
     /// A failure that the compiler's own words describe.
     pub fn said(kind: Kind, log: &str) -> Failure {
         let signature = crate::cause::normalise(log);
-        Failure { kind, message: one_line(log, 300), signature, log: Some(log.to_owned()), violation: None, wrong: None }
+        Failure {
+            kind,
+            message: one_line(log, 300),
+            signature,
+            log: Some(log.to_owned()),
+            violation: None,
+            wrong: None,
+        }
     }
 
     pub fn accepted(violation: &Violation) -> Failure {
@@ -72,7 +81,14 @@ impl Failure {
     pub fn wrong(wrong: Wrong) -> Failure {
         let [input, expected, actual] = wrong.values().map(|values| one_line(&values.join(", "), 160));
         let message = format!("@{}({input}): expected {expected}, got {actual}", one_line(&wrong.entry, 80));
-        Failure { kind: Kind::WrongResult, message, signature: String::new(), log: None, violation: None, wrong: Some(wrong) }
+        Failure {
+            kind: Kind::WrongResult,
+            message,
+            signature: String::new(),
+            log: None,
+            violation: None,
+            wrong: Some(wrong),
+        }
     }
 
     /// Whether `other`, seen on a smaller program or a shorter pipeline, is still this failure.
@@ -80,7 +96,9 @@ impl Failure {
         let broken = |failure: &Failure| failure.violation.as_ref().map(Violation::name);
         // Invalid IR is noticed by whichever op uses it first, and that op is often the first to be reduced away.
         let user_complains = self.kind == Kind::InvalidOutput && crate::cause::is_generic(&other.signature);
-        self.kind == other.kind && broken(self) == broken(other) && (self.signature == other.signature || user_complains)
+        self.kind == other.kind
+            && broken(self) == broken(other)
+            && (self.signature == other.signature || user_complains)
     }
 
     pub fn is_native(&self) -> bool {

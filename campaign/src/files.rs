@@ -60,7 +60,9 @@ impl File {
 
     /// The piece's own header, or else the one at the top of the file.
     pub fn header(&self, piece: &Piece<'_>) -> Result<Option<Header>> {
-        let read = |text, start: usize| Header::parse(text).map_err(|error| self.unreadable(start + error.offset, &error.message));
+        let read = |text, start: usize| {
+            Header::parse(text).map_err(|error| self.unreadable(start + error.offset, &error.message))
+        };
         read(piece.text(), piece.offset())?.map_or_else(|| read(self.source.text(), 0), |own| Ok(Some(own)))
     }
 

@@ -73,23 +73,37 @@ impl Wanted {
         let ops: Vec<&str> = self.ops.iter().map(String::as_str).collect();
         let dialects: Vec<&str> = self.dialects.iter().map(String::as_str).collect();
         let own = &target.info().dialects;
-        let selection = Selection::new(if dialects.is_empty() && (ops.is_empty() || own == &["kernel"]) { own } else { &dialects }, &ops)?;
+        let selection = Selection::new(
+            if dialects.is_empty() && (ops.is_empty() || own == &["kernel"]) { own } else { &dialects },
+            &ops,
+        )?;
         let spelling = target.spelling(&selection.reach())?;
         Ok(Generator::new(selection, spelling)?)
     }
 }
 
 /// Gives `each` the text of `count` programs as the target spells them, until it returns false.
-pub fn generate(target: &dyn Target, wanted: &Wanted, ill_typed: bool, seed: u64, count: u64, mut each: impl FnMut(&str) -> bool) -> Result<()> {
+pub fn generate(
+    target: &dyn Target,
+    wanted: &Wanted,
+    ill_typed: bool,
+    seed: u64,
+    count: u64,
+    mut each: impl FnMut(&str) -> bool,
+) -> Result<()> {
     let generator = wanted.generator(target)?;
     let nothing = |_| Error::Usage("no program came of these dialects and ops".to_owned());
     for number in 0..count {
         let profile = generator.profile(&mut Unstructured::new(&entropy(&[seed, number, 0], 4096)));
         let (note, module) = if ill_typed {
-            let mutant = generator.persist(&[seed, number, 1], &profile.for_verifiers(), Generator::mutant).map_err(nothing)?;
+            let mutant =
+                generator.persist(&[seed, number, 1], &profile.for_verifiers(), Generator::mutant).map_err(nothing)?;
             (format!("// rule: {}\n", mutant.violation.name()), mutant.module)
         } else {
-            (String::new(), generator.persist(&[seed, number, 1], &profile, Generator::program).map_err(nothing)?.module)
+            (
+                String::new(),
+                generator.persist(&[seed, number, 1], &profile, Generator::program).map_err(nothing)?.module,
+            )
         };
         if !each(&format!("{note}{}", generator.text(&module))) {
             break;
@@ -125,7 +139,9 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(&Summary, &std
     std::thread::scope(|scope| {
         for _ in 0..plan.jobs {
             let (campaign, next, done) = (&campaign, &next, done.clone());
-            let job = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || done.send(campaign.work(plan, next)));
+            let job = std::thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, move || done.send(campaign.work(plan, next)));
             errors.extend(job.err().map(|source| Error::Io { doing: "start a job".to_owned(), source }));
         }
         drop(done);
@@ -175,19 +191,29 @@ impl Campaign<'_> {
 
     /// The judge for batches. It gives up on a program early; a hang is then confirmed under the full limit.
     pub fn searching(&self) -> Judge<'_> {
-        let patience = if self.judge.target.info().fixed_pipeline { self.judge.timeout } else { Duration::from_secs(2) };
+        let patience =
+            if self.judge.target.info().fixed_pipeline { self.judge.timeout } else { Duration::from_secs(2) };
         Judge { timeout: self.judge.timeout.min(patience), ..self.judge }
     }
 
     /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively.
-    pub fn settle(&self, subjects: &[Subject], pipeline: Option<&Pipeline>, judge: Judge<'_>) -> Result<Vec<Judgement>> {
+    pub fn settle(
+        &self,
+        subjects: &[Subject],
+        pipeline: Option<&Pipeline>,
+        judge: Judge<'_>,
+    ) -> Result<Vec<Judgement>> {
         let mut all = Vec::with_capacity(subjects.len());
         for batch in subjects.chunks(self.batch).take_while(|_| !self.is_over()) {
             let judgements = pipeline.map_or_else(|| judge.natively(batch), |pipeline| judge.all(batch, pipeline))?;
-            let (failed, sound): (Vec<_>, Vec<_>) = batch.iter().zip(&judgements).partition(|(_, judgement)| !judgement.failures.is_empty());
+            let (failed, sound): (Vec<_>, Vec<_>) =
+                batch.iter().zip(&judgements).partition(|(_, judgement)| !judgement.failures.is_empty());
             sound.iter().for_each(|(_, judgement)| self.ledger.count(judgement));
             if pipeline.is_none() {
-                self.ledger.update(|summary| summary.native_cases += judgements.iter().filter(|judgement| judgement.skip.is_none()).count() as u64);
+                self.ledger.update(|summary| {
+                    summary.native_cases +=
+                        judgements.iter().filter(|judgement| judgement.skip.is_none()).count() as u64
+                });
             }
             let mut failed = failed;
             // The smallest program is the quickest to reduce, and the others may then be recognised.
@@ -213,11 +239,19 @@ impl Campaign<'_> {
             if limit.is_some_and(|limit| Instant::now() + needed > limit) {
                 return Ok(Some(Skip::new("out-of-time", failure.kind.name())));
             }
-            if let Some(failing) = self.judge.confirm(Failing::new(&subject.module, pipeline, failure.clone()).case, failure)? {
+            if let Some(failing) =
+                self.judge.confirm(Failing::new(&subject.module, pipeline, failure.clone()).case, failure)?
+            {
                 let deadline = Instant::now() + REDUCTION * if self.judge.target.info().fixed_pipeline { 2 } else { 1 };
-                return self.judge.triage(&self.ledger, &failing, limit.map_or(deadline, |limit| limit.min(deadline)), None).map(|_| None);
+                return self
+                    .judge
+                    .triage(&self.ledger, &failing, limit.map_or(deadline, |limit| limit.min(deadline)), None)
+                    .map(|_| None);
             }
         }
-        Ok(judgement.failures.first().map(|failure| Skip::new("not-reproduced-alone", format!("{}: {}", failure.kind, failure.signature))))
+        Ok(judgement
+            .failures
+            .first()
+            .map(|failure| Skip::new("not-reproduced-alone", format!("{}: {}", failure.kind, failure.signature))))
     }
 }

@@ -124,7 +124,8 @@ impl Judge<'_> {
         let claim = if verdict.is_well_typed() {
             Claim::WellTyped
         } else {
-            let dialects: Vec<_> = verdict.violations.iter().filter_map(|violation| Some(violation.op?.dialect())).collect();
+            let dialects: Vec<_> =
+                verdict.violations.iter().filter_map(|violation| Some(violation.op?.dialect())).collect();
             let spelling = self.target.spelling(&dialects)?;
             let stated = verdict.violations.into_iter().find(|violation| spelling.has_rule(violation));
             stated.map_or(Claim::Unknown, |violation| Claim::Breaks(violation.into()))
@@ -153,9 +154,11 @@ impl Judge<'_> {
             }
             let programs: Vec<&Module> = positions.iter().map(|&i| &subjects[i].module).collect();
             let pipeline = if wanted == Goal::Compile { pipeline } else { &Pipeline::default() };
-            let outcomes = self.target.compile(&Batch { programs: &programs, pipeline, goal: wanted, timeout: self.timeout })?;
+            let outcomes =
+                self.target.compile(&Batch { programs: &programs, pipeline, goal: wanted, timeout: self.timeout })?;
             for (i, outcome) in positions.into_iter().zip(outcomes) {
-                judgements[i] = contained(|| self.outcome(&subjects[i], pipeline, outcome)).unwrap_or_else(Judgement::from);
+                judgements[i] =
+                    contained(|| self.outcome(&subjects[i], pipeline, outcome)).unwrap_or_else(Judgement::from);
             }
         }
         Ok(judgements)
@@ -185,9 +188,12 @@ impl Judge<'_> {
             (Outcome::InvalidOutput(message), _) => Failure::said(Kind::InvalidOutput, &message).into(),
             (Outcome::InternalError(message), _) => Failure::said(Kind::InternalError, &message).into(),
             (Outcome::Crash { signature, log }, _) => {
-                Failure { log: Some(log), signature: signature.clone(), ..Failure::said(Kind::Crash, &signature) }.into()
+                Failure { log: Some(log), signature: signature.clone(), ..Failure::said(Kind::Crash, &signature) }
+                    .into()
             }
-            (Outcome::Hang(limit), _) => Failure { signature: String::new(), ..Failure::said(Kind::Hang, &limit) }.into(),
+            (Outcome::Hang(limit), _) => {
+                Failure { signature: String::new(), ..Failure::said(Kind::Hang, &limit) }.into()
+            }
             _ => Skip::new("unsupported", "an outcome that this version does not know").into(),
         }
     }
@@ -196,19 +202,29 @@ impl Judge<'_> {
     /// that validate against an older specification have no such options.
     fn specification_violation(&self, subject: &Subject, pipeline: &Pipeline) -> Option<Violation> {
         let set = |option| pipeline.passes.iter().any(|pass| pass.options.contains(option));
-        let only_validates = pipeline.passes.iter().all(|pass| matches!(pass.name.as_str(), "tosa-attach-target" | "tosa-validate"));
+        let only_validates =
+            pipeline.passes.iter().all(|pass| matches!(pass.name.as_str(), "tosa-attach-target" | "tosa-validate"));
         let strict = only_validates && set("strict-op-spec-alignment=true") && set("level=8k");
-        let modern = self.target.info().passes.get("tosa-validate").is_some_and(|options| options.contains("allow-invalid-op-datatype-combinations"));
-        (strict && modern && matches!(subject.claim, Claim::WellTyped)).then(|| tosa::specification_violations(&subject.module).pop())?
+        let modern = self
+            .target
+            .info()
+            .passes
+            .get("tosa-validate")
+            .is_some_and(|options| options.contains("allow-invalid-op-datatype-combinations"));
+        (strict && modern && matches!(subject.claim, Claim::WellTyped))
+            .then(|| tosa::specification_violations(&subject.module).pop())?
     }
 
     fn compiled(&self, subject: &Subject, pipeline: &Pipeline, output: Module) -> Judgement {
         let changed = output.to_string() != subject.module.to_string();
-        let changes_meaning = pipeline.passes.iter().find(|pass| !self.named && !preserves_meaning(pass, &subject.module));
+        let changes_meaning =
+            pipeline.passes.iter().find(|pass| !self.named && !preserves_meaning(pass, &subject.module));
         let broken = |module| verify(module).violations.first().map(Violation::name);
         let obstacle = match (changes_meaning, &subject.claim) {
             (Some(pass), _) if changed => Some(Skip::new("meaning-not-compared", &*pass.name)),
-            (_, Claim::Unknown) if broken(&subject.module).is_some() => broken(&subject.module).map(|rule| Skip::new("ill-typed", rule)),
+            (_, Claim::Unknown) if broken(&subject.module).is_some() => {
+                broken(&subject.module).map(|rule| Skip::new("ill-typed", rule))
+            }
             _ if changed => broken(&output).map(|rule| Skip::new("ill-typed-output", rule)),
             _ => None,
         };
@@ -223,18 +239,27 @@ impl Judge<'_> {
             }
             if judgement.tallies.iter().all(|tally| tally.judged == 0) {
                 let first = judgement.tallies.iter().find_map(|tally| tally.skip.clone());
-                judgement.skip = first.or_else(|| Some(Skip::new("unsupported", "no function that can be given inputs")));
+                judgement.skip =
+                    first.or_else(|| Some(Skip::new("unsupported", "no function that can be given inputs")));
             }
         }
         Judgement { output: changed.then_some(output), ..judgement }
     }
 
     /// Runs one function before and after. Where nothing changed, one defined input settles it.
-    fn call(&self, subject: &Subject, call: &Call, before: &Interpreter<'_>, mut after: Option<&mut (&Module, Interpreter<'_>)>) -> (Tally, Option<Failure>) {
+    fn call(
+        &self,
+        subject: &Subject,
+        call: &Call,
+        before: &Interpreter<'_>,
+        mut after: Option<&mut (&Module, Interpreter<'_>)>,
+    ) -> (Tally, Option<Failure>) {
         /// Further inputs for a generated program: how many, up to how many to try them all, and the steps to spend.
         const MORE: (usize, usize, u64) = (16, 256, 12_000);
         let more = call.more.filter(|_| after.is_some());
-        let more = more.map(|seed| plumbline_generators::inputs(&subject.module, &call.entry, &call.inputs.sets, seed, MORE.0, MORE.1));
+        let more = more.map(|seed| {
+            plumbline_generators::inputs(&subject.module, &call.entry, &call.inputs.sets, seed, MORE.0, MORE.1)
+        });
         let (inputs, mut budget) = match &more {
             Some(more) if !more.sets.is_empty() => (more, MORE.2),
             _ => (&call.inputs, self.step_limit.saturating_mul(2)),
@@ -252,19 +277,39 @@ impl Judge<'_> {
                 None => Ok(None),
                 Some((output, interpreter)) => {
                     // Lowering multiplies the steps, but not without bound.
-                    interpreter.set_step_limit(expected.steps.saturating_mul(300).saturating_add(20_000).min(self.step_limit.saturating_mul(8)));
+                    interpreter.set_step_limit(
+                        expected
+                            .steps
+                            .saturating_mul(300)
+                            .saturating_add(20_000)
+                            .min(self.step_limit.saturating_mul(8)),
+                    );
                     let wrong = refines(&expected, interpreter.run(&call.entry, input))?;
                     let compiled = || Some((*output).clone());
-                    Ok(wrong.map(|(actual, output)| Wrong { entry: call.entry.clone(), input: input.clone(), expected, actual, output, compiled: compiled() }))
+                    Ok(wrong.map(|(actual, output)| Wrong {
+                        entry: call.entry.clone(),
+                        input: input.clone(),
+                        expected,
+                        actual,
+                        output,
+                        compiled: compiled(),
+                    }))
                 }
             });
             match verdict {
-                Ok(Some(wrong)) => return (Tally { judged: tally.judged + 1, failed: true, ..tally }, Some(Failure::wrong(wrong))),
+                Ok(Some(wrong)) => {
+                    return (Tally { judged: tally.judged + 1, failed: true, ..tally }, Some(Failure::wrong(wrong)));
+                }
                 Ok(None) => tally.judged += 1,
                 Err(skip) => tally.skip = Some(skip),
             }
-            let hopeless = tally.judged == 0 && tally.tried >= 3 && tally.skip.as_ref().is_some_and(|skip| skip.reason == "unsupported");
-            if hopeless || (budget == 0 && tally.tried >= 3) || (after.is_none() && call.more.is_some() && tally.judged > 0) {
+            let hopeless = tally.judged == 0
+                && tally.tried >= 3
+                && tally.skip.as_ref().is_some_and(|skip| skip.reason == "unsupported");
+            if hopeless
+                || (budget == 0 && tally.tried >= 3)
+                || (after.is_none() && call.more.is_some() && tally.judged > 0)
+            {
                 break;
             }
         }
@@ -288,7 +333,9 @@ fn refines(
             _ => Err(Skip::new("signature-changed", "the results are of other types")),
         },
         Err(stop @ Stop::UsesPoison(_)) if expected.saw_poison => Err(stop.into()),
-        Err(stop @ (Stop::Undefined(_) | Stop::UsesPoison(_) | Stop::CheckFailed { .. })) => Ok(Some((Err(stop.to_string()), None))),
+        Err(stop @ (Stop::Undefined(_) | Stop::UsesPoison(_) | Stop::CheckFailed { .. })) => {
+            Ok(Some((Err(stop.to_string()), None)))
+        }
         Err(stop) => Err(stop.into()),
     }
 }

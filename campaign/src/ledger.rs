@@ -98,10 +98,19 @@ impl Ledger {
     /// ever more rarely one is let through to be reduced, in case it is something else.
     pub fn recognise(&self, sighting: &Sighting<'_>) -> bool {
         let mut state = self.lock();
-        let matching = |cause: &Recognised| cause.marks.iter().find(|mark| sighting.matches(mark)).map(Mark::is_a_guess);
-        let Some((cause, guess)) = state.causes.iter_mut().find_map(|cause| matching(cause).map(|guess| (cause, guess))) else { return false };
+        let matching =
+            |cause: &Recognised| cause.marks.iter().find(|mark| sighting.matches(mark)).map(Mark::is_a_guess);
+        let Some((cause, guess)) =
+            state.causes.iter_mut().find_map(|cause| matching(cause).map(|guess| (cause, guess)))
+        else {
+            return false;
+        };
         cause.sightings += 1;
-        if guess && cause.sightings >= 8 && cause.sightings.is_power_of_two() && cause.sightings.trailing_zeros() % 2 == 1 {
+        if guess
+            && cause.sightings >= 8
+            && cause.sightings.is_power_of_two()
+            && cause.sightings.trailing_zeros() % 2 == 1
+        {
             return false;
         }
         let id = cause.id.clone();

@@ -36,9 +36,17 @@ impl Judge<'_> {
 
     /// Compares native code with the interpreter, on each subject's first call.
     pub fn natively(&self, subjects: &[Subject]) -> Result<Vec<Judgement>> {
-        let defined: Vec<_> = subjects.iter().map(|subject| contained(|| self.defined(subject)).and_then(|defined| defined)).collect();
-        let runnable = subjects.iter().zip(&defined).filter_map(|(subject, defined)| Some((subject, defined.as_ref().ok()?)));
-        let runs: Vec<_> = runnable.map(|(subject, defined)| Run { program: &subject.module, entry: &subject.calls[0].entry, inputs: &defined.inputs }).collect();
+        let defined: Vec<_> =
+            subjects.iter().map(|subject| contained(|| self.defined(subject)).and_then(|defined| defined)).collect();
+        let runnable =
+            subjects.iter().zip(&defined).filter_map(|(subject, defined)| Some((subject, defined.as_ref().ok()?)));
+        let runs: Vec<_> = runnable
+            .map(|(subject, defined)| Run {
+                program: &subject.module,
+                entry: &subject.calls[0].entry,
+                inputs: &defined.inputs,
+            })
+            .collect();
         let mut executions = self.target.execute(&runs, self.timeout)?.into_iter();
         let judge = |(subject, defined): (&Subject, std::result::Result<Defined, Skip>)| match defined {
             Ok(defined) => agreement(&subject.calls[0].entry, defined, executions.next()),
@@ -52,11 +60,13 @@ impl Judge<'_> {
         let Some(program) = &wrong.compiled else { return Ok((Native::ShowsIt, None)) };
         let run = Run { program, entry: &wrong.entry, inputs: std::slice::from_ref(&wrong.input) };
         Ok(match self.target.execute(&[run], self.timeout)?.pop() {
-            Some(Execution::Returned(mut returned)) => match compare_native(&wrong.expected, &returned.pop().unwrap_or_default()) {
-                (Comparison::Differs { .. }, outputs) => (Native::ShowsIt, Some(show(&outputs).join(", "))),
-                (Comparison::Refines, _) => (Native::HidesIt, None),
-                _ => (Native::NotRun, Some("its results cannot be compared".to_owned())),
-            },
+            Some(Execution::Returned(mut returned)) => {
+                match compare_native(&wrong.expected, &returned.pop().unwrap_or_default()) {
+                    (Comparison::Differs { .. }, outputs) => (Native::ShowsIt, Some(show(&outputs).join(", "))),
+                    (Comparison::Refines, _) => (Native::HidesIt, None),
+                    _ => (Native::NotRun, Some("its results cannot be compared".to_owned())),
+                }
+            }
             Some(Execution::Died(how)) => (Native::ShowsIt, Some(one_line(&how, 200))),
             Some(Execution::Unavailable(why)) => (Native::NotRun, Some(one_line(&why, 200))),
             _ => (Native::NotRun, None),

@@ -32,7 +32,10 @@ pub fn by_oracles(options: &Options, request: &Request, path: &Path) -> Result<O
             let reduced = judge.distil(Failing::new(&subject.module, &pipeline, failure), Instant::now() + LONGEST)?;
             let header = write_up::header(&Cause::of(&reduced).id, &reduced, task.target.info());
             let text = format!("{header}{}", task.target.print(&reduced.case.module)?);
-            return Ok(Some(Reduced { text, sizes: (subject.module.counted_ops().len(), reduced.case.module.counted_ops().len()) }));
+            return Ok(Some(Reduced {
+                text,
+                sizes: (subject.module.counted_ops().len(), reduced.case.module.counted_ops().len()),
+            }));
         }
     }
     Ok(None)
@@ -52,7 +55,12 @@ impl Script<'_> {
     fn accepts(&self, module: &Module) -> Result<bool> {
         let Some(text) = (self.print)(module) else { return Ok(false) };
         std::fs::write(self.scratch, text).map_err(Error::io("write", self.scratch))?;
-        Ok(plumbline_targets::run_script(self.path, self.scratch, self.timeout, self.cancel)? == Some(self.interesting))
+        Ok(std::process::Command::new(self.path)
+            .arg(self.scratch)
+            .status()
+            .map_err(Error::io("run", self.path))?
+            .code()
+            == Some(self.interesting))
     }
 }
 
@@ -79,14 +87,24 @@ pub fn by_script(options: &Options, path: &Path, script: &Path, interesting: i32
     let print = |module: &Module| spelling.spell(module).ok().map(|module| module.to_string());
     let folder = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
     let (timeout, cancel) = (options.timeout.unwrap_or(Duration::from_secs(60)), &options.settings.cancel);
-    let mut script = Script { path: script, interesting, timeout, cancel, print: &print, scratch: &folder.path().join("case.mlir"), error: None };
+    let mut script = Script {
+        path: script,
+        interesting,
+        timeout,
+        cancel,
+        print: &print,
+        scratch: &folder.path().join("case.mlir"),
+        error: None,
+    };
     for piece in file.pieces() {
         let module = file.parse(&piece, Some(&*target))?;
         if script.accepts(&module)? {
             let before = module.counted_ops().len();
             let reduced = plumbline_reducer::reduce(Case { module, ..Case::default() }, &mut script).module;
             return match script.error {
-                None | Some(Error::Target(TargetError::Cancelled)) => Ok(print(&reduced).map(|text| Reduced { text, sizes: (before, reduced.counted_ops().len()) })),
+                None | Some(Error::Target(TargetError::Cancelled)) => {
+                    Ok(print(&reduced).map(|text| Reduced { text, sizes: (before, reduced.counted_ops().len()) }))
+                }
                 Some(error) => Err(error),
             };
         }

@@ -38,7 +38,8 @@ fn case_files(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
         let mut entries = entries.map_err(Error::io("read", path))?;
         entries.sort_by_key(std::fs::DirEntry::file_name);
         for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-            let is_case = entry.path().extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc");
+            let is_case =
+                entry.path().extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc");
             if is_case || entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 case_files(&entry.path(), found)?;
             }
@@ -64,7 +65,10 @@ fn replay_task(options: &Options, ledger: &Ledger, path: &Path, task: &Task) -> 
             (None, Some(skip)) => Outcome::Skipped(format!("{} ({})", skip.reason, skip.detail)),
             (None, None) => Outcome::Clean,
         };
-        if matches!((&outcome, &this), (None | Some(Outcome::Skipped(_)), _) | (Some(Outcome::Clean), Outcome::Reproduces(_))) {
+        if matches!(
+            (&outcome, &this),
+            (None | Some(Outcome::Skipped(_)), _) | (Some(Outcome::Clean), Outcome::Reproduces(_))
+        ) {
             outcome = Some(this);
         }
     }
@@ -82,7 +86,9 @@ pub fn replay(options: &Options, paths: &[PathBuf], mut tell: impl FnMut(Replaye
     paths.iter().try_for_each(|path| case_files(path, &mut cases))?;
     let (ledger, mut errors) = (Ledger::new(Summary::default(), None)?, Vec::new());
     for path in cases.iter().take_while(|_| !options.settings.cancel.is_cancelled()) {
-        let replay_all = |tasks: Vec<Task>| tasks.iter().try_for_each(|task| replay_task(options, &ledger, path, task).map(&mut tell));
+        let replay_all = |tasks: Vec<Task>| {
+            tasks.iter().try_for_each(|task| replay_task(options, &ledger, path, task).map(&mut tell))
+        };
         errors.extend(Task::all(options, &Request::default(), path).and_then(replay_all).err());
     }
     ledger.update(|summary| summary.complete = errors.is_empty());

@@ -34,7 +34,9 @@ impl Options {
             (Some(name), _) => name,
             (None, Some(name)) if plumbline_targets::is_known_name(name) => name,
             (None, Some(name)) => {
-                return Err(Error::Usage(format!("the case names `{name}`, and a file cannot choose a program to run; pass --target")));
+                return Err(Error::Usage(format!(
+                    "the case names `{name}`, and a file cannot choose a program to run; pass --target"
+                )));
             }
             (None, None) => DEFAULT_TARGET,
         };
@@ -52,6 +54,12 @@ impl Options {
     pub(crate) fn judge<'t>(&self, target: &'t dyn Target, named: bool) -> Judge<'t> {
         // A whole compiler behind a worker takes far longer over one program than a few passes do.
         let usual = Duration::from_secs(if target.info().fixed_pipeline { 60 } else { 10 });
-        Judge { target, named, verifies_only: false, timeout: self.timeout.unwrap_or(usual), step_limit: plumbline_oracle::DEFAULT_STEPS }
+        Judge {
+            target,
+            named,
+            verifies_only: false,
+            timeout: self.timeout.unwrap_or(usual),
+            step_limit: plumbline_oracle::DEFAULT_STEPS,
+        }
     }
 }

@@ -33,8 +33,11 @@ pub(crate) fn observe(case: &Case, step_limit: u64) -> FxHashMap<ValueId, Attr> 
 impl StillFails<'_> {
     /// A wrong result needs a defined program, and the interpreter can say so without troubling the compiler.
     fn is_worth_compiling(&self, case: &Case) -> bool {
-        let defined = |entry: &String| Interpreter::new(&case.module).with_step_limit(self.judge.step_limit).run(entry, &case.args).is_ok();
-        self.like.kind != Kind::WrongResult || (verify(&case.module).violations.is_empty() && case.entry.as_ref().is_some_and(defined))
+        let defined = |entry: &String| {
+            Interpreter::new(&case.module).with_step_limit(self.judge.step_limit).run(entry, &case.args).is_ok()
+        };
+        self.like.kind != Kind::WrongResult
+            || (verify(&case.module).violations.is_empty() && case.entry.as_ref().is_some_and(defined))
     }
 
     /// Each candidate that hangs or crashes costs a time-out or a process, and those after the first are wasted.
@@ -57,7 +60,10 @@ impl Predicate for StillFails<'_> {
             }
             let cases: Vec<Case> = chunk.iter().map(|&i| candidates[i].clone()).collect();
             let judgements = self.judge.again(&cases, self.like).map_err(|error| self.error = Some(error)).ok()?;
-            if let Some(at) = judgements.iter().position(|judgement| judgement.failures.iter().any(|failure| self.like.is_like(failure))) {
+            if let Some(at) = judgements
+                .iter()
+                .position(|judgement| judgement.failures.iter().any(|failure| self.like.is_like(failure)))
+            {
                 return Some(chunk[at]);
             }
         }
@@ -82,7 +88,8 @@ impl Judge<'_> {
         let steps = failing.failure.wrong.as_ref().map_or(0, |wrong| wrong.expected.steps);
         let judge = Judge { timeout, step_limit: self.step_limit.min(4 * steps + 100_000), ..*self };
         let mut predicate = StillFails { judge, like: &failing.failure, deadline, error: None };
-        let reduced = contained(|| reduce(failing.case.clone(), &mut predicate)).ok().filter(|reduced| *reduced != failing.case);
+        let reduced =
+            contained(|| reduce(failing.case.clone(), &mut predicate)).ok().filter(|reduced| *reduced != failing.case);
         if let Some(error) = predicate.error {
             return Err(error);
         }

@@ -22,7 +22,8 @@ impl Store {
         let Some(folder) = folder else {
             let mut number = 1;
             loop {
-                let folder = PathBuf::from(if number == 1 { DEFAULT.to_owned() } else { format!("{DEFAULT}-{number}") });
+                let folder =
+                    PathBuf::from(if number == 1 { DEFAULT.to_owned() } else { format!("{DEFAULT}-{number}") });
                 match fs::create_dir(&folder) {
                     Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
                     made => return made.map_err(Error::io("create", &folder)).map(|()| Store { folder }),

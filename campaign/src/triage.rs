@@ -30,7 +30,13 @@ impl Judge<'_> {
     }
 
     /// Files a confirmed failure in the ledger, and returns its id. `message` replaces that of the reduced case.
-    pub fn triage(&self, ledger: &Ledger, failing: &Failing, deadline: Instant, message: Option<&str>) -> Result<String> {
+    pub fn triage(
+        &self,
+        ledger: &Ledger,
+        failing: &Failing,
+        deadline: Instant,
+        message: Option<&str>,
+    ) -> Result<String> {
         let found_after = ledger.seconds();
         let store = |id: &str, failing: &Failing, hasty: bool| {
             let (mut finding, files) = self.write_up(id, failing, hasty)?;

@@ -36,8 +36,14 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
     header.rule = failure.violation.as_ref().map(|violation| violation.name());
     header.entry = case.entry.clone().filter(|_| case.module.functions().count() > 1);
     // Elements alone do not say the sizes of a splat, or of an empty tensor, where the type leaves them open.
-    let types = case.entry.as_ref().and_then(|entry| case.module.signature(entry)).map_or(&[][..], |signature| &signature.inputs);
-    let literal = |(arg, ty): (_, &plumbline_ir::Type)| if ty.element_count().is_some() { Literal(arg).to_string() } else { format!("{arg}") };
+    let types = case
+        .entry
+        .as_ref()
+        .and_then(|entry| case.module.signature(entry))
+        .map_or(&[][..], |signature| &signature.inputs);
+    let literal = |(arg, ty): (_, &plumbline_ir::Type)| {
+        if ty.element_count().is_some() { Literal(arg).to_string() } else { format!("{arg}") }
+    };
     header.args = case.args.iter().zip(types).map(literal).collect();
     let (expect, got) = match (&failure.wrong, failure.kind) {
         (Some(wrong), _) => {
@@ -60,14 +66,21 @@ impl Judge<'_> {
             if !hasty {
                 return Ok(self.target.print(module)?);
             }
-            let dialects: Vec<_> = module.op_names().into_iter().filter_map(|name| Some(plumbline_ir::OpKind::named(name)?.dialect())).collect();
+            let dialects: Vec<_> = module
+                .op_names()
+                .into_iter()
+                .filter_map(|name| Some(plumbline_ir::OpKind::named(name)?.dialect()))
+                .collect();
             Ok(self.target.spelling(&dialects)?.spell(module).as_deref().unwrap_or(module).to_string())
         };
         let (mut finding, mut details) = (record(id, failing, info), Details::default());
         let mut reproducer = self.target.reproducer(&case.module, &case.pipeline)?;
         details.before = print(&case.module)?;
         details.log = failure.log.clone();
-        details.rule = failure.violation.as_ref().map(|rule| format!("{}: {}\nStated in: {}", rule.name(), rule.says, rule.source));
+        details.rule = failure
+            .violation
+            .as_ref()
+            .map(|rule| format!("{}: {}\nStated in: {}", rule.name(), rule.says, rule.source));
         if let Some(wrong) = &failure.wrong {
             details.values = Some(wrong.values());
             details.after = wrong.compiled.as_ref().map(print).transpose()?;
@@ -76,11 +89,15 @@ impl Judge<'_> {
             let (native, said) = self.witness(wrong)?;
             (finding.native, details.native) = (Some(native), said);
             let run = Run { program: &case.module, entry: &wrong.entry, inputs: std::slice::from_ref(&wrong.input) };
-            let shown = (native == plumbline_reports::Native::ShowsIt).then(|| self.target.native_reproducer(&run, &case.pipeline));
+            let shown = (native == plumbline_reports::Native::ShowsIt)
+                .then(|| self.target.native_reproducer(&run, &case.pipeline));
             match shown.transpose()?.flatten() {
                 Some(native) if failure.is_native() => reproducer = native,
                 Some(native) => {
-                    reproducer.notes.push(format!("To see it in native code, run in this folder:\n\n    {}", one_line(&command_line(&native.command), 4000)));
+                    reproducer.notes.push(format!(
+                        "To see it in native code, run in this folder:\n\n    {}",
+                        one_line(&command_line(&native.command), 4000)
+                    ));
                     reproducer.files.extend(native.files);
                     reproducer.notes.extend(native.notes);
                 }

@@ -124,7 +124,9 @@ fn call(machine: &mut Machine<'_>, function: &Op, inputs: &[Attr]) -> Result<Vec
     if parameters.len() != inputs.len() {
         return Err(Stop::unsupported("a signature that the inputs do not fit"));
     }
-    let args = parameters.iter().zip(inputs).map(|(parameter, input)| machine.world.argument(&parameter.ty, input));
+    let args = parameters.iter().zip(inputs).map(|(parameter, input)| {
+        machine.world.argument(&plumbline_ir::dialects::llvm::structure(&parameter.ty), input)
+    });
     let args = args.collect::<Result<Vec<_>>>()?;
     let results = machine.call(function, args.clone())?;
     let results = match plumbline_ir::dialects::func::signature(function) {

@@ -48,11 +48,16 @@ impl Header {
             let owned = Some(value.to_owned());
             match key {
                 "plumbline" if value.parse().is_ok_and(|format: u32| format > FORMAT) => {
-                    return Err(error(format!("this case has format {value}; this plumbline reads up to {FORMAT}, so update it")));
+                    return Err(error(format!(
+                        "this case has format {value}; this plumbline reads up to {FORMAT}, so update it"
+                    )));
                 }
                 "kind" => {
                     let kind = Kind::ALL.into_iter().find(|kind| kind.name() == value);
-                    header.kind = Some(kind.ok_or_else(|| error(format!("expected one of {}", Kind::ALL.map(Kind::name).join(", "))))?);
+                    header.kind =
+                        Some(kind.ok_or_else(|| {
+                            error(format!("expected one of {}", Kind::ALL.map(Kind::name).join(", ")))
+                        })?);
                 }
                 "id" => header.id = owned,
                 "passes" => header.passes = owned,
@@ -86,7 +91,9 @@ impl fmt::Display for Header {
             ("entry", self.entry.clone()),
         ];
         let args = self.args.iter().map(|arg| ("arg", Some(arg.clone())));
-        for (key, value) in before.into_iter().chain(args).chain([("expect", self.expect.clone()), ("got", self.got.clone())]) {
+        for (key, value) in
+            before.into_iter().chain(args).chain([("expect", self.expect.clone()), ("got", self.got.clone())])
+        {
             if let Some(value) = value {
                 // A compiler's message must not end the comment, nor split the file.
                 writeln!(f, "// {key}: {}", value.replace(char::is_control, " ").replace("// -----", "// - - -"))?;

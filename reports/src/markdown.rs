@@ -39,7 +39,9 @@ fn inline(text: &str) -> String {
 
 fn claim(kind: Kind) -> &'static str {
     match kind {
-        Kind::WrongResult => "The compiler changes what this program computes. It has no undefined behaviour on these inputs.",
+        Kind::WrongResult => {
+            "The compiler changes what this program computes. It has no undefined behaviour on these inputs."
+        }
         Kind::AcceptsInvalid => "The compiler accepts a program that breaks a documented rule.",
         Kind::RejectsValid => "The compiler's verifier refuses a well-typed program.",
         Kind::InvalidOutput => "The compiler turns valid IR into IR that its own verifier refuses.",
@@ -52,7 +54,12 @@ fn claim(kind: Kind) -> &'static str {
 pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -> String {
     let mut page = format!("# {}\n\n{}\n\n", inline(&finding.title()), claim(finding.kind));
     let assertions = if target.assertions { "with" } else { "without" };
-    _ = writeln!(page, "Compiler: {}, version {}, {assertions} assertions.", inline(&target.name), inline(&target.version));
+    _ = writeln!(
+        page,
+        "Compiler: {}, version {}, {assertions} assertions.",
+        inline(&target.name),
+        inline(&target.version)
+    );
     let mut section = |title: &str, body: String| _ = write!(page, "\n## {title}\n\n{body}");
     section("Command", block("sh", &command_line(&details.command)));
     section("Input (`case.mlir`)", block("mlir", &details.before));
@@ -60,11 +67,15 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
         section("Output", block("mlir", after));
     }
     if let Some(values) = &details.values {
-        let row = |(label, values): (&str, &Vec<String>)| format!("{label:<10}{}", if values.is_empty() { "none".to_owned() } else { values.join(", ") });
+        let row = |(label, values): (&str, &Vec<String>)| {
+            format!("{label:<10}{}", if values.is_empty() { "none".to_owned() } else { values.join(", ") })
+        };
         let rows: Vec<_> = ["inputs:", "expected:", "actual:"].into_iter().zip(values).map(row).collect();
         let native = match finding.native {
             Some(Native::ShowsIt) => "Native code shows the bug",
-            Some(Native::HidesIt) => "Native code happens to give the right answer, which poison and undefined behaviour allow",
+            Some(Native::HidesIt) => {
+                "Native code happens to give the right answer, which poison and undefined behaviour allow"
+            }
             _ => "Native code was not run",
         };
         let said = details.native.as_deref().map(|said| format!(": {}", inline(said))).unwrap_or_default();

@@ -22,8 +22,15 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub(crate) const ALL: [Kind; 7] =
-        [Kind::WrongResult, Kind::AcceptsInvalid, Kind::RejectsValid, Kind::InvalidOutput, Kind::InternalError, Kind::Crash, Kind::Hang];
+    pub(crate) const ALL: [Kind; 7] = [
+        Kind::WrongResult,
+        Kind::AcceptsInvalid,
+        Kind::RejectsValid,
+        Kind::InvalidOutput,
+        Kind::InternalError,
+        Kind::Crash,
+        Kind::Hang,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -2,7 +2,9 @@
 
 /// The words, quoted so that each stays one word and nothing in it runs.
 pub fn command_line(words: &[String]) -> String {
-    let plain = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=./,:@+".contains(&byte));
+    let plain = |word: &str| {
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=./,:@+".contains(&byte))
+    };
     let quote = |word: &String| match plain(word) {
         true => word.clone(),
         // No argument can hold a NUL, which is all that quoting can fail on.

@@ -14,10 +14,11 @@ impl Function {
 
 pub fn check(args: &Check) -> Result<Status> {
     let (options, json) = (args.target.options()?, args.results.json);
-    let report = check::check(&options, &args.function.request(), &args.files, args.results.out.as_deref(), |checked| {
-        let text = format!("{}: {}", checked.place, checked.lines.join("\n    "));
-        if json { note!("{text}") } else { say!("{text}") }
-    })?;
+    let report =
+        check::check(&options, &args.function.request(), &args.files, args.results.out.as_deref(), |checked| {
+            let text = format!("{}: {}", checked.place, checked.lines.join("\n    "));
+            if json { note!("{text}") } else { say!("{text}") }
+        })?;
     if json {
         print_json(&report.summary);
     } else if let Some(folder) = &report.folder {

@@ -31,10 +31,13 @@ struct Progress {
 impl Progress {
     fn show(&mut self, summary: &Summary, folder: &Path) {
         if self.folder.replace(folder.to_owned()).is_none() {
-            let targets: Vec<_> = summary.targets.iter().map(|target| format!("{} ({})", target.name, target.version)).collect();
+            let targets: Vec<_> =
+                summary.targets.iter().map(|target| format!("{} ({})", target.name, target.version)).collect();
             note!("fuzzing {} with seed {}, into {}", targets.join(", "), summary.seed, folder.display());
         }
-        for finding in summary.findings.iter().filter(|finding| finding.is_reduced() && self.announced.insert(finding.id.clone())) {
+        for finding in
+            summary.findings.iter().filter(|finding| finding.is_reduced() && self.announced.insert(finding.id.clone()))
+        {
             self.bar.suspend(|| note!("{:.0}s: found {}", summary.seconds, finding.title()));
         }
         self.bar.set_message(progress_line(summary));
@@ -70,7 +73,10 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     print_findings(&summary, &progress.folder.unwrap_or_default());
     say!("{}{}, seed {}", if summary.complete { "" } else { "stopped after " }, progress_line(&summary), summary.seed);
     if !summary.skipped.is_empty() {
-        say!("skipped: {}", summary.skipped.iter().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", "));
+        say!(
+            "skipped: {}",
+            summary.skipped.iter().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", ")
+        );
     }
     Ok(Status::of(&summary))
 }

@@ -52,7 +52,9 @@ impl Status {
 
     fn of(summary: &Summary) -> Status {
         match summary.cases {
-            _ if summary.findings.iter().any(|finding| finding.status == plumbline_reports::Status::New) => Status::Found,
+            _ if summary.findings.iter().any(|finding| finding.status == plumbline_reports::Status::New) => {
+                Status::Found
+            }
             0 => Status::NothingJudged,
             _ => Status::Clean,
         }
@@ -108,7 +110,12 @@ fn print_json(summary: &Summary) {
 
 fn print_findings(summary: &Summary, folder: &std::path::Path) {
     for finding in &summary.findings {
-        say!("{}\n    {}\n    {}", finding.title(), finding.message, folder.join(&finding.path).join("report.md").display());
+        say!(
+            "{}\n    {}\n    {}",
+            finding.title(),
+            finding.message,
+            folder.join(&finding.path).join("report.md").display()
+        );
     }
 }
 

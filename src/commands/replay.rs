@@ -22,7 +22,8 @@ fn run(args: &Replay) -> Result<Status> {
             Outcome::Clean => format!("is clean on {}", case.target),
             Outcome::Skipped(why) => format!("skipped on {}: {why}", case.target),
         };
-        let text = format!("{}: {outcome}{}", case.place, if case.contradicts { " (its header says otherwise)" } else { "" });
+        let text =
+            format!("{}: {outcome}{}", case.place, if case.contradicts { " (its header says otherwise)" } else { "" });
         (contradicted, replayed) = (contradicted | case.contradicts, replayed + 1);
         if args.json { note!("{text}") } else { say!("{text}") }
     })?;

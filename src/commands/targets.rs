@@ -15,7 +15,8 @@ pub fn targets(args: &Targets) -> Result<Status> {
     let widest = |width: fn(&plumbline_targets::Listing) -> usize| listings.iter().map(width).max().unwrap_or(0);
     let (name_width, package_width) = (widest(|listing| listing.name.len()), widest(|listing| listing.package.len()));
     for listing in &listings {
-        let state = listing.install.as_ref().map_or_else(|| "installed".to_owned(), |command| format!("to install: {command}"));
+        let state =
+            listing.install.as_ref().map_or_else(|| "installed".to_owned(), |command| format!("to install: {command}"));
         say!("{:name_width$}  {:package_width$}  {state}", listing.name, listing.package);
     }
     say!("\nFaults of the built-in target (--fault NAME):");

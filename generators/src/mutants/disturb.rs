@@ -2,7 +2,7 @@
 
 use arbitrary::Unstructured;
 use plumbline_ir::affine::{AffineExpr, AffineMap};
-use plumbline_ir::decl::SEGMENT_SIZES;
+use plumbline_ir::decl::{Arity, SEGMENT_SIZES};
 use plumbline_ir::dialects::func;
 use plumbline_ir::{Attr, Container, DYNAMIC, Float, Module, Op, Shaped, Sign, Type, Value};
 
@@ -178,7 +178,9 @@ fn edit(u: &mut Unstructured<'_>, op: &mut Op, spare: Value, aftermath: &mut Aft
         15 => {
             let mut groups = op.groups()?;
             let at = u.below(groups.len());
-            let group = groups.get_mut(at)?;
+            // MLIR never holds the recorded size of a single operand to 1. That is one hole, not one for each op.
+            let def = op.def()?;
+            let group = groups.get_mut(at).filter(|_| !def.segments || def.operands[at].arity == Arity::Variadic)?;
             if u.chance(50) {
                 group.pop()?;
             } else {

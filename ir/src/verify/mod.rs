@@ -82,7 +82,12 @@ pub fn verify_op(op: &Op, scope: &Scope<'_>) -> Vec<Violation> {
     let Some(def) = op.def() else { return Vec::new() };
     let mut broken = declared::check(op, def, scope);
     if broken.is_empty() {
-        broken.extend(def.rules.iter().filter(|rule| (rule.check)(op, scope) == Some(false)).map(|rule| Violation::of_rule(op, rule)));
+        broken.extend(
+            def.rules
+                .iter()
+                .filter(|rule| (rule.check)(op, scope) == Some(false))
+                .map(|rule| Violation::of_rule(op, rule)),
+        );
     }
     broken
 }

@@ -7,8 +7,10 @@ mod catalog;
 mod mlir;
 mod process;
 mod python;
+mod script;
 mod target;
 mod tpu;
 
 pub use catalog::{Listing, install, is_known_name, list, open};
+pub use script::run_script;
 pub use target::{Batch, Cancel, Execution, Goal, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};

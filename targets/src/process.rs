@@ -296,3 +296,36 @@ impl Watch {
         (quiet > time && !starved).then(|| format!("it did not finish in {} s", time.as_secs_f64()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str, input: &[u8], limits: Limits) -> Output {
+        run(Command::new("sh").args(["-c", script]), input, limits, &Cancel::default()).unwrap()
+    }
+
+    #[test]
+    fn more_than_a_pipe_holds_goes_both_ways() {
+        let input = vec![b'x'; 9 * MIB];
+        let output = shell("cat; exit 3", &input, Limits::new(Duration::from_secs(120)));
+        assert!(output.stdout == input && matches!(output.end, End::Exited(status) if status.code() == Some(3)));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn the_memory_of_a_grandchild_counts() {
+        let hoard = r#"awk 'BEGIN { s = "x"; for (i = 0; i < 26; i++) s = s s; system("sleep 600") }'; true"#;
+        let output = shell(hoard, b"", Limits { memory: 32 * MIB, ..Limits::new(Duration::from_secs(120)) });
+        assert_eq!(output.end, End::Limit("it used more than 32 MB of memory".to_owned()));
+    }
+
+    #[test]
+    fn a_group_dies_when_our_end_of_its_pipe_closes() {
+        let mut group = Group::new().unwrap();
+        let mut child = group.spawn(Command::new("sleep").arg("600")).unwrap();
+        // This is all that the group sees of plumbline being killed.
+        group.sentinel.stdin = None;
+        assert_eq!(std::os::unix::process::ExitStatusExt::signal(&child.wait().unwrap()), Some(9));
+    }
+}

@@ -102,8 +102,10 @@ impl Job<'_> {
 
         // The first piece that left no trace is the one that it died in, unless it died after reporting an error.
         let last = seen.iter().rposition(|piece| piece.printed.is_some() || !piece.errors.is_empty());
-        let unsure = last.is_some_and(|last| seen[last].printed.is_none());
-        let fatal = ran.death.as_ref().map(|death| (last.map_or(0, |last| last + usize::from(!unsure)), death));
+        let begun = ran.stdout.lines().filter(|&line| line == "// -----").count().min(groups.len() - 1);
+        let unsure = last.is_some_and(|last| seen[last].printed.is_none() && last >= begun);
+        let fatal = last.map_or(0, |last| last + usize::from(!unsure)).max(begun);
+        let fatal = ran.death.as_ref().map(|death| (fatal, death));
         let silent = ran.succeeded && last.is_none();
         let mut open = Vec::new();
         for (piece, (group, seen)) in groups.iter().zip(seen).enumerate() {

@@ -122,7 +122,13 @@ fn frames(stderr: &str) -> Vec<Frame> {
         let stem = file.split('.').next().unwrap_or(file);
         let in_libc = ["libc.so", "libpthread", "libstdc++"].iter().any(|c| file.starts_with(c) || rest.contains(c));
         let named = !function.is_empty();
-        Frame { name: if named { function } else { format!("{stem}+0x{}", &line[2]) }, named, in_libc }
+        let name = match file {
+            _ if named => function,
+            // It jumped to an address that is in no file, and differs from run to run.
+            "(error)" => "nowhere".to_owned(),
+            _ => format!("{stem}+0x{}", &line[2]),
+        };
+        Frame { name, named, in_libc }
     };
     LINE.captures_iter(stderr).map(frame).collect()
 }

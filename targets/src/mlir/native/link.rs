@@ -3,11 +3,8 @@
 //! It works on the text that the tool printed, because that must go back to the same release unchanged.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-
-use super::super::crash::regex;
+const NAMED: &str = "sym_name = \"";
 
 /// The top-level ops of a module in the `llvm` dialect.
 #[derive(Default)]
@@ -21,40 +18,55 @@ pub(super) struct Unit {
 impl Unit {
     /// From a module in generic form. Each symbol that it defines gets `suffix`. Fails with an op that was not lowered.
     pub fn new(module: &str, suffix: &str) -> Result<Unit, String> {
-        static OP: LazyLock<Regex> = LazyLock::new(|| regex(r#"(?m)^ *(?:%[^ ]+ = )?"([a-z_0-9.]+)"\("#));
-        static SYMBOL: LazyLock<Regex> = LazyLock::new(|| regex(r#"(@|sym_name = ")([A-Za-z0-9_$.]+)"#));
         let (head, body) = module.split_once('\n').unwrap_or_default();
-        if let Some(left) = OP.captures_iter(body).find(|op| !op[1].starts_with("llvm.")) {
-            return Err(left[1].to_owned());
+        // Casts are only left over because of some other op.
+        let left = body.lines().filter_map(op_name).filter(|name| !name.starts_with("llvm."));
+        if let Some(name) = left.min_by_key(|name| name.starts_with("builtin.")) {
+            return Err(name.to_owned());
         }
-        let indent = head.len() - head.trim_start().len() + 2;
-        let mut ops = Vec::<String>::new();
-        for line in body.lines().take_while(|line| !line.get(indent - 2..).is_some_and(|rest| rest.starts_with("})"))) {
-            if line.get(indent..).is_some_and(|rest| rest.starts_with('"')) {
-                ops.push(String::new());
+        let indent = head.len() - head.trim_start().len();
+        let starts = |line: &str, at: usize, text: &str| line.get(at..).is_some_and(|rest| rest.starts_with(text));
+        let mut ops = Vec::<Vec<&str>>::new();
+        for line in body.lines().take_while(|line| !starts(line, indent, "})")) {
+            match ops.last_mut() {
+                Some(op) if !starts(line, indent + 2, "\"") => op.push(line),
+                _ => ops.push(vec![line]),
             }
-            ops.last_mut().into_iter().for_each(|op| op.extend([line, "\n"]));
         }
         let mut unit = Unit::default();
         for op in ops {
-            let name = SYMBOL
-                .captures_iter(op.lines().next().into_iter().chain(op.lines().last()).collect::<String>().as_str())
-                .find(|symbol| &symbol[1] != "@")
-                .map(|symbol| symbol[2].to_owned())
-                .unwrap_or_default();
-            if op.trim_start().starts_with("\"llvm.func\"") && op.lines().count() <= 2 {
-                unit.declarations.push((name, op));
+            // Before properties, the attributes stood after the body.
+            let named = [op.first(), op.last()].into_iter().flatten().find_map(|line| line.split_once(NAMED));
+            let (name, text) = (named.map_or("", |(_, rest)| leading_symbol(rest)).to_owned(), op.join("\n") + "\n");
+            if op.len() <= 2 && op_name(&text) == Some("llvm.func") {
+                unit.declarations.push((name, text));
             } else {
                 unit.defined.insert(name);
-                unit.definitions += &op;
+                unit.definitions += &text;
             }
         }
-        let rename = |symbol: &Captures<'_>| {
-            format!("{}{}", &symbol[0], if unit.defined.contains(&symbol[2]) { suffix } else { "" })
-        };
-        unit.definitions = SYMBOL.replace_all(&unit.definitions, rename).into_owned();
+        for before in ["@", NAMED] {
+            let mut parts = unit.definitions.split(before);
+            let mut renamed = parts.next().unwrap_or_default().to_owned();
+            for part in parts {
+                let (name, rest) = part.split_at(leading_symbol(part).len());
+                renamed.extend([before, name, if unit.defined.contains(name) { suffix } else { "" }, rest]);
+            }
+            unit.definitions = renamed;
+        }
         Ok(unit)
     }
+}
+
+/// The name of the op that starts on this line.
+fn op_name(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let op = if line.starts_with('%') { line.split_once(" = ")?.1 } else { line };
+    Some(op.strip_prefix('"')?.split_once('"')?.0)
+}
+
+fn leading_symbol(text: &str) -> &str {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '$' | '.')).next().unwrap_or_default()
 }
 
 /// The runtime, which was given no suffix, and the programs. Each declaration appears once.

@@ -43,8 +43,7 @@ const BUFFERS: &[Step] = &[
 
 const SCALARS: &[Step] = &[
     ("convert-scf-to-cf", ""),
-    ("math-expand-ops", "ops=clampf"),
-    ("convert-math-to-funcs", "min-width-of-fpowi-exponent=33"),
+    ("convert-math-to-funcs", ""),
     ("convert-math-to-llvm", ""),
     ("convert-math-to-libm", ""),
     ("arith-expand", ""),

@@ -6,6 +6,7 @@
 mod harness;
 mod link;
 mod lowering;
+mod seal;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -15,13 +16,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use plumbline_ir::dialects::builtin::Builtin;
-use plumbline_ir::dialects::memref::MemRef;
-use plumbline_ir::{Attr, Dialect, Module, Op, Pipeline, Signature};
+use plumbline_ir::{Module, Pipeline, Signature};
 
 use self::harness::{DECLARATIONS, DRIVER};
 use self::link::{Unit, link};
 use self::lowering::Level;
+use self::seal::{sealed, symbol};
 use super::batch::GROUP;
 use super::tool::{Answer, PROBE_TIME, Tool};
 use super::{Mlir, crash};
@@ -43,9 +43,10 @@ pub(super) fn find_runner(tool: &Path) -> Option<PathBuf> {
 }
 
 fn runner_flags(major: u32) -> Vec<String> {
-    // These instructions round to bf16 by flushing subnormal numbers to zero.
-    let exact_bf16 = (cfg!(target_arch = "x86_64") && major >= 18).then_some("--mattr=-avx512bf16,-avxneconvert");
-    ["-e", "main", "--entry-point-result=void"].into_iter().chain(exact_bf16).map(str::to_owned).collect()
+    // These instructions flush subnormal numbers when they round to bf16, and LLVM's code for AVX-512 masks has
+    // crashes of its own. Older runners lack the flag.
+    let features = (cfg!(target_arch = "x86_64") && major >= 18).then_some("--mattr=-avx512f,-avxneconvert");
+    ["-e", "main", "--entry-point-result=void"].into_iter().chain(features).map(str::to_owned).collect()
 }
 
 /// A program with its driver, as the tool spells them.
@@ -208,39 +209,6 @@ fn unit(answer: Answer, suffix: &str) -> Result<Unit, String> {
         Answer::Crash { signature, .. } => Err(format!("the lowering crashed: {signature}")),
         Answer::Hang(limit) => Err(format!("the lowering hung: {limit}")),
     }
-}
-
-/// A plain name that no function of the harness or of the C library has.
-fn symbol(name: &str) -> String {
-    let escape =
-        |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.to_string() } else { format!("${:x}$", u32::from(c)) };
-    format!("case_{}", name.chars().map(escape).collect::<String>())
-}
-
-/// The program with its symbols renamed, unless it could reach anything outside itself. A user's file is data.
-fn sealed(program: &Module) -> Result<Module, String> {
-    let is_sealed = |op: &Op| match op.kind() {
-        None => false,
-        Some(kind) if kind.dialect() == Dialect::Check || op.is(Builtin::Module) || op.name() == "vector.print" => {
-            false
-        }
-        Some(_) if op.is(MemRef::Global) => op.attr("initial_value").is_some(),
-        Some(_) => op.symbol().is_none() || op.block(0).is_some(),
-    };
-    let (mut sealed, mut open) = (program.clone(), None);
-    sealed.attrs = Default::default();
-    sealed.walk_mut(&mut |op| {
-        open = open.take().or_else(|| (!is_sealed(op)).then(|| op.name().to_owned()));
-        if let Some(name) = op.symbol().map(symbol) {
-            op.attrs.set("sym_name", Attr::str(&name));
-        }
-        for attr in op.attrs.values_mut() {
-            if let Attr::Symbol(name) = attr {
-                *name = symbol(name).into();
-            }
-        }
-    });
-    open.map_or(Ok(sealed), |op| Err(format!("{op} is unknown, or reaches outside the program")))
 }
 
 struct Runner {

@@ -1,0 +1,49 @@
+//! Which programs may run natively. A user's file is data, so it must not reach the C library.
+
+use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::dialects::builtin::Builtin;
+use plumbline_ir::dialects::memref::MemRef;
+use plumbline_ir::{Attr, Dialect, Module, Op};
+
+/// A plain name that no function of the harness or of the C library has.
+pub(super) fn symbol(name: &str) -> String {
+    let escape =
+        |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.to_string() } else { format!("${:x}$", u32::from(c)) };
+    format!("case_{}", name.chars().map(escape).collect::<String>())
+}
+
+/// Why native code must not run this op, or would be no witness of its meaning.
+fn objection(op: &Op) -> Option<&'static str> {
+    let defined = if op.is(MemRef::Global) { op.attr("initial_value").is_some() } else { op.block(0).is_some() };
+    match op.kind() {
+        None => Some("is not known to be harmless"),
+        Some(kind) if kind.dialect() == Dialect::Check || op.is(Builtin::Module) => Some("has no lowering"),
+        _ if op.name() == "vector.print" => Some("writes to the harness's output"),
+        _ if op.symbol().is_some() && !defined => Some("is defined outside the program"),
+        // LLVM takes the mode as a promise about the processor's state, and does not set it.
+        _ if op.is(Arith::TruncF) && op.attrs.get("roundingmode").is_some() => Some("has a rounding mode"),
+        _ => None,
+    }
+}
+
+/// The program with its symbols renamed, or why it cannot be run.
+pub(super) fn sealed(program: &Module) -> Result<Module, String> {
+    let (mut sealed, mut refused) = (program.clone(), None);
+    sealed.attrs = Default::default();
+    sealed.walk_mut(&mut |op| {
+        refused = refused.take().or_else(|| Some(format!("{} {}", op.name(), objection(op)?)));
+        // Their lowering keeps the attribute, which the runner cannot read. It only grants freedoms.
+        if op.is(Arith::ExtF) || op.is(Arith::TruncF) {
+            op.attrs.remove("fastmath");
+        }
+        if let Some(name) = op.symbol().map(symbol) {
+            op.attrs.set("sym_name", Attr::str(&name));
+        }
+        for attr in op.attrs.values_mut() {
+            if let Attr::Symbol(name) = attr {
+                *name = symbol(name).into();
+            }
+        }
+    });
+    refused.map_or(Ok(sealed), Err)
+}

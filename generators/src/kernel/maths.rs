@@ -174,6 +174,10 @@ impl Draft<'_, '_> {
             (None, Some(_)) if is_mask(&x.ty) => {
                 return self.convert(x, &Type::I32).and_then(|x| self.convert(&x, elem));
             }
+            // Mosaic rounds twice here, as XLA does.
+            (None, Some(_)) if *x.ty.elem() == Type::I32 && is_packed(elem) => {
+                return self.convert(x, &Type::F32).and_then(|x| self.convert(&x, elem));
+            }
             (None, None) if is_mask(&x.ty) => Arith::ExtUI,
             (None, None) if widens => self.weighted(&[(Arith::ExtSI, 3), (Arith::ExtUI, 1)]).cloned()?,
             (None, None) => Arith::TruncI,

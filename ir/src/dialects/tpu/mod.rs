@@ -184,6 +184,8 @@ dialect! {
     ShuffledLoad "shuffled_load" => load().attr("sublane_mask", BOOLS).attr("sublane_offsets", I32S),
     ShuffledStore "shuffled_store" => store().attr("sublane_mask", BOOLS).attr("sublane_offsets", I32S),
     InternalScratch "internal_scratch" => plain().result("result", RANKED_MEMREF),
+    MemRefBitcast "memref_bitcast" => unary(RANKED_MEMREF),
+    MemRefReshape "memref_reshape" => unary(RANKED_MEMREF),
     EraseLayout "erase_memref_layout" => unary(RANKED_MEMREF),
     ReinterpretCast "reinterpret_cast" => op()
         .operand("source", RANKED_MEMREF)

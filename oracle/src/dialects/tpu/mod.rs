@@ -55,7 +55,12 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tpu, op: &Op, args: &[Datum]) -> R
         Tpu::Load | Tpu::ShuffledLoad => memory::load_register(m, op, args)?,
         Tpu::Store | Tpu::ShuffledStore => return memory::store_register(m, op, args).map(|()| Vec::new()),
         Tpu::InternalScratch => return Ok(vec![memory::allocate(&mut m.world.memory, to()?)?.into()]),
-        Tpu::MemRefSlice | Tpu::MemRefSqueeze | Tpu::EraseLayout | Tpu::ReinterpretCast => {
+        Tpu::MemRefSlice
+        | Tpu::MemRefSqueeze
+        | Tpu::MemRefBitcast
+        | Tpu::MemRefReshape
+        | Tpu::EraseLayout
+        | Tpu::ReinterpretCast => {
             return Ok(vec![memory::view(kind, op, args)?.into()]);
         }
         Tpu::AssumeMultiple => {

@@ -9,15 +9,25 @@ use crate::dialects::arith::Arith;
 use crate::dialects::memref::ATOMIC_KINDS;
 use crate::{Attr, DYNAMIC, Op, Type};
 
+/// A probe with one reduction.
+macro_rules! reducing {
+    ($kind:literal, $ty:literal, $expect:literal) => {
+        ProbeFails {
+            program: concat!(
+                "func.func @f(%x: ", $ty, ") { affine.parallel (%i) = (0) to (1) reduce (\"", $kind, "\") -> ", $ty,
+                " { affine.yield %x : ", $ty, " } return }"
+            ),
+            expect: $expect,
+        }
+    };
+}
+
 pub(super) fn differences() -> Vec<Difference> {
     use Affine::*;
     let old_loop =
         ProbeFails { program: "func.func @f() { affine.for %i = 0 to 1 { } return }", expect: "lowerBoundMap" };
     let delinearize = "func.func @f(%i: index) { affine.delinearize_index %i into (2, 3) : index, index return }";
-    let sorted_kinds = ProbeFails {
-        program: r#"func.func @f(%x: i8) { affine.parallel (%i) = (0) to (1) reduce ("andi") -> i8 { affine.yield %x : i8 } return }"#,
-        expect: "reductions = [2]",
-    };
+    let sorted_kinds = reducing!("andi", "i8", "reductions = [2]");
     vec![
         row(&[For], old_loop, AttrRenamed { now: "lowerBoundMap", then: "lower_bound" }),
         row(&[For], old_loop, AttrRenamed { now: "upperBoundMap", then: "upper_bound" }),
@@ -40,8 +50,11 @@ pub(super) fn differences() -> Vec<Difference> {
                 write: |op, _| renumber(op, ATOMIC_KINDS, OLD_KINDS),
             },
         ),
-        row(&[Parallel], sorted_kinds, Lacks(|op| reduces_by(op, "xori"))),
-        row(&[Parallel], Before(18), Lacks(|op| reduces_by(op, "maxnumf") || reduces_by(op, "minnumf"))),
+        // No release so far takes every kind on every type that `arith` has it for.
+        row(&[Parallel], reducing!("xori", "i8", "reductions"), Lacks(|op| reduces_by(op, &["xori"]))),
+        row(&[Parallel], reducing!("maxnumf", "f32", "reductions"), Lacks(|op| reduces_by(op, &["maxnumf", "minnumf"]))),
+        row(&[Parallel], reducing!("maxs", "i8", "reductions"), Lacks(|op| reduces_by(op, &["maxs", "mins", "maxu", "minu"]))),
+        row(&[Parallel], reducing!("addi", "index", "reductions"), Lacks(|op| op.results.iter().any(|result| result.ty == Type::Index))),
     ]
 }
 
@@ -51,8 +64,8 @@ const OLD_KINDS: &[&str] = &[
     "maxnumf", "minnumf",
 ];
 
-fn reduces_by(op: &Op, kind: &str) -> bool {
-    reductions(op).is_some_and(|kinds| kinds.contains(&kind))
+fn reduces_by(op: &Op, wanted: &[&str]) -> bool {
+    reductions(op).is_some_and(|kinds| kinds.iter().any(|kind| wanted.contains(kind)))
 }
 
 fn renumber(op: &mut Op, from: &[&str], to: &[&str]) -> Option<()> {

@@ -14,8 +14,15 @@ macro_rules! reducing {
     ($kind:literal, $ty:literal, $expect:literal) => {
         ProbeFails {
             program: concat!(
-                "func.func @f(%x: ", $ty, ") { affine.parallel (%i) = (0) to (1) reduce (\"", $kind, "\") -> ", $ty,
-                " { affine.yield %x : ", $ty, " } return }"
+                "func.func @f(%x: ",
+                $ty,
+                ") { affine.parallel (%i) = (0) to (1) reduce (\"",
+                $kind,
+                "\") -> ",
+                $ty,
+                " { affine.yield %x : ",
+                $ty,
+                " } return }"
             ),
             expect: $expect,
         }
@@ -52,9 +59,21 @@ pub(super) fn differences() -> Vec<Difference> {
         ),
         // No release so far takes every kind on every type that `arith` has it for.
         row(&[Parallel], reducing!("xori", "i8", "reductions"), Lacks(|op| reduces_by(op, &["xori"]))),
-        row(&[Parallel], reducing!("maxnumf", "f32", "reductions"), Lacks(|op| reduces_by(op, &["maxnumf", "minnumf"]))),
-        row(&[Parallel], reducing!("maxs", "i8", "reductions"), Lacks(|op| reduces_by(op, &["maxs", "mins", "maxu", "minu"]))),
-        row(&[Parallel], reducing!("addi", "index", "reductions"), Lacks(|op| op.results.iter().any(|result| result.ty == Type::Index))),
+        row(
+            &[Parallel],
+            reducing!("maxnumf", "f32", "reductions"),
+            Lacks(|op| reduces_by(op, &["maxnumf", "minnumf"])),
+        ),
+        row(
+            &[Parallel],
+            reducing!("maxs", "i8", "reductions"),
+            Lacks(|op| reduces_by(op, &["maxs", "mins", "maxu", "minu"])),
+        ),
+        row(
+            &[Parallel],
+            reducing!("addi", "index", "reductions"),
+            Lacks(|op| op.results.iter().any(|result| result.ty == Type::Index)),
+        ),
     ]
 }
 

@@ -14,6 +14,10 @@ use crate::generator::{Candidate, Result};
 pub(super) fn build(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let site = Site::draw(b);
     let (op, nest) = outline(b, &site, kind)?;
+    // Verifiers die on a transpose of rank 0, and take a whole batch with them.
+    if op.is(Linalg::Transpose) && nest.reduces.is_empty() && b.chance(95) {
+        return Err(crate::NoCandidate);
+    }
     let op = complete(b, site, op, &nest)?;
     emit(b, op)
 }

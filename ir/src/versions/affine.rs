@@ -2,6 +2,7 @@
 
 use super::Change::{AttrRenamed, Lacks, NoRule, Reencoded, Respelled};
 use super::When::{Before, ProbeFails};
+use super::memref::OLD_KINDS;
 use super::{Difference, Rewriter, row};
 use crate::decl::SEGMENT_SIZES;
 use crate::dialects::affine::{Affine, reductions};
@@ -76,12 +77,6 @@ pub(super) fn differences() -> Vec<Difference> {
         ),
     ]
 }
-
-/// The kinds of reduction, before they were sorted by name.
-const OLD_KINDS: &[&str] = &[
-    "addf", "addi", "assign", "maximumf", "maxs", "maxu", "minimumf", "mins", "minu", "mulf", "muli", "ori", "andi",
-    "maxnumf", "minnumf",
-];
 
 fn reduces_by(op: &Op, wanted: &[&str]) -> bool {
     reductions(op).is_some_and(|kinds| kinds.iter().any(|kind| wanted.contains(kind)))

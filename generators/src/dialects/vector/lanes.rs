@@ -179,16 +179,9 @@ pub(super) fn deinterleave(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> 
 }
 
 /// Any shape with this many elements.
-fn factored(b: &mut Builder<'_, '_>, mut count: i64) -> Vec<i64> {
-    let mut sizes = Vec::new();
-    for _ in 0..b.below(3) {
-        let divisors: Vec<i64> = (1..=count).filter(|divisor| count % divisor == 0).collect();
-        let size = b.any_of(&divisors).copied().unwrap_or(1);
-        sizes.push(size);
-        count /= size;
-    }
-    sizes.extend((count > 1 || b.chance(60)).then_some(count));
-    sizes
+fn factored(b: &mut Builder<'_, '_>, count: i64) -> Vec<i64> {
+    let rank = 1 + b.below(3);
+    if count == 1 && b.chance(25) { Vec::new() } else { b.factors(count, rank) }
 }
 
 pub(super) fn shape_cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {

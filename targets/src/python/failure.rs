@@ -1,18 +1,14 @@
 //! Messages and crash logs, cut down to what is the same for every program that has the same trouble.
 
-use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustix::process::Signal;
+
+use crate::mlir::{ending, regex};
 
 const LONGEST_MESSAGE: usize = 200;
 const SIGNATURE_FRAMES: usize = 3;
-
-pub(crate) fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is a valid literal")
-}
 
 /// The message with its types, shapes, layouts and numbers replaced by `_`. `file.cc:12` and `32-bit` stay.
 pub(crate) fn without_particulars(message: &str) -> String {
@@ -38,7 +34,9 @@ pub(crate) fn without_particulars(message: &str) -> String {
 /// It is the failed check, else the top frames of the stack, else just the signal and the stage.
 pub(crate) fn crash_signature<'a>(status: ExitStatus, stage: &str, log: &'a str) -> (String, Option<&'a str>) {
     static FATAL: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r"(?m)^F\d{4} [\d:. ]+(?<check>\S+\] .*)|^.*?(?<other>(LLVM ERROR: |Assertion `|what\(\): ).*)")
+        regex(
+            r"(?m)^(F\d{4} [\d:. ]+|[-\d:. ]+ F )(\S*/)?(?<check>\S+\] .*)|^.*?(?<other>(LLVM ERROR: |Assertion `|what\(\): ).*)",
+        )
     });
     static FRAME: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?m)^(?:PC:)?\s+@\s+0x[[:xdigit:]]+ .*?((?:mlir|xla)::\S+)"));
@@ -46,15 +44,39 @@ pub(crate) fn crash_signature<'a>(status: ExitStatus, stage: &str, log: &'a str)
         let cause = fatal.name("check").or(fatal.name("other")).map_or("", |cause| cause.as_str());
         return (without_particulars(cause), fatal.get(0).map(|line| &log[line.start()..]));
     }
-    let signals =
-        [(Signal::SEGV, "SIGSEGV"), (Signal::ABORT, "SIGABRT"), (Signal::FPE, "SIGFPE"), (Signal::TRAP, "SIGTRAP")];
-    let named = signals.iter().find(|(signal, _)| status.signal() == Some(signal.as_raw()));
-    let end = named.map_or_else(|| status.to_string(), |(_, name)| (*name).to_owned());
+    let end = ending(status);
     let frames: Vec<&str> =
         FRAME.captures_iter(log).take(SIGNATURE_FRAMES).map(|frame| frame.extract::<1>().1[0]).collect();
     match FRAME.find(log) {
         Some(top) => (format!("{end} in {}", frames.join(" < ")), Some(&log[top.start()..])),
         None if stage.is_empty() => (end, None),
         None => (format!("{end} in {stage}"), None),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+
+    fn signature(signal: i32, log: &str) -> String {
+        crash_signature(ExitStatus::from_raw(signal), "a-pass", log).0
+    }
+
+    #[test]
+    fn a_failed_check_reads_the_same_in_both_log_formats() {
+        for head in ["F0000 00:00:17982.004425   31905 ", "2025-01-02 17:35:03.236399: F external/xla/"] {
+            let log =
+                format!("a warning\n{head}array.h:304] Check failed: n == size() (1 vs. 24) \n  @ 0x7f mlir::f()");
+            assert_eq!(signature(6, &log), "array.h:304] Check failed: n == size() (_ vs. _)");
+        }
+    }
+
+    #[test]
+    fn other_deaths_are_named_by_frames_or_else_by_the_stage() {
+        let log = "PC: @     0x7f12  (unknown)  mlir::a()\n    @ 0x7f34   1904  Handler()\n    @ 0x7f56   96  xla::b()";
+        assert_eq!(signature(11, log), "SIGSEGV in mlir::a() < xla::b()");
+        assert_eq!(signature(11, ""), "SIGSEGV in a-pass");
     }
 }

@@ -5,5 +5,5 @@ mod failure;
 mod worker;
 
 pub(crate) use environment::Environment;
-pub(crate) use failure::{crash_signature, regex, without_particulars};
+pub(crate) use failure::{crash_signature, without_particulars};
 pub(crate) use worker::{Failure, Launch, Pool, Reply};

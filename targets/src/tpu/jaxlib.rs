@@ -1,14 +1,16 @@
 //! jaxlib's copy of MLIR: the verifier of every TPU target, and the compiler of `mosaic`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use plumbline_ir::OpKind;
 use plumbline_ir::versions::{Change, Difference, Spelling, When, differences};
-use plumbline_ir::{Dialect, OpKind};
 use serde_json::{Value, json};
 
 use super::release::Release;
 use super::script::{MOSAIC_CONTEXT, OFFLINE};
+use crate::mlir::spelling_from;
 use crate::python::{Launch, Pool, Reply};
 use crate::{Cancel, TargetError};
 
@@ -76,36 +78,22 @@ impl Jaxlib {
         let former = |row: &Difference| if let Change::Renamed(then) = row.change { Some(then) } else { None };
         let names: Vec<&str> = OpKind::all().map(OpKind::name).chain(differences().iter().filter_map(former)).collect();
         let cases: Vec<Value> = names.iter().map(|name| json!({ "op": name })).collect();
-        let replies = names.into_iter().zip(self.pool.ask(&cases, PROBE_TIME)?);
-        let known: Vec<&str> = replies
-            .filter(|(_, reply)| matches!(reply, Reply::Done(text) if text == "True"))
-            .map(|(name, _)| name)
-            .collect();
-        let has_dialect = |dialect: Dialect| dialect.ops().iter().any(|op| known.contains(&op.name()));
-        let mut missing: Vec<OpKind> = OpKind::all().filter(|op| !known.contains(&op.name())).collect();
-        let mut rows = Vec::new();
-        for row in differences().iter().filter(|row| row.ops.iter().any(|op| has_dialect(op.dialect()))) {
-            let applies = match row.when {
-                When::OpMissing => {
-                    row.ops.iter().any(|op| missing.contains(op))
-                        && former(row).is_none_or(|name| known.contains(&name))
-                }
-                When::ProbeFails { program, expect } => {
-                    let reply = self.ask(json!({ "text": program, "print": "generic" }))?;
-                    !matches!(reply, Reply::Done(text) if text.contains(expect))
-                }
-                When::Before(number @ FIRST_JAXLIB_NUMBER..) => release.number() < number,
-                When::Before(major) => release.mlir_version() < major,
-            };
-            if applies {
-                if matches!(row.when, When::OpMissing)
-                    && matches!(row.change, Change::Renamed(_) | Change::Respelled { .. })
-                {
-                    missing.retain(|op| !row.ops.contains(op));
-                }
-                rows.push(row);
-            }
-        }
-        Ok(Spelling::new(rows, missing))
+        let answers = names.into_iter().zip(self.pool.ask(&cases, PROBE_TIME)?);
+        let yes = Reply::Done("True".to_owned());
+        let known: BTreeSet<&str> = answers.filter(|(_, reply)| *reply == yes).map(|(name, _)| name).collect();
+
+        let has_dialect = |op: &OpKind| op.dialect().ops().iter().any(|op| known.contains(op.name()));
+        let probe = |row: &Difference| match row.when {
+            When::ProbeFails { program, .. } if row.ops.iter().any(has_dialect) => Some(program),
+            _ => None,
+        };
+        let programs: Vec<&str> = differences().iter().filter_map(probe).collect();
+        let cases: Vec<Value> = programs.iter().map(|text| json!({ "text": text, "print": "generic" })).collect();
+        let text = |reply| if let Reply::Done(text) = reply { text } else { String::new() };
+        let printed = programs.into_iter().zip(self.pool.ask(&cases, PROBE_TIME)?.into_iter().map(text)).collect();
+
+        let before =
+            |version| version > if version < FIRST_JAXLIB_NUMBER { release.mlir_version() } else { release.number() };
+        Ok(spelling_from(OpKind::all(), &|name| !known.contains(name), &printed, &before))
     }
 }

@@ -128,7 +128,9 @@ impl TpuTarget {
         let batch = Batch { programs: &[program], pipeline, goal: Goal::Compile, timeout: COMPARISON_TIME };
         let failure = |route| {
             self.compile_by(route, &batch).map(|mut outcomes| match outcomes.pop() {
-                Some(Outcome::InternalError(cause) | Outcome::Crash { signature: cause, .. }) => Some(cause),
+                Some(Outcome::InternalError(cause) | Outcome::Crash { signature: cause, .. }) => {
+                    cause.lines().next().map(str::to_owned)
+                }
                 _ => None,
             })
         };

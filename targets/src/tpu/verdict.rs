@@ -8,7 +8,11 @@ use regex::Regex;
 
 use super::kernel::entry;
 use crate::Outcome;
-use crate::python::{Failure, regex, without_particulars};
+use crate::mlir::regex;
+use crate::python::{Failure, without_particulars};
+
+const QUOTED_LINES: usize = 20;
+const QUOTED_WIDTH: usize = 600;
 
 /// The sentence that says what went wrong, without the wrappers and locations around it.
 fn core(message: &str) -> &str {
@@ -33,8 +37,8 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
         regex(concat!(
             r"(?i)not (\w+ )?(implemented|supported)|unimplemented|unsupported|(not|n't) support|only\b.*\b(support|implement)",
             r"|support\w* only|RESOURCE_EXHAUSTED|cannot statically prove",
-            // Older releases say this of a cast between two widths that they have no rule for.
-            r"|Generic elementwise rule can't change element type width",
+            // Older releases say these of a cast between two widths that they have no rule for.
+            r"|Generic elementwise rule can't change element type width|Mismatched bitwidth in elementwise",
         ))
     });
     let core = core(&failure.message);
@@ -58,7 +62,9 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
     {
         Outcome::Refused(message)
     } else {
-        Outcome::InternalError(message)
+        // The first line names the cause. The compiler's own words follow, for whoever reads the report.
+        let said = failure.message.lines().take(QUOTED_LINES).map(|line| line.chars().take(QUOTED_WIDTH).collect());
+        Outcome::InternalError([message, String::new()].into_iter().chain(said).collect::<Vec<_>>().join("\n"))
     }
 }
 
@@ -88,7 +94,12 @@ mod tests {
     use super::*;
 
     fn judge(exception: &str, message: &str) -> Outcome {
-        outcome(&Failure { stage: "a-pass".to_owned(), exception: exception.to_owned(), message: message.to_owned() })
+        match outcome(&Failure { stage: "a-pass".into(), exception: exception.into(), message: message.into() }) {
+            Outcome::InternalError(text) => {
+                Outcome::InternalError(text.strip_suffix(message).unwrap().trim_end().to_owned())
+            }
+            other => other,
+        }
     }
 
     fn from_libtpu(message: &str) -> Outcome {

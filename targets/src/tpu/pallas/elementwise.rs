@@ -12,6 +12,8 @@ fn template(op: &Op) -> Option<&'static str> {
         "andi" => "$0 & $1",
         "ori" => "$0 | $1",
         "xori" => "$0 ^ $1",
+        "addi" | "subi" if to_mask => "$0 ^ $1",
+        "muli" if to_mask => "$0 & $1",
         "select" => "jnp.where($0, $1, $2)",
         "extui" | "uitofp" if from_mask => "$0.astype(@)",
         "extsi" if from_mask => "-$0.astype(@)",

@@ -61,7 +61,7 @@ pub(super) fn call(module: &Module) -> Result<String, String> {
 }
 
 fn space(ty: &Type) -> Option<&'static str> {
-    match ty.shaped().filter(|shaped| shaped.layout.is_none())?.space.as_ref()?.body()? {
+    match ty.shaped().filter(|shaped| shaped.layout.is_none())?.space.as_ref().map_or(Some("vmem"), Attr::body)? {
         "vmem" => Some("pltpu.VMEM"),
         "smem" => Some("pltpu.SMEM"),
         _ => None,

@@ -13,6 +13,9 @@ const TO_TENSOR: &[&str] = &["tosa.concat", "tosa.pad", "tosa.reshape", "tosa.sl
 const TO_SCF: &[&str] = &["tosa.cond_if", "tosa.while_loop", "tosa.scatter"];
 const TO_ARITH: &[&str] = &["tosa.const", "tosa.apply_scale"];
 
+const EXTENSIONS: &str = "int16,int4,bf16,controlflow,doubleround,inexactround";
+const ATTACH_TARGET: &str = "tosa-attach-target{profiles=pro_int,pro_fp extensions=int16,int4,bf16,controlflow,doubleround,inexactround level=8k}";
+
 /// What `tosa-to-linalg` lowers: all that no other pass does.
 static TO_LINALG: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let others = [NAMED, TO_TENSOR, TO_SCF, TO_ARITH, &["tosa.yield"]].concat();
@@ -26,6 +29,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         &["tosa-to-scf", "tosa-optional-decompositions", "tosa-to-linalg-named", "tosa-to-linalg", "tosa-to-tensor"];
     let to_arith =
         |triggers| lowers("tosa-to-arith", triggers).always("include-apply-rescale", &["true"]).switch("use-32-bit");
+    let validate = || unjudged("tosa-validate", ANY).always("strict-op-spec-alignment", &["true"]);
     vec![
         optimises("tosa-infer-shapes", ANY),
         optimises("tosa-layerwise-constant-fold", &["tosa.transpose", "tosa.reduce", "tosa.reciprocal"])
@@ -38,7 +42,13 @@ pub(super) fn passes() -> Vec<PassDef> {
         unjudged("tosa-convert-integer-type-to-signless", ANY).weight(1),
         unjudged("tosa-narrow-i64-to-i32", ANY).switch("aggressive-rewrite").switch("convert-function-boundaries"),
         unjudged("tosa-narrow-f64-to-f32", ANY).switch("aggressive-rewrite").switch("convert-function-boundaries"),
-        unjudged("tosa-validate", ANY).switch("strict-op-spec-alignment"),
+        // With these settings it is held to the specification. They were its own options before they were a pass's.
+        validate().after(&[ATTACH_TARGET]).weight(10),
+        validate()
+            .always("profile", &["pro_int,pro_fp"])
+            .always("extension", &[EXTENSIONS])
+            .always("level", &["8k"])
+            .weight(4),
         lowers("tosa-to-linalg", &TO_LINALG).after(BEFORE_LINALG).weight(35),
         lowers("tosa-to-linalg-named", NAMED).switch("prefer-conv2d-kernel-layout-hwcf").weight(25),
         lowers("tosa-to-tensor", TO_TENSOR).weight(15),

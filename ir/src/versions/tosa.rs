@@ -94,6 +94,16 @@ pub(super) fn differences() -> Vec<Difference> {
             Lacks(|op| op.operands.iter().take(2).any(|value| value.ty.static_dims().is_none())),
         ),
         row(CONVOLUTIONS, Before(18), Lacks(|op| op.is_set("local_bound"))),
+        row(&[Reshape, Pad], Before(21), Lacks(|op| op.types().any(|ty| ty.rank().is_none()))),
+        row(
+            &[AvgPool2d],
+            Before(21),
+            Lacks(|op| {
+                op.ty("output").is_some_and(|ty| {
+                    !matches!((ty.float(), ty.width()), (Some(_), Some(16 | 32)) | (None, Some(8 | 16)))
+                })
+            }),
+        ),
         row(Tosa::ALL, Before(17), Lacks(beyond_release_16)),
         row(&[Cast], Before(22), NoRule("same-shape")),
     ];

@@ -69,7 +69,11 @@ fn an_installation_that_fails_or_is_stopped_leaves_no_environment() {
     for (ending, said) in [("echo no room >&2; exit 1", "no room"), ("kill -INT $PPID; sleep 600", "")] {
         let folder = tempdir().unwrap();
         let python = folder.path().join("python");
-        fs::write(&python, format!("#!/bin/sh\n[ $2 = -c ] && exec echo 12\nmkdir -p $4/bin && touch begun\n{ending}\n")).unwrap();
+        fs::write(
+            &python,
+            format!("#!/bin/sh\n[ $2 = -c ] && exec echo 12\nmkdir -p $4/bin && touch begun\n{ending}\n"),
+        )
+        .unwrap();
         fs::set_permissions(&python, fs::Permissions::from_mode(0o755)).unwrap();
         let mut install = plumbline("targets install mosaic@0.4.34 --base-python ./python", folder.path());
         let output = install.env("PLUMBLINE_CACHE", folder.path()).output().unwrap();
@@ -125,7 +129,8 @@ fn killing_workers_changes_nothing(target: &str, cases: u32, pause: Duration) {
         plumbline(&args, folder.path()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
     };
     let result = |out| -> Value {
-        let summary: Value = serde_json::from_slice(&fs::read(folder.path().join(out).join("summary.json")).unwrap()).unwrap();
+        let summary: Value =
+            serde_json::from_slice(&fs::read(folder.path().join(out).join("summary.json")).unwrap()).unwrap();
         let found: Vec<_> = findings(&summary).iter().map(|finding| [&finding["id"], &finding["hits"]]).collect();
         assert!(summary["complete"] == true && !found.is_empty(), "{summary}");
         serde_json::json!([found, summary["cases"], summary["skipped"]])

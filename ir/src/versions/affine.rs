@@ -49,6 +49,9 @@ pub(super) fn differences() -> Vec<Difference> {
             ProbeFails { program: delinearize, expect: "static_basis" },
             Respelled { read: mark_basis_dynamic, write: basis_to_operands },
         ),
+        // In every release `disjoint` is a property and no attribute: it prints as `false` when it is not set, and
+        // counts only inside `<{..}>`.
+        row(&[LinearizeIndex], Before(u32::MAX), Respelled { read: drop_unset_disjoint, write: as_properties }),
         row(&[Apply], Before(21), NoRule("dimension-as-symbol")),
         row(
             &[Parallel],
@@ -87,6 +90,16 @@ fn renumber(op: &mut Op, from: &[&str], to: &[&str]) -> Option<()> {
         |old: i64| to.iter().position(|kind| from.get(old as usize) == Some(kind)).map(|new| Attr::i64(new as i64));
     let kinds: Vec<Attr> = op.ints("reductions")?.into_iter().map(number).collect::<Option<_>>()?;
     op.attrs.set("reductions", Attr::array(kinds));
+    Some(())
+}
+
+fn drop_unset_disjoint(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    op.attrs.retain(|name, value| name != "disjoint" || *value != Attr::bool(false));
+    Some(())
+}
+
+fn as_properties(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    op.properties = Some(Attr::Dict(std::mem::take(&mut op.attrs)));
     Some(())
 }
 

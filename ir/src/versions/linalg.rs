@@ -23,6 +23,7 @@ pub(super) fn differences() -> Vec<Difference> {
         // The value used to be converted.
         row(&[Fill], Before(22), NoRule("scalar-value")),
         row(&nests, Before(19), NoRule("tensors-or-memrefs")),
+        row(&[Pack, Unpack], Before(20), NoRule("tile-shape")),
         row(&[Pack, Unpack], Before(22), NoRule("packed-shape")),
     ]
 }

@@ -72,7 +72,7 @@ fn softmax(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     b.emit(Op::new(kind, &operands).with_attr("dimension", dimension), &results).map(drop)
 }
 
-/// A pack, an unpack, or one after the other with much the same tiles.
+/// A pack, an unpack, or one after the other with the same tiles.
 fn relayout(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let site = Site::of_tensors(b);
     let seed = site.seed.clone().filter(|seed| seed.ty.rank() > Some(0) && !b.sizes(seed).contains(&0));
@@ -84,18 +84,17 @@ fn relayout(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let tile = |&dim: &i64| (dim as usize, b.one_of([2, 1, 3, 4, sizes[dim as usize], sizes[dim as usize]]));
     let mut packing = Packing { tiles: tiled.iter().map(tile).collect(), outer: (0..sizes.len()).collect() };
     let (mut packs, mut source) = (kind == Linalg::Pack.into(), None);
-    for round in 0..b.one_of([1, 2]) {
-        if round == 0 && b.chance(50) {
-            b.shuffle(&mut packing.outer);
+    if b.chance(50) {
+        b.shuffle(&mut packing.outer);
+    }
+    let (mut shown, mut dynamic) = (packing.clone(), Vec::<Value>::new());
+    for (_, size) in &mut shown.tiles {
+        if b.chance(b.profile.dynamic_percent / 2) {
+            dynamic.push(b.argument_with(&plumbline_ir::Type::Index, |_| Attr::index(*size))?);
+            *size = DYNAMIC;
         }
-        let mut shown = packing.clone();
-        let mut dynamic: Vec<Value> = Vec::new();
-        for (_, size) in &mut shown.tiles {
-            if source.is_none() && b.chance(b.profile.dynamic_percent / 2) {
-                dynamic.push(b.index_between(*size, *size)?);
-                *size = DYNAMIC;
-            }
-        }
+    }
+    for _ in 0..b.one_of([1, 2]) {
         let (plain, packed) =
             ((dims.clone(), sizes.clone()), (shown.packed_shape(&dims), packing.packed_shape(&sizes)));
         let (from, to) = if packs { (plain, packed) } else { (packed, plain) };

@@ -66,6 +66,11 @@ pub(super) fn declare(def: OpDef) -> OpDef {
             let dynamic = op.ints("static_inner_tiles")?.iter().filter(|&&size| size == DYNAMIC).count();
             Some(dynamic == op.group("inner_tiles").len())
         })
+        .rule("tile-shape", "a static tile size is static in the packed type", |op, _| {
+            let ((plain, packed), tiles) = (sides(op)?, Packing::of(op)?.tiles);
+            let inner = packed.dims()?.get(plain.rank()?..).filter(|inner| inner.len() == tiles.len())?;
+            Some(inner.iter().zip(tiles).all(|(&size, (_, tile))| size != DYNAMIC || tile == DYNAMIC))
+        })
         .rule("packed-shape", "the packed shape counts the tiles, then gives their sizes", |op, _| {
             let (plain, packed) = sides(op)?;
             let wanted = packed.with_dims(&Packing::of(op)?.packed_shape(plain.dims()?));

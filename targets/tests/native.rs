@@ -77,6 +77,13 @@ const STRIDED_COPY: &str = "func.func @main(%m: memref<2x?xi8, strided<[?, 2], o
   return
 }
 memref.global @malloc : memref<2x2xi8> = dense<[[1, 2], [3, 4]]>";
+const WIDE_COPY: &str = "func.func @main(%t: tensor<4xi91>) -> i91 {
+  %last = arith.constant 3 : index
+  %empty = tensor.empty() : tensor<5xi91>
+  %copy = tensor.insert_slice %t into %empty[0] [4] [1] : tensor<4xi91> into tensor<5xi91>
+  %x = tensor.extract %copy[%last] : tensor<5xi91>
+  return %x : i91
+}";
 const TO_BF16: &str = "func.func @main(%x: f64) -> bf16 { %y = arith.truncf %x : f64 to bf16 return %y : bf16 }";
 const DIVIDE: &str = "func.func @main(%x: i32, %y: i32) -> i32 { %z = arith.divsi %x, %y : i32 return %z : i32 }";
 
@@ -98,12 +105,14 @@ fn programs_that_die_leave_the_others_running() {
         Case::new(STRIDED_COPY, &[&["dense<[[0, 0], [0, 0]]>"]]),
         // Just above the middle between two values, by less than f32 can hold.
         Case::new(TO_BF16, &[&["0x3FF0100000000001"], &["0x3FF0100000000000"]]),
+        Case::new(WIDE_COPY, &[&["dense<[1, 2, 3, -4]>"]]),
         Case::new(tosa, &[&["dense<[1, -2]>"]]),
     ];
     let expected = [
         returned("i32", &["3", "-3"]),
         returned("tensor<2x2xi8>", &["dense<[[1, 2], [3, 4]]>"]),
         returned("bf16", &["0x3F81", "0x3F80"]),
+        returned("i91", &["-4"]),
         returned("tensor<2xi32>", &["dense<[2, -4]>"]),
     ];
     for target in releases() {
@@ -128,6 +137,7 @@ fn a_native_reproducer_runs_by_itself() {
     let cases = [
         (Case::new(DIVIDE, &[&["-7", "2"]]), "fffffffd \n"),
         (Case::new(STRIDED_COPY, &[&["dense<[[0, 0], [0, 0]]>"]]), "2x2x1 2 3 4 \n"),
+        (Case::new(WIDE_COPY, &[&["dense<[1, 2, 3, -4]>"]]), "7ffffff:fffffffffffffffc \n"),
         (Case::new(tensor, &[&["dense<[0.5, 1.0]>"]]), "2x3f80 4000 \n"),
     ];
     for target in releases() {

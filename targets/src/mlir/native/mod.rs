@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use plumbline_ir::{Module, Pipeline, Signature};
+use plumbline_ir::{Module, Pass, Pipeline, Signature};
 
 use self::harness::{DECLARATIONS, DRIVER};
 use self::link::{Unit, link};
@@ -30,6 +30,8 @@ use crate::{Execution, Reproducer, Run, TargetError};
 
 /// The most programs in one run of the runner. One that LLVM cannot compile costs a search among them.
 const LINKED: usize = 64;
+/// Sizes are folded before the runner sets the host's layout, and LLVM's default one makes an `i80` too small.
+const DATA_LAYOUT: &str = "e-i64:64-i128:128";
 const SIGALRM: i32 = 14;
 
 /// The runner that belongs to the tool: the one beside it, with the same suffix.
@@ -131,7 +133,10 @@ impl Mlir {
         let file = format!("{text}{main}\n{}", self.runtime(&words, text.contains("bf16"), copies));
 
         let opt = |flags: Vec<String>| [vec![self.command.clone()], self.tool.args.clone(), flags].concat();
-        let mut stages = vec![opt(self.flags(&level.pipeline(&self.info))?)];
+        let mut lowering = level.pipeline(&self.info);
+        let set_layout = Pass::new("set-llvm-module-datalayout", &format!("data-layout={DATA_LAYOUT}"));
+        lowering.passes.extend(self.info.passes.contains_key(&set_layout.name).then_some(set_layout));
+        let mut stages = vec![opt(self.flags(&lowering)?)];
         if !pipeline.is_empty() {
             stages.insert(0, opt(self.flags(pipeline)?));
         }
@@ -220,7 +225,8 @@ struct Runner {
 impl Runner {
     fn run(&self, programs: &[Lowered<'_>], executions: &mut [Execution]) -> Result<(), TargetError> {
         let seconds = self.timeout.as_secs().clamp(1, 3600) + 1;
-        let mut text = link(&self.runtime, programs.iter().map(|program| &program.unit));
+        let mut text = format!("module attributes {{llvm.data_layout = \"{DATA_LAYOUT}\"}} {{\n");
+        text += &link(&self.runtime, programs.iter().map(|program| &program.unit));
         _ = writeln!(text, "llvm.func @main() {{\n%seconds = llvm.mlir.constant({seconds} : i32) : i32");
         for Lowered { at, .. } in programs {
             _ = writeln!(text, "%child{at} = llvm.call @plumbline_fork(%seconds) : (i32) -> i1");
@@ -228,7 +234,7 @@ impl Runner {
             _ = writeln!(text, "llvm.call @{DRIVER}.{at}() : () -> ()\nllvm.call @plumbline_exit() : () -> ()");
             _ = writeln!(text, "llvm.return\n^after{at}:");
         }
-        text += "llvm.return\n}\n";
+        text += "llvm.return\n}\n}\n";
         let limits =
             Limits { rounds: programs.len() as u32, ..Limits::new(PROBE_TIME.max(Duration::from_secs(2 * seconds))) };
         let ran = self.tool.run(&[], text.as_bytes(), limits)?;

@@ -87,6 +87,14 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&[Extract, Insert], Before(21), NoRule("scalar-not-0d")),
         row(&[Load, Store], Before(21), NoRule("base-rank")),
         row(&[Mask], Before(21), NoRule("yields-results")),
+        row(&[Mask], Before(21), Lacks(|op| first_inside(op).is_some_and(only_broadcasts))),
+        // Most ops had not yet been taught about scalable dimensions.
+        row(Vector::ALL, Before(18), Lacks(|op| op.types().any(Type::is_scalable))),
+        row(&[ToElements], Before(22), Lacks(|op| op.types().any(Type::is_scalable))),
+        row(&[Broadcast], Before(21), NoRule("scalable-dims")),
+        row(&[ShapeCast], Before(21), NoRule("scalable-count")),
+        row(&[FromElements], Before(21), NoRule("dest-type")),
+        row(&[ExpandLoad, CompressStore], Before(21), NoRule("mask-type")),
         row(
             &[&[Load, Store, Gather, Scatter], MASKED].concat(),
             Before(22),
@@ -120,16 +128,24 @@ fn default_in_bounds(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
     Some(())
 }
 
+fn first_inside(op: &Op) -> Option<&Op> {
+    op.block(0)?.ops.first()
+}
+
+fn only_broadcasts(op: &Op) -> bool {
+    Transfer::of(op).is_some_and(|transfer| transfer.mask_order().is_empty())
+}
+
 fn masks_more_than_16_does(op: &Op) -> bool {
-    let first = op.block(0).and_then(|block| block.ops.first());
-    first.is_some_and(|first| [Yield, Contract, OuterProduct, Gather].iter().any(|&lacking| first.is(lacking)))
+    first_inside(op)
+        .is_some_and(|first| [Yield, Contract, OuterProduct, Gather].iter().any(|&lacking| first.is(lacking)))
 }
 
 /// A broadcast dimension had to be in bounds, and a mask needed a dimension that is not one.
 fn broadcasts_beyond_19(op: &Op) -> bool {
     let (Some(transfer), Some(in_bounds)) = (Transfer::of(op), op.ints("in_bounds")) else { return false };
     transfer.dims.iter().zip(in_bounds).any(|(dim, in_bounds)| dim.is_none() && in_bounds == 0)
-        || (op.ty("mask").is_some() && transfer.mask_order().is_empty())
+        || (op.ty("mask").is_some() && only_broadcasts(op))
 }
 
 fn has_poison_index(op: &Op) -> bool {

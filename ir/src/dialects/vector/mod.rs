@@ -41,7 +41,12 @@ dialect! {
         .rule("trailing-dims", "each dimension of `source` is 1 or equals the matching trailing one of the result", |op, _| {
             let (from, to) = (dims_of(op, "source")?, dims_of(op, "vector")?);
             let mut pairs = from.iter().rev().zip(to.iter().rev());
-            Some(from.len() <= to.len() && pairs.all(|(from, to)| from == to || *from == Dim::fixed(1)))
+            Some(from.len() <= to.len() && pairs.all(|(from, to)| from.size == to.size || from.size == 1))
+        })
+        .rule("scalable-dims", "only a fixed dimension of 1 stretches, or becomes scalable", |op, _| {
+            let (from, to) = (dims_of(op, "source")?, dims_of(op, "vector")?);
+            let mut pairs = from.iter().rev().zip(to.iter().rev()).filter(|(from, to)| from.scalable || to.scalable);
+            Some(pairs.all(|(from, to)| from == to || *from == Dim::fixed(1)))
         }),
     Extract "extract" => positioned(op().operand("source", VECTOR).result("result", SCALAR_OR_VECTOR))
         .custom_syntax(syntax::extract)
@@ -68,7 +73,8 @@ dialect! {
             Some(op.ty("dest")?.element_count() == Some(op.operands.len()))
         }),
     ToElements "to_elements" => op()
-        .operand("source", FIXED)
+        // The description rules out scalable vectors, but the declaration was widened to take them.
+        .operand("source", VECTOR)
         .results("elements", ANY)
         .infer(|op| {
             let source = op.ty("source")?;

@@ -162,7 +162,3 @@ pub(crate) fn remove_operand(op: &mut Op, position: usize) -> Option<Value> {
 pub(crate) fn entry_block(op: &mut Op, region: usize) -> Option<&mut Block> {
     op.regions.get_mut(region)?.blocks.first_mut()
 }
-
-pub(crate) fn is_kernel(function: &Op) -> bool {
-    function.attrs.get("dimension_semantics").is_some()
-}

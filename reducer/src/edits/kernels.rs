@@ -2,6 +2,7 @@
 
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::tpu::kernel::{is_kernel, scratch_count};
 use plumbline_ir::{Attr, Op, OpKind, Type, Value};
 
 use super::Edits;
@@ -14,7 +15,7 @@ impl Edits<'_> {
     /// Stores an intermediate vector as the kernel's output, and stops there.
     pub(super) fn early_stores(&mut self) {
         for site in self.base.sites.iter().filter(|site| site.is_outermost() && site.is_work()) {
-            let Some(kernel) = site.function.filter(|function| tree::is_kernel(function)) else { continue };
+            let Some(kernel) = site.function.filter(|function| is_kernel(function)) else { continue };
             for value in site.op.results.iter().filter(|value| value.ty.is_vector()) {
                 self.add(("store", value.id), move |draft| store_after(draft, site, kernel, value));
             }
@@ -22,7 +23,7 @@ impl Edits<'_> {
     }
 
     pub(super) fn kernel_signatures(&mut self) {
-        for kernel in self.base.case.module.functions().filter(|function| tree::is_kernel(function)) {
+        for kernel in self.base.case.module.functions().filter(|function| is_kernel(function)) {
             let parameters = kernel.block(0).map_or(&[][..], |entry| &entry.args);
             let indices = parameters.iter().take_while(|parameter| !parameter.ty.is_memref()).count();
             self.add(("drop-grid", kernel.offset), move |draft| {
@@ -34,7 +35,7 @@ impl Edits<'_> {
             for (position, parameter) in parameters.iter().enumerate().skip(indices) {
                 self.add(("drop-buffer", parameter.id), move |draft| {
                     let op = draft.op(kernel.offset)?;
-                    let (prefetched, scratch) = (count(op, "scalar_prefetch"), count(op, "scratch_operands"));
+                    let (prefetched, scratch) = (prefetch_count(op), scratch_count(op));
                     if position - indices < prefetched {
                         op.attrs.set("scalar_prefetch", Attr::i64(prefetched as i64 - 1));
                     } else if parameters.len() - position <= scratch {
@@ -49,8 +50,8 @@ impl Edits<'_> {
     }
 }
 
-fn count(kernel: &Op, name: &str) -> usize {
-    kernel.int(name).and_then(|count| usize::try_from(count).ok()).unwrap_or(0)
+fn prefetch_count(kernel: &Op) -> usize {
+    kernel.int("scalar_prefetch").and_then(|count| usize::try_from(count).ok()).unwrap_or(0)
 }
 
 fn store_after(draft: &mut Draft<'_>, site: &Site<'_>, kernel: &Op, value: &Value) -> Option<()> {
@@ -65,7 +66,7 @@ fn store_after(draft: &mut Draft<'_>, site: &Site<'_>, kernel: &Op, value: &Valu
     }
     // The last buffer before the scratch ones is an output. Its earlier uses go, since nothing defines it any more.
     let parameters = &kernel.block(0)?.args;
-    let position = parameters.len().checked_sub(count(kernel, "scratch_operands").checked_add(1)?)?;
+    let position = parameters.len().checked_sub(scratch_count(kernel).checked_add(1)?)?;
     let output = draft.module.new_value(parameters[position].ty.with_dims(dims).with_elem(value.ty.elem().clone()));
     let origin = draft.module.new_value(Type::Index);
     tail.push(constants::define(&origin, &Attr::index(0), None)?);

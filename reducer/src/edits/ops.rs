@@ -2,6 +2,7 @@
 
 use plumbline_ir::decl::{Arity, AttrKind};
 use plumbline_ir::dialects::scf::Scf;
+use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Op, OpKind};
 
 use super::Edits;
@@ -101,7 +102,7 @@ impl Edits<'_> {
 
 fn optional_attributes(op: &Op) -> impl Iterator<Item = (&str, &Attr)> {
     let required = |name| op.def().and_then(|def| def.attr_def(name)).is_some_and(|attr| attr.required);
-    op.attrs.iter().filter(move |&(name, _)| name != "sym_name" && !required(name) && !tree::is_kernel(op))
+    op.attrs.iter().filter(move |&(name, _)| name != "sym_name" && !required(name) && !is_kernel(op))
 }
 
 /// Where the first block has an argument for each operand, that goes too.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use plumbline_ir::decl::{AttrKind, SEGMENT_SIZES};
 use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Op, Shaped, Type, int};
 
 use super::Edits;
@@ -62,7 +63,12 @@ impl Edits<'_> {
         let lanes = types.iter().filter_map(Type::element_count).max().unwrap_or(0).clamp(1, LANES);
         (0..lanes).for_each(|lane| self.change(Change::Lane(lane)));
         self.add("static", make_static);
-        [Change::NoEncoding, Change::NoLayout, Change::NoSpace].into_iter().for_each(|change| self.change(change));
+        self.change(Change::NoEncoding);
+        // A kernel's buffers need their memory spaces and tilings.
+        if !self.base.case.module.functions().any(is_kernel) {
+            self.change(Change::NoLayout);
+            self.change(Change::NoSpace);
+        }
         let mut sizes = BTreeSet::new();
         for dims in types.iter().filter_map(Type::dims) {
             sizes.extend(

@@ -31,7 +31,9 @@ pub(crate) fn is_plain(op: &Op) -> bool {
 impl Edits<'_> {
     pub(super) fn plainer_ops(&mut self) {
         let simple = |op: &Op| op.regions.is_empty() && !op.results.is_empty() && !is_plain(op);
-        for op in self.base.sites.iter().filter(|site| site.is_work() && simple(site.op)).map(|site| site.op) {
+        // A kernel should stay one that a front end could emit, and none adds masks or sign-extends them.
+        let sites = self.base.sites.iter().filter(|site| site.is_work() && !site.function.is_some_and(is_kernel));
+        for op in sites.map(|site| site.op).filter(|op| simple(op)) {
             let in_tosa = op.name().starts_with("tosa.");
             let kinds = PLAIN.iter().filter(|name| name.starts_with("tosa.") == in_tosa);
             for kind in kinds.filter_map(|name| OpKind::named(name)) {

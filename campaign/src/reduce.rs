@@ -55,12 +55,7 @@ impl Script<'_> {
     fn accepts(&self, module: &Module) -> Result<bool> {
         let Some(text) = (self.print)(module) else { return Ok(false) };
         std::fs::write(self.scratch, text).map_err(Error::io("write", self.scratch))?;
-        Ok(std::process::Command::new(self.path)
-            .arg(self.scratch)
-            .status()
-            .map_err(Error::io("run", self.path))?
-            .code()
-            == Some(self.interesting))
+        Ok(plumbline_targets::run_script(self.path, self.scratch, self.timeout, self.cancel)? == Some(self.interesting))
     }
 }
 

@@ -68,12 +68,10 @@ pub(super) fn eval(kind: Math, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
         Math::FPowI => float_power(op, args),
         Math::Fma => on_floats(op, args, |format, lanes| Ok(float::multiply_add(format, lanes))),
         Math::ClampF => on_floats(op, args, |format, lanes @ [value, low, high]| {
-            // It is documented through a minimum and a maximum, without saying which kind, or in which order.
-            let [v, l, h] = lanes.map(|lane| format.decode(lane.bits));
-            if v.is_nan() || l.is_nan() || h.is_nan() || l > h {
-                return Ok(Lane::UNSPECIFIED.given(&lanes));
-            }
-            Ok(FloatOp::MaxNum.apply(format, FloatOp::MinNum.apply(format, value, high), low))
+            // MLIR 22 documents `maxf(minf(value, min), max)`, which always gives `max`. Only where a true clamp gives
+            // that too is the result beyond doubt.
+            let [value, low, bound] = [value, low, high].map(|lane| format.decode(lane.bits));
+            Ok(if low < bound && bound < value { high } else { Lane::UNSPECIFIED }.given(&lanes))
         }),
         Math::IsFinite => class(|value, _| value.is_finite()),
         Math::IsInf => class(|value, _| value.is_infinite()),

@@ -17,8 +17,22 @@ struct Measured {
 fn campaign(target: &str, extra: &[&str]) -> Result<Measured, Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_plumbline"));
-    command.args(["fuzz", "--target", target, "--dialect", "arith", "--passes=--canonicalize", "--seed", "1", "--jobs", "1", "--time", "20s"]);
-    let mut child = command.args(extra).arg("--out").arg(folder.path()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    command.args([
+        "fuzz",
+        "--target",
+        target,
+        "--dialect",
+        "arith",
+        "--passes=--canonicalize",
+        "--seed",
+        "1",
+        "--jobs",
+        "1",
+        "--time",
+        "20s",
+    ]);
+    let mut child =
+        command.args(extra).arg("--out").arg(folder.path()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let (mut cpu, mut peak_megabytes) = ((0.0, 0.0), 0.0);
     loop {
         let read = |name| std::fs::read_to_string(format!("/proc/{}/{name}", child.id()));
@@ -27,7 +41,9 @@ fn campaign(target: &str, extra: &[&str]) -> Result<Measured, Box<dyn Error>> {
             let second = rustix::param::clock_ticks_per_second() as f64;
             cpu = ((user + system) / second, (children_user + children_system) / second);
         }
-        if let Some(kilobytes) = read("status")?.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()) {
+        if let Some(kilobytes) =
+            read("status")?.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next())
+        {
             peak_megabytes = kilobytes.parse::<f64>()? / 1024.0;
         }
         if child.try_wait()?.is_some() {
@@ -45,7 +61,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (single, batched) = (campaign(&target, &["--batch", "1"])?, campaign(&target, &[])?);
     for (name, run) in [("--batch 1", &single), ("batched", &batched)] {
         let share = 100.0 * run.cpu.0 / (run.cpu.0 + run.cpu.1);
-        println!("{name:10} {:8.1} cases/s, plumbline {share:.0}% of the CPU and {:.0} MB", run.cases / run.seconds, run.peak_megabytes);
+        println!(
+            "{name:10} {:8.1} cases/s, plumbline {share:.0}% of the CPU and {:.0} MB",
+            run.cases / run.seconds,
+            run.peak_megabytes
+        );
     }
     println!("batching is {:.0} times as fast", batched.cases / batched.seconds / (single.cases / single.seconds));
     Ok(())

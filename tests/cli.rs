@@ -33,11 +33,20 @@ fn run_prints_results_and_wraps() {
 
 #[test]
 fn files_as_people_save_them_give_the_same_result() {
-    let located = format!("#l = loc(\"a.py\":1:2)\n!t = i8\nmodule {{\n{}}} loc(#l)\n", ADD.replace(": i8\n  return", ": !t loc(#l) // sum\n  return"));
+    let located = format!(
+        "#l = loc(\"a.py\":1:2)\n!t = i8\nmodule {{\n{}}} loc(#l)\n",
+        ADD.replace(": i8\n  return", ": !t loc(#l) // sum\n  return")
+    );
     let generic = "\"func.func\"() <{function_type = (i8, i8) -> i8, sym_name = \"f\"}> ({\n^bb0(%a: i8, %b: i8):
       %0 = \"arith.addi\"(%a, %b) <{overflowFlags = #arith.overflow<none>}> : (i8, i8) -> i8
       \"func.return\"(%0) : (i8) -> ()\n}) : () -> ()";
-    for text in [&ADD.replace('\n', "\r\n"), &format!("\u{feff}{ADD}"), &located, &format!("// -----\n{ADD}// -----\n"), generic] {
+    for text in [
+        &ADD.replace('\n', "\r\n"),
+        &format!("\u{feff}{ADD}"),
+        &located,
+        &format!("// -----\n{ADD}// -----\n"),
+        generic,
+    ] {
         assert_eq!(desk_with(text).run("run f.mlir --arg 2 --arg 3").exits(0).out, "5 : i8\n", "{text}");
     }
 }
@@ -92,14 +101,20 @@ fn bad_input_exits_2_with_its_cause() {
 #[test]
 fn check_says_how_far_it_looked() {
     let desk = desk_with("func.func @f(%x: i8) -> i8 {\n  %z = arith.xori %x, %x : i8\n  return %z : i8\n}");
-    desk.run("check f.mlir --passes=--canonicalize").exits(0).says("changed the program").says("tried 256 inputs, all that there are");
+    desk.run("check f.mlir --passes=--canonicalize")
+        .exits(0)
+        .says("changed the program")
+        .says("tried 256 inputs, all that there are");
     desk_with(ADD).run("check f.mlir --arg 1 --arg 2").exits(0).says("changed nothing").says("tried 1 input, not all");
     assert!(!desk.path("plumbline-out").exists());
 }
 
 #[test]
 fn a_private_function_is_checked_too() {
-    desk_with(&WIDEN.replace("func @f", "func private @f")).run(&format!("check f.mlir {FAULT}")).exits(1).says("wrong-result");
+    desk_with(&WIDEN.replace("func @f", "func private @f"))
+        .run(&format!("check f.mlir {FAULT}"))
+        .exits(1)
+        .says("wrong-result");
 }
 
 #[test]
@@ -108,7 +123,10 @@ fn a_finding_is_reduced_stored_and_replayed() {
     let summary = desk.run(&format!("check f.mlir {FAULT} --passes=--fold --out out --json")).exits(1).json();
     assert_eq!(summary, serde_json::from_str::<Value>(&desk.read("out/summary.json")).unwrap());
     let finding = &summary["findings"][0];
-    assert_eq!([&finding["kind"], &finding["pass"], &finding["ops"]], [&json!("wrong-result"), &json!("fold"), &json!(["arith.extui"])]);
+    assert_eq!(
+        [&finding["kind"], &finding["pass"], &finding["ops"]],
+        [&json!("wrong-result"), &json!("fold"), &json!(["arith.extui"])]
+    );
     let folder = format!("out/{}", finding["path"].as_str().unwrap());
     assert!(desk.read(&format!("{folder}/report.md")).contains("expected: 1\nactual:   -1"));
     for path in ["out", &folder, &format!("{folder}/case.mlir")] {
@@ -137,7 +155,8 @@ fn a_campaign_finds_a_fault_and_nothing_without_one() {
     let skipped: u64 = summary["skipped"].as_object().unwrap().values().map(|count| count.as_u64().unwrap()).sum();
     assert_eq!((summary["cases"].as_u64().unwrap() + skipped, &summary["complete"]), (1500, &json!(true)));
     let ids = |seed| {
-        let summary = desk.run(&format!("fuzz --ops arith.extui --seed {seed} --cases 2000 {FAULT} --json")).exits(1).json();
+        let summary =
+            desk.run(&format!("fuzz --ops arith.extui --seed {seed} --cases 2000 {FAULT} --json")).exits(1).json();
         summary["findings"].as_array().unwrap().iter().map(|finding| finding["id"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(ids(1).len(), 1);
@@ -148,8 +167,11 @@ fn a_campaign_finds_a_fault_and_nothing_without_one() {
 fn jobs_batches_and_shards_divide_the_same_cases() {
     let desk = Desk::new();
     let counts = |flags: &str| {
-        let summary = desk.run(&format!("fuzz --dialect arith --ops arith.extui --seed 5 --cases 2200 {FAULT} --json {flags}")).json();
-        let hits = summary["findings"].as_array().unwrap().iter().map(|finding| finding["hits"].as_u64().unwrap()).sum();
+        let summary = desk
+            .run(&format!("fuzz --dialect arith --ops arith.extui --seed 5 --cases 2200 {FAULT} --json {flags}"))
+            .json();
+        let hits =
+            summary["findings"].as_array().unwrap().iter().map(|finding| finding["hits"].as_u64().unwrap()).sum();
         [summary["cases"].as_u64().unwrap(), hits]
     };
     let (whole, [first, second]) = (counts("--jobs 1"), ["--shard 0/2", "--shard 1/2"].map(counts));
@@ -163,7 +185,10 @@ fn generate_repeats_itself_and_keeps_its_promises() {
     let line = "generate --seed 3 --count 20 --ops arith.select,scf.for";
     let programs = desk.run(line).exits(0).out;
     assert_eq!(programs, desk.run(line).out);
-    assert_eq!(programs.split("// -----").filter(|text| text.contains("arith.select") && text.contains("scf.for")).count(), 20);
+    assert_eq!(
+        programs.split("// -----").filter(|text| text.contains("arith.select") && text.contains("scf.for")).count(),
+        20
+    );
     desk.write("good.mlir", programs);
     desk.run("verify good.mlir").exits(0);
     desk.write("bad.mlir", desk.run("generate --seed 3 --count 20 --ill-typed").exits(0).out);
@@ -173,7 +198,8 @@ fn generate_repeats_itself_and_keeps_its_promises() {
 #[test]
 fn an_interrupt_leaves_a_valid_folder() {
     let desk = Desk::new();
-    let mut child = desk.command("fuzz --time 1h --jobs 1 --out out").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child =
+        desk.command("fuzz --time 1h --jobs 1 --out out").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     while !desk.path("out/summary.json").exists() {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(20));

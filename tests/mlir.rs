@@ -19,7 +19,10 @@ fn check_reports_each_corpus_bug_on_each_release_that_it_affects() {
     for path in std::fs::read_dir(project("corpus")).unwrap().map(|entry| entry.unwrap().path()) {
         let text = std::fs::read_to_string(&path).unwrap();
         for target in header(&text, "affects").split(' ').filter(|target| target.starts_with("mlir@")) {
-            let summary = Desk::new().run(&format!("check '{}' --target {target} --timeout 5 --json", path.display())).exits(1).json();
+            let summary = Desk::new()
+                .run(&format!("check '{}' --target {target} --timeout 5 --json", path.display()))
+                .exits(1)
+                .json();
             assert_eq!(summary["findings"][0]["kind"], header(&text, "kind"), "{path:?} on {target}");
             checked += 1;
         }
@@ -30,7 +33,11 @@ fn check_reports_each_corpus_bug_on_each_release_that_it_affects() {
 /// How many of the pieces the real verifier accepts.
 fn accepted(desk: &Desk, version: u32, generate: &str) -> usize {
     desk.write("all.mlir", desk.run(&format!("generate --target mlir@{version} --seed 1 {generate}")).exits(0).out);
-    let output = Command::new(format!("mlir-opt-{version}")).args(["--split-input-file", "--mlir-disable-threading"]).arg(desk.path("all.mlir")).output().unwrap();
+    let output = Command::new(format!("mlir-opt-{version}"))
+        .args(["--split-input-file", "--mlir-disable-threading"])
+        .arg(desk.path("all.mlir"))
+        .output()
+        .unwrap();
     assert!(output.status.code().is_some(), "mlir-opt-{version} crashed");
     String::from_utf8_lossy(&output.stdout).matches("@main").count()
 }
@@ -41,7 +48,10 @@ fn real_verifiers_agree_with_the_reference() {
     let desk = Desk::new();
     for version in DEBIAN {
         assert!(accepted(&desk, version, "--count 1000") >= 995, "mlir@{version}");
-        assert!(accepted(&desk, version, "--count 1000 --ill-typed --dialect arith,math,index,func") <= 100, "mlir@{version}");
+        assert!(
+            accepted(&desk, version, "--count 1000 --ill-typed --dialect arith,math,index,func") <= 100,
+            "mlir@{version}"
+        );
     }
 }
 
@@ -49,11 +59,19 @@ fn real_verifiers_agree_with_the_reference() {
 #[ignore = "needs mlir@16"]
 fn a_blind_campaign_finds_both_encoding_bugs_and_they_reproduce_with_mlir_opt_alone() {
     let desk = Desk::new();
-    let summary = desk.run("fuzz --target mlir@16 --dialect arith --passes none --seed 1 --cases 4000 --out out --json").exits(1).json();
+    let summary = desk
+        .run("fuzz --target mlir@16 --dialect arith --passes none --seed 1 --cases 4000 --out out --json")
+        .exits(1)
+        .json();
     let findings = summary["findings"].as_array().unwrap();
     let reproducer_succeeds = |kind: &str, op: &str| {
-        let found = findings.iter().find(|finding| finding["kind"] == kind && finding["id"].to_string().contains(op)).unwrap();
-        Command::new(desk.path(format!("out/{}/repro.sh", found["path"].as_str().unwrap()))).output().unwrap().status.success()
+        let found =
+            findings.iter().find(|finding| finding["kind"] == kind && finding["id"].to_string().contains(op)).unwrap();
+        Command::new(desk.path(format!("out/{}/repro.sh", found["path"].as_str().unwrap())))
+            .output()
+            .unwrap()
+            .status
+            .success()
     };
     assert!(reproducer_succeeds("accepts-invalid", "arith-cast-same-encoding"));
     assert!(!reproducer_succeeds("rejects-valid", ""));
@@ -64,8 +82,14 @@ fn a_blind_campaign_finds_both_encoding_bugs_and_they_reproduce_with_mlir_opt_al
 fn a_crash_is_isolated_blamed_and_reduced_and_its_batch_is_still_judged() {
     let desk = Desk::new();
     let crash = "case \"$*\" in *cse*) if grep -q '\"arith.ori\"(%' \"$t\"; then rm \"$t\"; kill -SEGV $$; fi;; esac";
-    desk.script("opt", &format!("t=$(mktemp -p .); cat > \"$t\"; {crash}; mlir-opt-22 \"$@\" < \"$t\"; s=$?; rm \"$t\"; exit $s"));
-    let summary = desk.run("fuzz --target ./opt --dialect arith --passes '--symbol-dce --cse' --seed 2 --cases 150 --json").exits(1).json();
+    desk.script(
+        "opt",
+        &format!("t=$(mktemp -p .); cat > \"$t\"; {crash}; mlir-opt-22 \"$@\" < \"$t\"; s=$?; rm \"$t\"; exit $s"),
+    );
+    let summary = desk
+        .run("fuzz --target ./opt --dialect arith --passes '--symbol-dce --cse' --seed 2 --cases 150 --json")
+        .exits(1)
+        .json();
     let crash = summary["findings"].as_array().unwrap().iter().find(|finding| finding["kind"] == "crash").unwrap();
     assert_eq!((&crash["pass"], &crash["ops"]), (&"cse".into(), &serde_json::json!(["arith.ori"])));
     assert!(summary["cases"].as_u64() > Some(135));
@@ -76,18 +100,36 @@ fn a_crash_is_isolated_blamed_and_reduced_and_its_batch_is_still_judged() {
 fn bytecode_unknown_custom_syntax_and_crash_reproducers_are_read() {
     let desk = Desk::new();
     let case = project("corpus/arith-index-cast-roundtrip.mlir");
-    assert!(Command::new("mlir-opt-22").args([&case, "--emit-bytecode", "-o"]).arg(desk.path("f.mlirbc")).status().unwrap().success());
+    assert!(
+        Command::new("mlir-opt-22")
+            .args([&case, "--emit-bytecode", "-o"])
+            .arg(desk.path("f.mlirbc"))
+            .status()
+            .unwrap()
+            .success()
+    );
     desk.run("check f.mlirbc --target mlir@22 --arg 70000").exits(1).says("expected 4464");
-    let program: String = std::fs::read_to_string(case).unwrap().lines().filter(|line| !line.starts_with("//")).collect::<Vec<_>>().join("\n");
+    let program: String = std::fs::read_to_string(case)
+        .unwrap()
+        .lines()
+        .filter(|line| !line.starts_with("//"))
+        .collect::<Vec<_>>()
+        .join("\n");
     let foreign = "func.func @g(%x: complex<f32>) -> f32 {\n  %y = complex.abs %x : complex<f32>\n  return %y : f32\n}";
     let pipeline = "{-# external_resources: { mlir_reproducer: { pipeline: \"builtin.module(cse,canonicalize)\", verify_each: true } } #-}";
     desk.write("crash.mlir", format!("{program}\n{foreign}\n{pipeline}\n"));
-    desk.run("check crash.mlir --target mlir@22").exits(1).says("builtin.module(cse,canonicalize)").says("arith.index_cast");
+    desk.run("check crash.mlir --target mlir@22")
+        .exits(1)
+        .says("builtin.module(cse,canonicalize)")
+        .says("arith.index_cast");
 }
 
 #[test]
 #[ignore = "needs mlir@22"]
 fn native_code_agrees_with_the_interpreter() {
-    let summary = Desk::new().run("fuzz --target mlir@22 --dialect index --native 100 --seed 1 --cases 200 --json").exits(0).json();
+    let summary = Desk::new()
+        .run("fuzz --target mlir@22 --dialect index --native 100 --seed 1 --cases 200 --json")
+        .exits(0)
+        .json();
     assert!(summary["native_cases"].as_u64() > Some(180));
 }

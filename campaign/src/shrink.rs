@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use plumbline_ir::{Attr, ValueId, verify};
-use plumbline_oracle::Interpreter;
+use plumbline_ir::{Attr, Op, ValueId, verify};
+use plumbline_oracle::{Interpreter, Stop};
 use plumbline_reducer::{Case, Predicate, reduce};
 use plumbline_reports::Kind;
 use rustc_hash::FxHashMap;
@@ -17,6 +17,8 @@ struct StillFails<'a> {
     judge: Judge<'a>,
     like: &'a Failure,
     deadline: Instant,
+    /// A pass may rightly trip over a program that can never run, so reduction must not turn a sound one into that.
+    keeps_defined: bool,
     /// The error that ended the search, such as an interruption.
     error: Option<Error>,
 }
@@ -30,14 +32,31 @@ pub(crate) fn observe(case: &Case, step_limit: u64) -> FxHashMap<ValueId, Attr> 
     Interpreter::new(&case.module).with_step_limit(step_limit).observe(entry, &input)
 }
 
+/// Whether the entry has undefined behaviour on each of a few inputs.
+fn is_always_undefined(case: &Case) -> bool {
+    let entry = crate::files::entry(&case.module, case.entry.as_deref()).and_then(Op::symbol);
+    let Some(entry) = entry.filter(|_| verify(&case.module).violations.is_empty()) else { return false };
+    let (interpreter, inputs) = (
+        Interpreter::new(&case.module).with_step_limit(20_000),
+        plumbline_generators::inputs(&case.module, entry, &[], 0, 24, 24),
+    );
+    !inputs.sets.is_empty()
+        && inputs.sets.iter().all(|input| matches!(interpreter.run(entry, input), Err(Stop::Undefined(_))))
+}
+
 impl StillFails<'_> {
     /// A wrong result needs a defined program, and the interpreter can say so without troubling the compiler.
     fn is_worth_compiling(&self, case: &Case) -> bool {
-        let defined = |entry: &String| {
-            Interpreter::new(&case.module).with_step_limit(self.judge.step_limit).run(entry, &case.args).is_ok()
+        let run = |entry: &String| {
+            Interpreter::new(&case.module).with_step_limit(self.judge.step_limit).run(entry, &case.args)
         };
-        self.like.kind != Kind::WrongResult
-            || (verify(&case.module).violations.is_empty() && case.entry.as_ref().is_some_and(defined))
+        match self.like.kind {
+            Kind::WrongResult => {
+                verify(&case.module).violations.is_empty()
+                    && case.entry.as_ref().is_some_and(|entry| run(entry).is_ok())
+            }
+            _ => !(self.keeps_defined && is_always_undefined(case)),
+        }
     }
 
     /// Each candidate that hangs or crashes costs a time-out or a process, and those after the first are wasted.
@@ -87,7 +106,13 @@ impl Judge<'_> {
         let timeout = if self.target.info().fixed_pipeline { self.timeout } else { self.timeout.min(patience) };
         let steps = failing.failure.wrong.as_ref().map_or(0, |wrong| wrong.expected.steps);
         let judge = Judge { timeout, step_limit: self.step_limit.min(4 * steps + 100_000), ..*self };
-        let mut predicate = StillFails { judge, like: &failing.failure, deadline, error: None };
+        let mut predicate = StillFails {
+            judge,
+            like: &failing.failure,
+            deadline,
+            keeps_defined: !is_always_undefined(&failing.case),
+            error: None,
+        };
         let reduced =
             contained(|| reduce(failing.case.clone(), &mut predicate)).ok().filter(|reduced| *reduced != failing.case);
         if let Some(error) = predicate.error {

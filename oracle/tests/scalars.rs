@@ -5,7 +5,9 @@ use plumbline_oracle::{Comparison, Evaluation, Interpreter, Stop, compare};
 
 /// Runs `body`, which defines `%r` of type `ty` from the constants `%a` and `%b` of type `of`.
 fn run(a: &str, b: &str, of: &str, body: &str, ty: &str) -> Result<Evaluation, Stop> {
-    let text = format!("func.func @f() -> {ty} {{ %a = arith.constant {a} : {of}  %b = arith.constant {b} : {of}  {body}  return %r : {ty} }}");
+    let text = format!(
+        "func.func @f() -> {ty} {{ %a = arith.constant {a} : {of}  %b = arith.constant {b} : {of}  {body}  return %r : {ty} }}"
+    );
     let module = parse(&text).unwrap();
     assert!(verify(&module).is_well_typed(), "{text}");
     Interpreter::new(&module).with_step_limit(10_000).run("f", &[])
@@ -62,9 +64,30 @@ fn wide_products_casts_and_loops() {
         ("9007199791611905", "0", "i64", "%r = arith.sitofp %a : i64 to f32", "f32", "9007200000000000.0"),
         ("128.0", "0.0", "f32", "%r = arith.fptosi %a : f32 to i8", "i8", "unspecified"),
         ("1.0001", "0.0", "f32", "%r = arith.truncf %a upward : f32 to bf16", "bf16", "1.0078125"),
-        ("1", "0", "i8", "%p = ub.poison : i8  %c = arith.cmpi ne, %a, %b : i8  %r = arith.select %c, %a, %p : i8", "i8", "1"),
-        ("-2", "1", "i8", "%r = scf.for %i = %a to %b step %b iter_args(%s = %b) -> i8 : i8 { %n = arith.addi %s, %i : i8  scf.yield %n : i8 }", "i8", "-2"),
-        ("-2", "1", "i8", "%r = scf.for unsigned %i = %a to %b step %b iter_args(%s = %b) -> i8 : i8 { scf.yield %i : i8 }", "i8", "1"),
+        (
+            "1",
+            "0",
+            "i8",
+            "%p = ub.poison : i8  %c = arith.cmpi ne, %a, %b : i8  %r = arith.select %c, %a, %p : i8",
+            "i8",
+            "1",
+        ),
+        (
+            "-2",
+            "1",
+            "i8",
+            "%r = scf.for %i = %a to %b step %b iter_args(%s = %b) -> i8 : i8 { %n = arith.addi %s, %i : i8  scf.yield %n : i8 }",
+            "i8",
+            "-2",
+        ),
+        (
+            "-2",
+            "1",
+            "i8",
+            "%r = scf.for unsigned %i = %a to %b step %b iter_args(%s = %b) -> i8 : i8 { scf.yield %i : i8 }",
+            "i8",
+            "1",
+        ),
         ("1", "1", "i8", "cf.br ^spin ^spin: cf.br ^spin ^out: %r = arith.addi %a, %b : i8", "i8", "interpreter-limit"),
     ] {
         assert_eq!(shown(run(a, b, of, body, ty)), expected, "{body}");

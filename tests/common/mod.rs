@@ -44,7 +44,10 @@ impl Desk {
 
     /// `line` is split at spaces, except inside single quotes.
     pub fn command(&self, line: &str) -> Command {
-        let words = line.split('\'').enumerate().flat_map(|(i, part)| if i % 2 == 1 { vec![part] } else { part.split_whitespace().collect() });
+        let words = line
+            .split('\'')
+            .enumerate()
+            .flat_map(|(i, part)| if i % 2 == 1 { vec![part] } else { part.split_whitespace().collect() });
         let mut command = Command::new(env!("CARGO_BIN_EXE_plumbline"));
         command.args(words).current_dir(self.0.path());
         command

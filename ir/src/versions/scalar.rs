@@ -6,7 +6,6 @@ use super::{Difference, Rewriter, When, renamed, row};
 use crate::dialects::arith::Arith;
 use crate::dialects::cf::Cf;
 use crate::dialects::func::Func;
-use crate::dialects::math::Math;
 use crate::dialects::scf::Scf;
 use crate::{Dialect, Op, OpKind, Type};
 
@@ -28,7 +27,8 @@ macro_rules! new_attr {
 pub(super) fn differences() -> Vec<Difference> {
     use Arith::*;
     let casts: Vec<OpKind> = Dialect::Arith.ops().into_iter().filter(|op| op.def().family == Some("cast")).collect();
-    let math: Vec<Math> = Math::ALL.to_vec();
+    let mut elementwise = [Dialect::Arith.ops(), Dialect::Math.ops()].concat();
+    elementwise.retain(|op| op.def().elementwise);
     let probe = |program, expect| -> When { ProbeFails { program, expect } };
     vec![
         renamed(MaximumF, "arith.maxf"),
@@ -47,9 +47,8 @@ pub(super) fn differences() -> Vec<Difference> {
         // Its documentation did not say which remainder it is.
         row(&[RemF], Before(19), Lacks(|_| true)),
         row(&casts, Before(19), NoRule("same-tensor-dims")),
-        // Casts took no 0-d vectors, and `math` took none at all.
-        row(&casts, Before(19), Lacks(has_0d_vector)),
-        row(&math, Before(19), Lacks(has_0d_vector)),
+        // Few ops had been opened to 0-d vectors.
+        row(&elementwise, Before(19), Lacks(has_0d_vector)),
         row(
             &[Scf::For],
             probe("func.func @f(%i: i32) { scf.for %k = %i to %i step %i : i32 { } return }", "scf.for"),

@@ -14,7 +14,7 @@ const SIGNATURE_FRAMES: usize = 3;
 pub(crate) fn without_particulars(message: &str) -> String {
     static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
-            r"(?<kept>\w\.(cc|h|cpp|py):\d+|\d+-bit)",
+            r"(?<kept>\w\.(cc|h|cpp|py):\d+|-?\d+-bit)",
             r"|'?(\b(vector|memref|tensor|array)|[#!][\w.]+)<([^<>]|<[^<>]*>)*>'?",
             r"|VectorLayout\(([^()]|\([^()]*\))*\)",
             r"|\d+,\{[-\d*, ]*\},\([\d, ]*\)(,-\d)*",

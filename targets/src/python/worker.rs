@@ -208,7 +208,9 @@ fn closing_line(stdout: &[u8]) -> Option<(ExitStatus, &str)> {
 
 fn death(status: ExitStatus, stage: &str, stderr: &[u8]) -> Stop {
     let outside = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT];
-    if outside.iter().any(|signal| status.signal() == Some(signal.as_raw())) {
+    // A worker that forks passes its child's signal on as an exit status above 128.
+    let signal = status.signal().or(status.code().map(|code| code - 128));
+    if outside.iter().any(|outside| signal == Some(outside.as_raw())) {
         return Stop::Killed;
     }
     let stderr = String::from_utf8_lossy(stderr);

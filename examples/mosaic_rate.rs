@@ -6,8 +6,7 @@ use std::error::Error;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use arbitrary::Unstructured;
-use plumbline_generators::{Generator, Selection, entropy};
+use plumbline_campaign::fuzz::{Wanted, generate};
 use plumbline_ir::{Module, Pipeline};
 use plumbline_targets::{Batch, Goal, Outcome, Settings, Target, open};
 
@@ -37,12 +36,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1);
     let target = open(&args.next().unwrap_or("mosaic@0.4.34".to_owned()), &Settings::default())?;
     let count: u64 = args.next().map_or(Ok(2000), |count| count.parse())?;
-    let generator = Generator::new(Selection::new(&["kernel"], &[])?, target.spelling(&[])?)?;
-    let generate = |number| {
-        let profile = generator.profile(&mut Unstructured::new(&entropy(&[number], 1024)));
-        generator.persist(&[number], &profile, Generator::program).map(|program| program.module)
-    };
-    let generated: Vec<Module> = (0..count).map(generate).collect::<Result<_, _>>()?;
+    let mut texts = Vec::new();
+    generate(&*target, &Wanted::default(), false, 0, count, |text| {
+        texts.push(text.to_owned());
+        true
+    })?;
+    let generated: Vec<Module> = texts.iter().map(|text| plumbline_ir::parse(text)).collect::<Result<_, _>>()?;
 
     // The passes alone would not survive a crash, so both sides go without those kernels.
     let mut kernels = Vec::new();

@@ -56,6 +56,7 @@ fn values_of_every_kind_come_back_unchanged() {
         ("vector<2x3xi1>", &["dense<[[true, false, false], [false, true, true]]>"]),
         ("vector<2xindex>", &["dense<[-1, 2]>"]),
         ("tensor<f32>", &["dense<2.5>"]),
+        ("tensor<2xi8, \"coded\">", &["dense<[1, 2]>"]),
         ("tensor<0x2xi8>", &["dense<>"]),
         ("tensor<?x2xi3>", &["dense<[[1, 2]]>", "dense<[[1, 2], [3, -4]]>"]),
     ];
@@ -66,7 +67,7 @@ fn values_of_every_kind_come_back_unchanged() {
     let cases: Vec<Case> = values.iter().map(case).collect();
     for target in releases() {
         for (execution, (ty, values)) in execute(&*target, &cases).into_iter().zip(values) {
-            assert_eq!(execution, returned(ty, values), "{ty} on {}", target.info().name);
+            assert_eq!(execution, returned(&ty.replace(", \"coded\"", ""), values), "{ty} on {}", target.info().name);
         }
     }
 }

@@ -49,6 +49,8 @@ const SCALARS: &[Step] = &[
     ("arith-expand", ""),
     // By default, masks compare indices in 32 bits.
     ("convert-vector-to-llvm", "force-32bit-vector-indices=false"),
+    // Before `memref` too, which cannot lower an atomic region that still holds `arith` ops.
+    ("convert-arith-to-llvm", ""),
     ("finalize-memref-to-llvm", ""),
     ("convert-memref-to-llvm", ""),
     ("convert-arith-to-llvm", ""),

@@ -166,7 +166,9 @@ impl Mlir {
                     && args.all(|(arg, ty)| wire::encode(arg, ty, words).is_some());
                 fits.then_some(()).ok_or("the harness cannot pass an input")?;
             }
-            let driver = harness::driver(&symbol(run.entry), signature, start, run.inputs.len());
+            let entry = symbol(run.entry);
+            let driver =
+                harness::driver(&entry, program.signature(&entry).unwrap_or(signature), start, run.inputs.len());
             let driver =
                 plumbline_ir::parse(&driver).map_err(|error| format!("the harness cannot be read: {error}"))?;
             Ok((program, driver, signature))

@@ -3,7 +3,7 @@
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::builtin::Builtin;
 use plumbline_ir::dialects::memref::MemRef;
-use plumbline_ir::{Attr, Dialect, Module, Op};
+use plumbline_ir::{Attr, Dialect, Module, Op, Type};
 
 /// A plain name that no function of the harness or of the C library has.
 pub(super) fn symbol(name: &str) -> String {
@@ -26,7 +26,17 @@ fn objection(op: &Op) -> Option<&'static str> {
     }
 }
 
-/// The program with its symbols renamed, or why it cannot be run.
+/// The type without encodings. They change no value, and most lowerings fail on them.
+fn plain(ty: &Type) -> Type {
+    let all = |types: &[Type]| types.iter().map(plain).collect();
+    match ty.signature() {
+        Some(signature) => Type::function(all(&signature.inputs), all(&signature.results)),
+        None if ty.encoding().is_some() => ty.modified(|shaped| shaped.encoding = None),
+        None => ty.clone(),
+    }
+}
+
+/// The program with its symbols renamed and its types plain, or why it cannot be run.
 pub(super) fn sealed(program: &Module) -> Result<Module, String> {
     let (mut sealed, mut refused) = (program.clone(), None);
     sealed.attrs = Default::default();
@@ -40,10 +50,16 @@ pub(super) fn sealed(program: &Module) -> Result<Module, String> {
             op.attrs.set("sym_name", Attr::str(&name));
         }
         for attr in op.attrs.values_mut() {
-            if let Attr::Symbol(name) = attr {
-                *name = symbol(name).into();
+            match attr {
+                Attr::Symbol(name) => *name = symbol(name).into(),
+                Attr::Type(ty) => *ty = plain(ty),
+                Attr::Dense(dense) if dense.ty.encoding().is_some() => {
+                    *attr = Attr::dense(plain(&dense.ty), dense.bits.clone());
+                }
+                _ => {}
             }
         }
     });
+    sealed.ops.iter_mut().for_each(|op| op.walk_values_mut(&mut |value| value.ty = plain(&value.ty)));
     refused.map_or(Ok(sealed), Err)
 }

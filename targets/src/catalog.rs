@@ -14,13 +14,14 @@ pub(crate) struct Spec<'a> {
     pub variant: Option<&'a str>,
 }
 
+type Open = fn(Spec<'_>, &Settings) -> Result<Box<dyn Target>, TargetError>;
 /// Takes the Python to build on, if the user named one, and a function that shows progress.
 type Install = fn(Spec<'_>, Option<&Path>, &Cancel, &dyn Fn(&str)) -> Result<(), TargetError>;
 
 /// The targets that one adapter serves.
 struct Family {
     names: &'static [&'static str],
-    open: fn(Spec<'_>, &Settings) -> Result<Box<dyn Target>, TargetError>,
+    open: Open,
     list: fn() -> Vec<Listing>,
     install: Install,
 }

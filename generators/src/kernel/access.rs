@@ -72,7 +72,7 @@ impl Draft<'_, '_> {
         let indices = self.indices(reference, &dims(value))?;
         let groups: [&[Value]; 3] = [std::slice::from_ref(value), std::slice::from_ref(reference), &indices];
         let maskable = (self.daring || !is_packed(&value.ty)) && !self.spelling.lacks(&Op::new(Tpu::VectorStore, &[]));
-        if !(maskable && self.chance(12)) {
+        if !(maskable && self.chance_of(Tpu::VectorStore, 12)) {
             return self.push(Op::new(Vector::Store, &groups.concat()));
         }
         let mask = [self.operand(&value.ty.with_elem(Type::I1))?];
@@ -115,7 +115,7 @@ impl Draft<'_, '_> {
     }
 
     pub fn load(&mut self, ty: &Type) -> Option<Value> {
-        if self.chance(15)
+        if self.chance_of(Tpu::StridedLoad, 15)
             && let Some((operands, strides)) = self.attempt(|draft| draft.strided(Role::Input, ty))
         {
             return self.emit(Op::new(Tpu::StridedLoad, &operands).with_attr("strides", strides), ty.clone());
@@ -138,7 +138,7 @@ impl Draft<'_, '_> {
     /// A mask is stored as numbers.
     pub fn store(&mut self, value: &Value) -> Option<()> {
         let value = if is_mask(&value.ty) { self.use_mask(value)? } else { value.clone() };
-        if self.chance(12)
+        if self.chance_of(Tpu::StridedStore, 12)
             && let Some((operands, strides)) = self.attempt(|draft| draft.strided(Role::Output, &value.ty))
         {
             return self

@@ -9,8 +9,8 @@ use plumbline_ir::{Attr, Block, Module, Op, OpKind, Type, Value};
 
 use crate::draw::Draw;
 
-/// No vector has more registers than this, so that compiling and simulating stay quick.
-const MAX_REGISTERS: i64 = 12;
+/// No vector has more registers than this, so that compiling and simulating stay quick. A transposed row of 129 fits.
+const MAX_REGISTERS: i64 = 17;
 
 /// Sizes at and around those of a register, with their weights.
 const COLUMNS: &[(i64, usize)] = &[
@@ -120,6 +120,12 @@ impl<'a, 'c> Draft<'a, 'c> {
         self.any_of(items).cloned()
     }
 
+    /// True in `percent` of a hundred draws, or in most when the user asked for `op`.
+    pub fn chance_of(&mut self, op: impl Into<OpKind>, percent: usize) -> bool {
+        let percent = if self.wanted.contains(&op.into()) { 80 } else { percent };
+        self.chance(percent)
+    }
+
     pub fn element(&mut self) -> Option<Type> {
         self.weighted(ELEMENTS).cloned()
     }
@@ -135,7 +141,16 @@ impl<'a, 'c> Draft<'a, 'c> {
 
     pub fn shape(&mut self) -> Option<Vec<i64>> {
         let rank = self.weighted(&[(2, 11), (1, 4), (3, 4), (4, 1)]).cloned()?;
-        let dims = (0..rank).rev().map(|from_minor| self.size(from_minor)).collect::<Option<Vec<_>>>()?;
+        let mut dims = (0..rank).rev().map(|from_minor| self.size(from_minor)).collect::<Option<Vec<_>>>()?;
+        match dims.as_mut_slice() {
+            // Some ops are supported only on whole registers.
+            [.., rows, columns] if self.chance(12) => {
+                (*rows, *columns) = (self.one_of([8, 8, 16]), self.one_of([128, 128, 256]))
+            }
+            // A vector of rank 1 can run through all the sublanes of a register.
+            [length] if self.chance(20) => *length = self.one_of([384, 512, 1023, 1024, 1025]),
+            _ => {}
+        }
         is_small(&dims).then_some(dims)
     }
 

@@ -135,8 +135,8 @@ impl Draft<'_, '_> {
         }?;
         let signed = |value: i64| Attr::int(value.into(), SI32);
         let mut op = Op::new(Tpu::DynamicRotate, &[x.clone(), amount]).with_attr("dimension", signed(along as i64));
-        if aligned && along > 0 && self.chance(25) {
-            let (stride, across) = (self.within(0..=3), self.within(0..=along as i64 - 1));
+        if aligned && along > 0 && self.chance(40) {
+            let (stride, across) = (self.one_of([1, 2, 3, 0, 9]), self.within(0..=along as i64 - 1));
             op = op.with_attr("stride", signed(stride)).with_attr("stride_dimension", signed(across));
         }
         self.emit(op, x.ty.clone())
@@ -191,7 +191,8 @@ impl Draft<'_, '_> {
             (0..).zip(&shape).filter_map(|(dim, &size)| if along.contains(&dim) { unit } else { Some(size) }).collect()
         };
         let ty = x.ty.with_dims(&kept(None));
-        let op = Op::new(Vector::MultiReduction, &[x.clone(), self.constant(&ty, neutral)?]).with_keyword("kind", kind);
+        let start = if self.daring && self.chance(30) { self.operand(&ty) } else { self.constant(&ty, neutral) }?;
+        let op = Op::new(Vector::MultiReduction, &[x.clone(), start]).with_keyword("kind", kind);
         let reduced = self.emit(op.with_attr("reduction_dims", Attr::i64s(&along)), ty)?;
         if self.chance(50) {
             return Some(reduced);

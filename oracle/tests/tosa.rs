@@ -156,6 +156,7 @@ fn a_broken_requirement_is_undefined() {
 fn what_the_specification_leaves_open_is_not_exact() {
     for (module, state) in [
         (program("add", &["-0.0 : f32", "0.0 : f32"], "f32"), State::Approximate),
+        (program("clamp min_val = 0.0 : f32, max_val = -0.0 : f32", &["1.0 : f32"], "f32"), State::Approximate),
         (program("cast", &["2.5 : f32"], "i8"), State::Inexact),
         (program("reduce_sum axis = 0 : i32", &["0.1 : 3xf32"], "1xf32"), State::Inexact),
         (program("maximum", &["true : i1", "false : i1"], "i1"), State::Unspecified),

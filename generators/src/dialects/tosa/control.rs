@@ -13,7 +13,7 @@ impl Maker<'_, '_, '_> {
     fn carried(&mut self) -> Result<(Vec<Value>, &'static [i64])> {
         let values =
             (0..self.b.within(1..=2)).map(|_| self.input(0..=4).map(|input| input.value)).collect::<Result<_>>()?;
-        Ok((values, self.b.one_of([&[][..], &[], &[1], &[1, 1]])))
+        Ok((values, if self.b.chance(20) { self.b.one_of([&[1][..], &[1, 1]]) } else { &[] }))
     }
 
     /// A block with arguments like `inputs`, which yields what `fill` gives. Only a wide op looks outside it.

@@ -200,8 +200,8 @@ impl Maker<'_, '_, '_> {
         let inferred = tosa::infer(&op, &op.operands.iter().map(stated).collect::<Vec<_>>()).dims;
         let dynamic = self.b.profile.dynamic_percent;
         let ty = match inferred {
-            _ if self.b.chance(dynamic / 12) => unranked,
-            Some(dims) if !self.b.chance(dynamic / 2) => Type::tensor(&dims, elem.clone()),
+            _ if self.b.chance(dynamic / 20) => unranked,
+            Some(dims) if !self.b.chance(dynamic / 5) => Type::tensor(&dims, elem.clone()),
             _ => Type::tensor(&self.b.blur(&sizes), elem.clone()),
         };
         if op.attr("nan_mode").is_some() && self.b.chance(if op.operands[0].ty.float().is_some() { 40 } else { 5 }) {

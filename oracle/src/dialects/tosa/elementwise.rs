@@ -20,7 +20,13 @@ pub(super) fn unary(call: &Call<'_>) -> Result<Array> {
         (Clamp, _) => {
             let raised = number.extreme(true, call.ignores_nan(), &[x, bound("min_val")?]);
             let lowered = number.extreme(false, false, &[Lane::exact(raised.bits), bound("max_val")?]);
-            Ok(lowered.at_most(raised.state))
+            let clamped = lowered.at_most(raised.state);
+            // The two bounds may be applied in either order.
+            Ok(if let Number::Float(format) = number {
+                either_zero(format, clamped, &[bound("min_val")?])
+            } else {
+                clamped
+            })
         }
         (_, Number::Float(format)) => on_float(call.kind, format, x).ok_or_else(|| call.no_meaning()),
         (BitwiseNot | LogicalNot, Number::Int(int)) => Ok(Lane::exact(!x.bits & mask(int.width)).given(&[x])),

@@ -1,12 +1,12 @@
 //! Generates `bufferization` ops.
 
 use plumbline_ir::dialects::bufferization::Bufferization;
-use plumbline_ir::dialects::memref::{Layout, tensor_of};
-use plumbline_ir::{Attr, DYNAMIC, Op, OpKind, Type};
+use plumbline_ir::dialects::memref::tensor_of;
+use plumbline_ir::{Attr, Op, OpKind, Type};
 
 use super::Recipe;
-use super::memref::{buffer, observe_buffer, owned, retire_views};
-use super::tensor::{likely_type, tensor};
+use super::memref::{buffer, observe_buffer, owned, retire_views, with_open_layout};
+use super::tensor::{empty_sized, likely_type, tensor};
 use crate::builder::Builder;
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
@@ -47,11 +47,8 @@ fn to_tensor(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
 
 fn to_buffer(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let source = tensor(b)?;
-    let sizes = source.ty.dims().candidate()?.to_vec();
-    let mut ty = Type::memref(&sizes, source.ty.elem().clone());
-    if b.chance(40) {
-        ty = Layout { offset: DYNAMIC, strides: vec![DYNAMIC; sizes.len()], sizes }.typed_like(&ty);
-    }
+    let ty = Type::memref(source.ty.dims().candidate()?, source.ty.elem().clone());
+    let ty = if b.chance(40) { with_open_layout(&ty) } else { ty };
     let op = flagged(Op::new(kind, &[source]), &[("read_only", b.chance(50))]);
     b.emit(op, &[ty]).map(drop)
 }
@@ -66,7 +63,9 @@ fn materialize(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let sizes = b.sizes(&source);
     let dims = if b.chance(80) { source.ty.dims().candidate()?.to_vec() } else { b.blur(&sizes) };
     if b.chance(50) {
-        let dest = b.value_sized(&source.ty.with_dims(&dims), &sizes)?;
+        // Bufferization refuses a destination that is a constant, or is read again.
+        let ty = source.ty.with_dims(&dims);
+        let dest = if b.chance(60) { empty_sized(b, ty, &sizes)? } else { b.value_sized(&ty, &sizes)? };
         return b.emit(Op::new(kind, &[source, dest.clone()]), &[dest.ty]).map(drop);
     }
     // With `restrict`, the destination may be written long before this op, so nothing else may see it.

@@ -3,7 +3,7 @@
 use plumbline_ir::dialects::bufferization::Bufferization;
 use plumbline_ir::dialects::func::Func;
 use plumbline_ir::dialects::memref::MemRef;
-use plumbline_ir::{Module, Pass};
+use plumbline_ir::{Module, Op, Pass, Type};
 
 use super::{PassDef, has_op, lowers, optimises, unjudged};
 
@@ -46,7 +46,8 @@ pub(super) fn passes() -> Vec<PassDef> {
         freeing("buffer-deallocation").weight(6),
         optimises("buffer-deallocation-simplification", FREES),
         lowers("bufferization-lower-deallocations", FREES),
-        lowers("convert-bufferization-to-memref", &["bufferization.clone", "bufferization.dealloc"]),
+        lowers("convert-bufferization-to-memref", &["bufferization.clone", "bufferization.dealloc"])
+            .only_on(|program| !has_op(program, |op| op.types().any(Type::is_tensor))),
         optimises("optimize-allocation-liveness", &["memref.dealloc"]).weight(8),
         unjudged("drop-equivalent-buffer-results", &["memref."]),
         unjudged("buffer-results-to-out-params", ALLOCATIONS)
@@ -80,6 +81,6 @@ fn frees_nothing(program: &Module) -> bool {
 
 /// Deallocation has a function return a copy of a buffer that it does not own, which its caller could tell.
 fn returns_no_buffer(program: &Module, _: &Pass) -> bool {
-    let calls = |op: &plumbline_ir::Op| op.is(Func::Call) || op.is(Func::CallIndirect);
+    let calls = |op: &Op| op.is(Func::Call) || op.is(Func::CallIndirect);
     !has_op(program, |op| calls(op) && op.results.iter().any(|result| result.ty.is_memref()))
 }

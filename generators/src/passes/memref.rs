@@ -17,7 +17,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         lowers("expand-strided-metadata", METADATA).weight(12),
         lowers("memref-expand", &["memref.reshape", "memref.atomic_rmw"]).weight(6),
         lowers("expand-realloc", &["memref.realloc"]).switch("emit-deallocs"),
-        optimises("flatten-memref", ACCESSES).weight(8),
+        optimises("flatten-memref", ACCESSES).weight(4),
         optimises("normalize-memrefs", &["memref.alloc"])
             .weight(5)
             .preserving_if(|program, _| keeps_signatures(program)),

@@ -66,24 +66,26 @@ fn new_type(b: &mut Builder<'_, '_>) -> (Type, Vec<i64>) {
     (Type::memref(&b.blur(&sizes), elem), sizes)
 }
 
+/// The same type, with every stride and the offset dynamic.
+pub(super) fn with_open_layout(ty: &Type) -> Type {
+    let sizes = ty.dims().unwrap_or_default().to_vec();
+    Layout { offset: DYNAMIC, strides: vec![DYNAMIC; sizes.len()], sizes }.typed_like(ty)
+}
+
 /// The same type, at times with a layout that has gaps, or that it does not state.
 fn with_any_layout(b: &mut Builder<'_, '_>, ty: &Type, sizes: &[i64]) -> Type {
-    let mut layout =
-        Layout { offset: DYNAMIC, sizes: ty.dims().unwrap_or_default().to_vec(), strides: vec![DYNAMIC; sizes.len()] };
     match b.below(10) {
-        0..=6 => return ty.clone(),
-        7 | 8 => {}
-        _ if ty.static_dims().is_none() => {}
-        _ => {
-            let mut next = b.one_of([1, 1, 2]);
-            for (stride, size) in layout.strides.iter_mut().zip(sizes).rev() {
+        0..=6 => ty.clone(),
+        7 if ty.static_dims().is_some() => {
+            let (mut strides, mut next) = (vec![0; sizes.len()], b.one_of([1, 1, 2]));
+            for (stride, size) in strides.iter_mut().zip(sizes).rev() {
                 *stride = next;
                 next = next * size.max(&1) + b.one_of([0, 1]);
             }
-            layout.offset = b.one_of([0, 1, 3]);
+            Layout { offset: b.one_of([0, 1, 3]), sizes: sizes.to_vec(), strides }.typed_like(ty)
         }
+        _ => with_open_layout(ty),
     }
-    layout.typed_like(ty)
 }
 
 /// A live ranked memref whose run-time sizes pass `test`.
@@ -228,7 +230,6 @@ fn get_global(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
             .with_attr("sym_visibility", Attr::str("private"))
             .with_attr("type", Attr::Type(ty.with_dims(&sizes)))
             .with_attr("initial_value", contents);
-        // A variable would carry one native run's stores over to the next, so few are.
         if b.chance(70) {
             global.attrs.set("constant", Attr::Unit);
         }

@@ -5,7 +5,7 @@ use plumbline_ir::dialects::memref::{Layout, MemRef, has_identity_layout};
 use plumbline_ir::dialects::tensor::shapes::all_agree;
 use plumbline_ir::{Attr, DYNAMIC, Op, OpKind, Type, Value};
 
-use super::{any_buffer, buffer, buffer_such, load, new_type, store};
+use super::{any_buffer, buffer, buffer_such, load, new_type, store, with_open_layout};
 use crate::builder::Builder;
 use crate::dialects::tensor::shapes::{Cut, Mixed};
 use crate::draw::Draw;
@@ -57,8 +57,7 @@ pub(super) fn cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
             let offset = b.forget(&[known.offset])[0];
             Layout { offset, sizes: b.forget(&known.sizes), strides: b.forget(&known.strides) }.typed_like(&plain)
         }
-        _ => Layout { offset: DYNAMIC, sizes: b.forget(&known.sizes), strides: vec![DYNAMIC; known.sizes.len()] }
-            .typed_like(&plain),
+        _ => with_open_layout(&plain.with_dims(&b.forget(&known.sizes))),
     };
     // Older verifiers compare even the strides that are never taken.
     let strides = |ty| Layout::of(ty).map(|layout| layout.strides);
@@ -94,7 +93,11 @@ fn view_type(b: &mut Builder<'_, '_>, layout: &Layout, base: &Type) -> Type {
 }
 
 pub(super) fn subview(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
-    let source = buffer_such(b, |sizes| !sizes.is_empty())?;
+    let mut source = buffer_such(b, |sizes| !sizes.is_empty())?;
+    // Bufferization gives function arguments such a layout, so most slices in real programs have one.
+    if b.chance(20) {
+        source = b.emit_one(Op::new(MemRef::Cast, std::slice::from_ref(&source)), with_open_layout(&source.ty))?;
+    }
     let cut = b.cut(&source)?;
     let layout = Layout::of(&source.ty).and_then(|layout| layout.slice(&cut.slice()).select(&cut.kept)).candidate()?;
     let ty = view_type(b, &layout, &source.ty);
@@ -147,8 +150,7 @@ pub(super) fn take_apart(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let [sizes, strides] =
         [2, 2 + rank].map(|first| open(order.iter().map(|dim| parts[first + dim].clone()).collect()));
     let cut = Cut { lists: [open(vec![parts[1].clone()]), sizes, strides], ..Cut::default() };
-    let ty =
-        Layout { offset: DYNAMIC, sizes: vec![DYNAMIC; rank], strides: vec![DYNAMIC; rank] }.typed_like(&source.ty);
+    let ty = with_open_layout(&source.ty.with_dims(&vec![DYNAMIC; rank]));
     emit_view(b, cut.op(MemRef::ReinterpretCast, &parts[..1]), ty)
 }
 

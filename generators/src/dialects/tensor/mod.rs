@@ -74,10 +74,14 @@ pub(super) fn likely_type(b: &mut Builder<'_, '_>) -> (Type, Vec<i64>) {
     }
 }
 
-fn empty(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
+pub(super) fn empty_sized(b: &mut Builder<'_, '_>, ty: Type, sizes: &[i64]) -> Result<Value> {
+    let sizes = b.size_operands(ty.dims().candidate()?, sizes)?;
+    b.emit_one(Op::new(Tensor::Empty, &sizes), ty)
+}
+
+fn empty(b: &mut Builder<'_, '_>, _: OpKind) -> Result<()> {
     let (ty, sizes) = likely_type(b);
-    let sizes = b.size_operands(ty.dims().candidate()?, &sizes)?;
-    b.emit(Op::new(kind, &sizes), &[ty]).map(drop)
+    empty_sized(b, ty, &sizes).map(drop)
 }
 
 fn splat(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
@@ -215,13 +219,7 @@ fn into_larger(b: &mut Builder<'_, '_>, kind: OpKind, source: Value) -> Result<O
         whole.push(offset + (size - 1).max(0) * stride + b.one_of([1, 1, 2]));
     }
     let ty = source.ty.with_dims(&b.blur(&whole));
-    let dest = match b.chance(30) {
-        true => {
-            let sizes = b.size_operands(ty.dims().candidate()?, &whole)?;
-            b.emit_one(Op::new(Tensor::Empty, &sizes), ty)?
-        }
-        false => b.value_sized(&ty, &whole)?,
-    };
+    let dest = if b.chance(30) { empty_sized(b, ty, &whole)? } else { b.value_sized(&ty, &whole)? };
     Ok(cut.op(kind, &[source, dest]))
 }
 

@@ -93,7 +93,7 @@ impl Builder<'_, '_> {
                 _ => 0,
             };
             let widest = if size > 1 { (whole - 1) / (size - 1) } else { 3 };
-            let stride = if self.chance(30) { self.within(1..=widest) } else { 1 };
+            let stride = if self.chance(if size > 1 { 35 } else { 8 }) { self.within(1..=widest) } else { 1 };
             let last = (whole - 1 - (size - 1).max(0) * stride).max(0);
             if whole == 0 {
                 // Verifiers take even a constant 0 to be out of bounds here.

@@ -1,6 +1,7 @@
 //! Making constants and inputs.
 
 use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::{Attr, DYNAMIC, Dialect, Op, OpKind, Type, Value, int};
 
 /// The lanes that a reader takes in at a glance, simplest first.
@@ -39,7 +40,7 @@ pub(crate) fn define(value: &Value, content: &Attr, user: Option<OpKind>) -> Opt
         return None;
     }
     let for_tosa = user.is_some_and(|user| user.dialect() == Dialect::Tosa);
-    let kind = OpKind::named("tosa.const").filter(|_| for_tosa).unwrap_or(Arith::Constant.into());
+    let kind = if for_tosa { OpKind::from(Tosa::Const) } else { Arith::Constant.into() };
     let content = with_lanes(&value.ty, content.bits()?.to_vec());
     Some(Op::new(kind, &[]).with_attr(kind.def().constant?, content).with_results(vec![value.clone()]))
 }

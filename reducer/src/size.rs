@@ -42,6 +42,7 @@ impl Size {
             self.data += data(value);
             return;
         }
+        self.data += op.attrs.iter().map(|(_, attr)| stated(attr)).sum::<u64>();
         let parameters = op.block(0).filter(|_| op.symbol().is_some()).map_or(0, |entry| entry.args.len());
         self.structure += 1 + op.blocks().count() + op.operands.len() + op.results.len() + args().count() - parameters;
         self.structure += op.successors.len();
@@ -63,6 +64,15 @@ fn type_cost(ty: &Type) -> u64 {
     let dims = shaped.dims.as_ref().map_or(64 * UNKNOWN as u64, |dims| dims.iter().map(dim).sum());
     let extras = [&shaped.encoding, &shaped.layout, &shaped.space].into_iter().flatten().count() as u64;
     element + 1 + dims + extras + u64::from(shaped.scalable.count_ones())
+}
+
+/// What an attribute that is not a constant's value costs to read.
+fn stated(attr: &Attr) -> u64 {
+    match attr {
+        Attr::List(_, numbers) => numbers.iter().map(|number| number.unsigned_abs().min(2)).sum(),
+        Attr::Str(text) => text.len() as u64,
+        _ => 0,
+    }
 }
 
 fn data(value: &Attr) -> u64 {

@@ -205,3 +205,14 @@ fn a_block_that_never_runs_stays_while_the_branches_around_it_go() {
     let (case, _) = reduced(case(&text, &[]), branches_in_dead_code);
     assert_eq!(names(&case), ["cf.br"], "{}", case.module);
 }
+
+#[test]
+fn a_result_shrinks_with_the_padding_that_made_it() {
+    let text = r#"func.func @f(%x: tensor<1x1xf32>, %fill: tensor<1xf32>) -> tensor<5x7xf32> {
+      %by = tosa.const_shape {values = dense<[1, 3, 2, 4]> : tensor<4xindex>} : () -> !tosa.shape<4>
+      %y = tosa.pad %x, %by, %fill : (tensor<1x1xf32>, !tosa.shape<4>, tensor<1xf32>) -> tensor<5x7xf32>
+      return %y : tensor<5x7xf32>
+    }"#;
+    let (case, _) = reduced(case(text, &[]), |case| has(case, "tosa.pad"));
+    assert_eq!(case.module.counted_ops()[0].results[0].ty.element_count(), Some(1), "{}", case.module);
+}

@@ -1,6 +1,7 @@
 //! Edits of branches and the blocks that they join.
 
 use plumbline_ir::dialects::cf::Cf;
+use plumbline_ir::dialects::llvm::Llvm;
 use plumbline_ir::{Attr, Dialect, Op, OpKind, Value, ValueId, types_of};
 
 use super::Edits;
@@ -93,7 +94,7 @@ fn redirect(draft: &mut Draft<'_>, id: OpId, branch: Op) -> Option<()> {
 
 /// Always goes to one successor.
 fn take(draft: &mut Draft<'_>, op: &Op, successor: usize) -> Option<()> {
-    let jump = if op.kind()?.dialect() == Dialect::Llvm { OpKind::named("llvm.br")? } else { Cf::Br.into() };
+    let jump = if op.kind()?.dialect() == Dialect::Llvm { OpKind::from(Llvm::Br) } else { Cf::Br.into() };
     redirect(draft, op.offset, Op::new(jump, passed(op, successor)?).with_successors(&[op.successors[successor]]))
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::{Block, Op, Value};
 use rustc_hash::FxHashSet;
 
@@ -54,12 +55,13 @@ impl Edits<'_> {
         }
     }
 
+    /// TOSA's constants stay: its zero points and shifts are meant to be constant.
     pub(super) fn constants_to_arguments(&mut self) {
-        let constants =
-            || self.base.sites.iter().filter(|site| site.op.constant().is_some()).map(|site| Some(site.id()));
-        for only in [None].into_iter().chain(constants()).collect::<Vec<_>>() {
+        let passable = |op: &Op| op.constant().is_some() && !op.is(Tosa::Const);
+        let each = self.base.sites.iter().filter(|site| passable(site.op)).map(|site| Some(site.id()));
+        for only in [None].into_iter().chain(each) {
             self.add(("pass", only), move |draft| {
-                delete(draft, Fill::Arguments, |op| op.constant().is_some() && only.is_none_or(|id| id == op.offset))
+                delete(draft, Fill::Arguments, |op| passable(op) && only.is_none_or(|id| id == op.offset))
             });
         }
     }

@@ -3,7 +3,8 @@
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::func::{Func, update_signature};
 use plumbline_ir::dialects::tpu::kernel::{is_kernel, scratch_count};
-use plumbline_ir::{Attr, Op, OpKind, Type, Value};
+use plumbline_ir::dialects::vector::Vector;
+use plumbline_ir::{Attr, Op, Type, Value};
 
 use super::Edits;
 use super::functions::drop_parameter;
@@ -71,7 +72,7 @@ fn store_after(draft: &mut Draft<'_>, site: &Site<'_>, kernel: &Op, value: &Valu
     let origin = draft.module.new_value(Type::Index);
     tail.push(constants::define(&origin, &Attr::index(0), None)?);
     let operands = [vec![value, output.clone()], vec![origin; dims.len()]].concat();
-    tail.extend([Op::new(OpKind::named("vector.store")?, &operands), Op::new(Func::Return, &[])]);
+    tail.extend([Op::new(Vector::Store, &operands), Op::new(Func::Return, &[])]);
 
     let kernel = draft.op(kernel.offset)?;
     let entry = tree::entry_block(kernel, 0)?;

@@ -5,6 +5,7 @@ mod cuts;
 mod data;
 mod functions;
 mod kernels;
+mod numbers;
 mod ops;
 mod regions;
 mod types;
@@ -61,6 +62,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.shapes();
     edits.element_types();
     edits.attributes();
+    edits.stated_numbers();
     edits.constants_to_arguments();
     edits.simpler_data();
     edits.list

@@ -1,6 +1,7 @@
 //! Edits within one op: its kind, its operands and its attributes.
 
 use plumbline_ir::decl::{Arity, AttrKind};
+use plumbline_ir::dialects::cf::Cf;
 use plumbline_ir::dialects::scf::Scf;
 use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Op, OpKind};
@@ -83,6 +84,12 @@ impl Edits<'_> {
             self.add(("module-attribute", name), move |draft| draft.module.attrs.remove(name).map(drop));
         }
         for op in self.base.sites.iter().map(|site| site.op) {
+            if op.is(Cf::Assert) {
+                self.add(("message", op.offset), move |draft| {
+                    draft.op(op.offset)?.attrs.set("msg", Attr::str(""));
+                    Some(())
+                });
+            }
             for (name, value) in optional_attributes(op) {
                 self.add(("attribute", op.offset, name), move |draft| {
                     draft.op(op.offset)?.attrs.remove(name).map(drop)

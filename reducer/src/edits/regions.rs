@@ -3,7 +3,8 @@
 use plumbline_ir::decl::Blocks;
 use plumbline_ir::dialects::builtin::Builtin;
 use plumbline_ir::dialects::scf::{Scf, same_types};
-use plumbline_ir::{Op, Value};
+use plumbline_ir::dialects::tosa::Tosa;
+use plumbline_ir::{Op, OpKind, Value};
 
 use super::Edits;
 use crate::draft::{Draft, Fill};
@@ -91,8 +92,12 @@ fn drop_result(draft: &mut Draft<'_>, original: &Op, position: usize) -> Option<
     let inits = op.operands.len().checked_sub(count).filter(|&start| same_types(&op.operands[start..], &op.results));
     let inits = inits.filter(|_| !is_while && op.block(0).is_some_and(|block| !block.args.is_empty()));
     let mut gone = vec![remove_from_end(&mut op.results, distance)?];
-    let yielding = if is_while { 1 } else { op.regions.len() };
-    let blocks = op.regions.iter_mut().take(yielding).flat_map(|region| &mut region.blocks);
+    let yielding = match op.kind() {
+        Some(OpKind::Scf(Scf::While)) => 0..1,
+        Some(OpKind::Tosa(Tosa::WhileLoop)) => 1..2,
+        _ => 0..op.regions.len(),
+    };
+    let blocks = op.regions.get_mut(yielding)?.iter_mut().flat_map(|region| &mut region.blocks);
     for end in blocks.filter_map(|block| block.ops.last_mut()).filter(|end| end.successors.is_empty()) {
         if remove_from_end(&mut end.operands, distance).is_some() && position < end.regions.len() {
             end.regions.remove(position);
@@ -103,7 +108,8 @@ fn drop_result(draft: &mut Draft<'_>, original: &Op, position: usize) -> Option<
     } else if let Some(start) = inits {
         let init = tree::remove_operand(op, start + position)?;
         if !op.is(Scf::Parallel) {
-            gone.extend(remove_from_end(&mut tree::entry_block(op, 0)?.args, distance));
+            let entries = op.regions.iter_mut().filter_map(|region| region.blocks.first_mut());
+            gone.extend(entries.filter_map(|entry| remove_from_end(&mut entry.args, distance)));
         }
         draft.substitute(gone.iter().filter(|value| value.ty == init.ty).map(|value| (value.id, init.clone())));
     }

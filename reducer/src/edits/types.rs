@@ -203,7 +203,7 @@ fn retype(draft: &mut Draft<'_>, change: &Change) -> Option<()> {
 }
 
 /// Gives each value a new type, and drops the conversions that have nothing left to convert.
-fn map_values(draft: &mut Draft<'_>, map: impl Fn(plumbline_ir::ValueId, &Type) -> Type) {
+pub(super) fn map_values(draft: &mut Draft<'_>, map: impl Fn(plumbline_ir::ValueId, &Type) -> Type) {
     let mut idle = Vec::new();
     tree::retain(&mut draft.module.ops, &mut |op| {
         let ([input], [output]) = (&op.operands[..], &op.results[..]) else { return true };

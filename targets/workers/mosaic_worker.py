@@ -29,7 +29,8 @@ def handle(case: Case) -> str:
     enter("print")
     if "print" not in case:
         return ""
-    return str(module.operation.get_asm(print_generic_op_form=case["print"] == "generic", assume_verified=True))
+    generic = case["print"] == "generic"
+    return str(module.operation.get_asm(print_generic_op_form=generic, use_local_scope=generic, assume_verified=True))
 
 
 serve(handle, fork=True)

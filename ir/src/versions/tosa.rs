@@ -104,6 +104,16 @@ pub(super) fn differences() -> Vec<Difference> {
                 })
             }),
         ),
+        // These releases do not say where a NaN is in an arg max, or whether `true` is 1 or -1 beside an i64 bound.
+        row(&[ArgMax], Before(20), Lacks(|op| op.ty("input").is_some_and(|ty| ty.float().is_some()))),
+        row(&[Clamp], Before(20), Lacks(|op| op.types().any(|ty| *ty.elem() == Type::I1))),
+        // Its lowering shifts by -1 and masks the result off, which was sound before such a shift was poison.
+        row(&[ArithmeticRightShift], Before(17), Lacks(|op| op.is_set("round"))),
+        row(
+            &[AvgPool2d],
+            Before(17),
+            Lacks(|op| op.types().any(|ty| matches!(ty.float(), Some(Float::F16 | Float::BF16)))),
+        ),
         row(Tosa::ALL, Before(17), Lacks(beyond_release_16)),
         row(&[Cast], Before(22), NoRule("same-shape")),
     ];

@@ -89,7 +89,9 @@ impl Maker<'_, '_, '_> {
             Some(old) if ranks.contains(&(self.b.sizes(&old).len() as i64)) => old,
             Some(old) if self.b.chance(40) => self.reshaped(&old, *ranks.start())?,
             _ => {
-                let elem = self.b.any_of(&pairs).candidate()?.0.clone();
+                // Code that was written for the specification's integers is least ready for a boolean.
+                let boolean = self.wide && pairs.iter().any(|(from, _)| *from == Type::I1) && self.b.chance(30);
+                let elem = if boolean { Type::I1 } else { self.b.any_of(&pairs).candidate()?.0.clone() };
                 let most = if fixed_rank || self.b.chance(25) { *ranks.end() } else { 3.min(*ranks.end()) };
                 let sizes = self.b.filled_shape(*ranks.start()..=most);
                 self.fresh(&elem, &sizes, self.numbers)?

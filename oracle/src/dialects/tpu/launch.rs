@@ -11,6 +11,10 @@ use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, Output};
 
+/// A lowered kernel computes whole registers however short its vectors were. Its steps count for less, so that a limit
+/// that suits the kernel as written suits it too.
+const LANES_PER_STEP: u64 = 32;
+
 /// Runs `function` as a kernel and reads its buffers back. `None` when it is not a kernel.
 ///
 /// There is one input for each argument. Those for grid positions and for scratch memory are ignored.
@@ -19,7 +23,10 @@ pub(crate) fn launch(m: &mut Machine<'_>, function: &Op, inputs: &[Attr]) -> Opt
     if !parameters.iter().any(|parameter| Tiling::is_layout_of(&parameter.ty)) {
         return Some(run(m, function, inputs));
     }
-    Some(run(m, &with_tiled_accesses(function), inputs).map_err(|stop| match stop {
+    m.world.steps_left = m.world.steps_left.saturating_mul(LANES_PER_STEP);
+    let outputs = run(m, &with_tiled_accesses(function), inputs);
+    m.world.steps_left /= LANES_PER_STEP;
+    Some(outputs.map_err(|stop| match stop {
         // Registers are computed whole, so padding may be divided by zero, and nothing traps.
         Stop::Undefined("division by zero" | "signed division overflows") => Stop::Unclear("a division in a register"),
         stop => stop,

@@ -216,3 +216,23 @@ fn a_result_shrinks_with_the_padding_that_made_it() {
     let (case, _) = reduced(case(text, &[]), |case| has(case, "tosa.pad"));
     assert_eq!(case.module.counted_ops()[0].results[0].ty.element_count(), Some(1), "{}", case.module);
 }
+
+#[test]
+fn a_kernel_loads_and_stores_around_the_op_that_matters() {
+    let text = r#"func.func @f(%in: memref<8xi32>, %out: memref<8xi32>) attributes {dimension_semantics = []} {
+      %c0 = arith.constant 0 : index
+      %x = vector.load %in[%c0] : memref<8xi32>, vector<8xi32>
+      %y = arith.sitofp %x : vector<8xi32> to vector<8xf32>
+      %z = arith.negf %y : vector<8xf32>
+      %w = arith.fptosi %z : vector<8xf32> to vector<8xi32>
+      vector.store %w, %out[%c0] : memref<8xi32>, vector<8xi32>
+      return
+    }"#;
+    let at_run_time = |case: &Case| {
+        let converted = feeds(case, "vector.load", "arith.sitofp") && feeds(case, "arith.sitofp", "arith.negf");
+        let loaded = converted || feeds(case, "vector.load", "arith.negf");
+        loaded && has(case, "vector.store") && names(case).iter().any(|name| feeds(case, "arith.negf", name))
+    };
+    let (case, _) = reduced(case(text, &["dense<1> : tensor<8xi32>"; 2]), at_run_time);
+    assert_eq!(names(&case), ["vector.load", "arith.negf", "vector.store"], "{}", case.module);
+}

@@ -1,6 +1,7 @@
 //! Edits of constants and inputs.
 
 use plumbline_ir::{Attr, ValueId};
+use rustc_hash::FxHashMap;
 
 use super::Edits;
 use crate::constants;
@@ -14,6 +15,23 @@ enum Place {
 }
 
 impl Edits<'_> {
+    /// Uses one constant for all that are equal to it in its block.
+    pub(super) fn shared_constants(&mut self) {
+        self.add("share-constants", |draft| {
+            let (mut first, mut pairs) = (FxHashMap::default(), Vec::new());
+            for site in &draft.base.sites {
+                if let (Some(value), [result]) = (site.op.constant(), &site.op.results[..]) {
+                    // Blocks are told apart by the first op in them.
+                    let block = site.before.first().unwrap_or(site.op).offset;
+                    let shared = *first.entry((block, value, &result.ty)).or_insert(result);
+                    pairs.extend((shared != result).then(|| (result.id, shared.clone())));
+                }
+            }
+            draft.substitute(pairs);
+            Some(())
+        });
+    }
+
     pub(super) fn simpler_data(&mut self) {
         let base = self.base;
         let inputs = base.inputs.iter().flatten().map(|(id, value)| (Place::Input(*id), value));

@@ -46,6 +46,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.early_returns();
     edits.early_stores();
     edits.excerpts();
+    edits.late_loads();
     edits.hoists();
     edits.inlined_calls();
     edits.dead_code();
@@ -65,5 +66,6 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.stated_numbers();
     edits.constants_to_arguments();
     edits.simpler_data();
+    edits.shared_constants();
     edits.list
 }

@@ -205,7 +205,9 @@ impl Mlir {
 
     fn lower(&self, level: Level, texts: &[String], timeout: Duration) -> Result<Vec<Answer>, TargetError> {
         let pipeline = self.anchored(&level.pipeline(&self.info))?;
-        self.job(&pipeline, &[], timeout).run(&texts.iter().map(String::as_str).collect::<Vec<_>>(), GROUP / 4)
+        // Above scalars, so many programs cannot be lowered that most groups would run twice.
+        let group = if level == Level::Scalars { GROUP / 4 } else { 1 };
+        self.job(&pipeline, &[], timeout).run(&texts.iter().map(String::as_str).collect::<Vec<_>>(), group)
     }
 }
 

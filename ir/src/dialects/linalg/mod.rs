@@ -10,7 +10,7 @@ mod rules;
 mod syntax;
 
 pub use nest::{Nest, is_permutation};
-pub use payload::{FUNCTIONS, Payload, implicit_body};
+pub use payload::{FUNCTIONS, Payload, has_altered_body, implicit_body};
 pub use relayout::Packing;
 
 use crate::decl::Typing::{ElemOf, Same};

@@ -3,7 +3,7 @@
 use super::{Linalg, Nest};
 use crate::dialects::arith::Arith;
 use crate::dialects::math::Math;
-use crate::{Attr, Block, Op, OpKind, Type, Value};
+use crate::{Attr, Block, Op, OpKind, Type, Value, ValueId};
 
 /// What a named op computes at one point. Inputs are converted to the output's type, except for a `Function`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,4 +170,13 @@ pub fn implicit_body(op: &Op, new_value: &mut dyn FnMut(Type) -> Value) -> Optio
     body.ops.push(Op::new(Linalg::Yield, &[result]));
     body.ops.iter_mut().for_each(|inner| inner.offset = op.offset);
     Some(Block { args, ops: body.ops })
+}
+
+/// Whether the op's body is not written as its name implies. Custom syntax cannot show such a body.
+pub fn has_altered_body(op: &Op) -> bool {
+    let Some(body) = op.block(0).filter(|_| Payload::of(op).is_some()) else { return false };
+    let mut written = body.args.iter().chain(body.ops.iter().flat_map(|op| &op.results)).map(|value| value.id);
+    let implied = implicit_body(op, &mut |ty| Value { id: written.next().unwrap_or(ValueId(0)), ty });
+    let gist = |op: &Op| (op.kind(), op.operands.clone(), op.attrs.clone());
+    implied.is_none_or(|implied| !implied.ops.iter().map(gist).eq(body.ops.iter().map(gist)))
 }

@@ -1,7 +1,7 @@
 //! Runs a structured op. Reductions go in increasing order, as lowerings such as that of `tosa.argmax` assume.
 
 use plumbline_ir::dialects::arith::Arith;
-use plumbline_ir::dialects::linalg::{Linalg, Nest, implicit_body};
+use plumbline_ir::dialects::linalg::{Linalg, Nest, has_altered_body, implicit_body};
 use plumbline_ir::{Block, Op, Value, ValueId};
 
 use super::SIZES_DIFFER;
@@ -31,7 +31,7 @@ pub(super) fn run(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Da
         return Err(SIZES_DIFFER);
     }
     let (body, first_output) = (op.block(0).verified()?, op.group("inputs").len());
-    let run = Run { op, nest, counts, body, implied: implied_body(op, body), first_output };
+    let run = Run { op, nest, counts, body, implied: implied_body(op), first_output };
     let buffer = |arg: &Datum| arg.memref().ok().map(|memref| memref.buffer);
     let shared = (first_output..args.len())
         .any(|i| buffer(&args[i]).is_some() && args[..i].iter().any(|other| buffer(other) == buffer(&args[i])));
@@ -42,11 +42,8 @@ pub(super) fn run(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Da
     }
 }
 
-fn implied_body(op: &Op, body: &Block) -> Option<Block> {
-    let mut written = body.args.iter().chain(body.ops.iter().flat_map(|op| &op.results)).map(|value| value.id);
-    let renamed = implicit_body(op, &mut |ty| Value { id: written.next().unwrap_or(ValueId(0)), ty })?;
-    let gist = |op: &Op| (op.kind(), op.operands.clone(), op.attrs.clone());
-    if renamed.ops.iter().map(gist).eq(body.ops.iter().map(gist)) {
+fn implied_body(op: &Op) -> Option<Block> {
+    if !has_altered_body(op) {
         return None;
     }
     let mut unused = (0..u32::MAX).rev();

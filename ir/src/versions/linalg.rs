@@ -20,6 +20,8 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&[Matmul], Before(20), has_maps.clone()),
         row(&[BatchMatmul, BatchReduceMatmul], Before(21), has_maps),
         row(&[BatchMatmul, BatchReduceMatmul], Before(21), Lacks(|op| op.attrs.get("cast").is_some())),
+        // Its filter used to be indexed as `gfchw`.
+        row(&[Conv2dNgchwFgchw], Before(19), Lacks(|_| true)),
         // The value used to be converted.
         row(&[Fill], Before(22), NoRule("scalar-value")),
         row(&nests, Before(19), NoRule("tensors-or-memrefs")),

@@ -126,7 +126,10 @@ fn old_spellings_are_read_back_with_the_same_meaning() {
                     assert!(!old.contains("tosa.shape") && !old.contains("values"), "{old}");
                     assert_eq!(run(&parse(&old).unwrap()), Ok(tensor(expected)), "{old}");
                 }
-                Err(_) => assert!(module.to_string().contains("IGNORE"), "{module}"),
+                Err(_) => {
+                    let lacked = ["IGNORE", "tosa.argmax", "max_val = true", "round = true"];
+                    assert!(lacked.iter().any(|form| module.to_string().contains(form)), "{module}");
+                }
             }
         }
     }
@@ -207,6 +210,14 @@ fn the_dialect_names_the_rule_that_an_op_breaks() {
     for (module, rule) in [
         (program("slice", &["0 : 4xi8", "2 : 1xindex", "3 : 1xindex"], "3xi8"), "tosa.slice.in-bounds"),
         (program("clamp min_val = true, max_val = false", &["true : i1"], "i1"), "tosa.clamp.ordered-bounds"),
+        (
+            program(
+                "transpose_conv2d out_pad = array<i64: 0, 0, 0, 1>, stride = array<i64: 1, 1>, acc_type = i32",
+                &["0 : 1x1x1x2xi8", "0 : 1x1x1x1xi8", "0 : 1xi32", ZERO, ZERO],
+                "1x1x1x1xi32",
+            ),
+            "tosa.transpose_conv2d.result-shape",
+        ),
         (program("add", &["0 : 2xi32", "0 : 3xi32"], "3xi32"), "tosa.add.broadcast"),
         (program("negate", &["0 : 1xi32", "1 : 1xi32", "0 : 1xi32"], "1xi32"), "tosa.negate.zero-point-values"),
         (program("reshape", &["0 : 4xi8", "[3, -1] : 2xindex"], "3x?xi8"), "tosa.reshape.element-count"),

@@ -159,3 +159,22 @@ fn what_is_not_understood_is_skipped() {
     assert_eq!(stop("positions = [0, 1]", "positions = [0, 2]").skip_reason(), "unsupported");
     assert_eq!(stop("%out[%c0, %c0]", "%out[%c2, %c0]"), Stop::Undefined("an access is out of bounds"));
 }
+
+#[test]
+fn a_register_can_be_shifted_by_its_width() {
+    let memory = "memref<1x2xi32, #tpu.tiled<(1,128),[1,1]>>";
+    let first = "sublanes [true, false, false, false, false, false, false, false]";
+    for (op, amount, expected) in
+        [("shli", 32, "0, 0"), ("shrui", 32, "0, 0"), ("shrsi", 32, "-1, 0"), ("shli", 1, "-16, 16")]
+    {
+        let body = format!(
+            "%x = tpu.load %m[%c0, %c0] {first} : {memory}, {WORDS}
+             %amount = arith.constant dense<{amount}> : {WORDS}
+             %y = arith.{op} %x, %amount : {WORDS}
+             tpu.store %m[%c0, %c0], %y {first} : {memory}, {WORDS},"
+        );
+        let input = plumbline_ir::parse_attr("dense<[[-8, 8]]> : tensor<1x2xi32>").unwrap();
+        let evaluation = run(&kernel(&format!("%m: {memory}"), "", &body), &[input]).unwrap();
+        assert_eq!(evaluation.outputs[0].to_string(), format!("dense<[[{expected}]]>"));
+    }
+}

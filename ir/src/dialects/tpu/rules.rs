@@ -154,5 +154,5 @@ pub(super) fn gathered(op: &Op, _: &Scope<'_>) -> Option<bool> {
     let (source, indices, result) = (op.ty("source")?, op.ty("indices")?, op.ty("result")?);
     // Old releases gather the whole words of a packed register.
     let by_word = matches!((source.dims()?, indices.dims()?), ([8, 128, _], [8, 128])) && result == source;
-    Some(by_word || *result == indices.with_elem(source.elem().clone()))
+    Some(by_word || result.dims() == indices.dims() && result.elem() == source.elem())
 }

@@ -6,6 +6,7 @@ use plumbline_ir::{Attr, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::memory::{Elements, allocate};
+use super::shifts::saturate_shift;
 use crate::datum::for_each_index;
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
@@ -89,10 +90,11 @@ fn has_windows(function: &Op, references: &[Value]) -> bool {
 }
 
 /// A copy in which each use of a tiled memref says so in its type and is a `tpu` op. Lowering leaves some standard
-/// loads and stores behind, and hides the layout from them.
+/// loads and stores behind, and hides the layout from them. Shifts of registers get their own meaning too.
 fn with_tiled_accesses(function: &Op) -> Op {
     let (mut function, mut erased) = (function.clone(), FxHashMap::<_, Type>::default());
     function.walk_mut(&mut |op| {
+        saturate_shift(op);
         for operand in &mut op.operands {
             operand.ty = erased.get(&operand.id).unwrap_or(&operand.ty).clone();
         }

@@ -5,6 +5,7 @@
 mod launch;
 mod memory;
 mod registers;
+mod shifts;
 mod values;
 
 pub(crate) use launch::launch;

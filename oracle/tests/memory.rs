@@ -184,8 +184,10 @@ fn misuse_of_memory_is_undefined() {
 }
 
 #[test]
-fn what_depends_on_sharing_is_not_judged() {
+fn what_the_documentation_leaves_open_is_not_judged() {
     for body in [
+        "tensor.extract_slice %t[0, 0] [2, 4] [1, %c0] : tensor<2x3xi8> to tensor<2x4xi8>",
+        "tensor.extract_slice %t[%c3, 0] [1, 0] [1, 1] : tensor<2x3xi8> to tensor<0xi8>",
         "bufferization.to_tensor %m : memref<2x3xi8> to tensor<2x3xi8>  memref.store %nine, %m[%c0, %c0] : memref<2x3xi8>",
         "%b = bufferization.to_buffer %t : tensor<2x3xi8> to memref<2x3xi8>  memref.store %nine, %b[%c0, %c0] : memref<2x3xi8>",
         "bufferization.clone %m : memref<2x3xi8> to memref<2x3xi8>  memref.store %nine, %m[%c0, %c0] : memref<2x3xi8>",

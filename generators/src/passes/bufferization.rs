@@ -21,8 +21,8 @@ pub(super) fn passes() -> Vec<PassDef> {
     let moving = |name| optimises(name, ALLOCATIONS).only_on(frees_nothing).weight(6);
     let partial = |name, triggers| lowers(name, triggers).preserving_if(reads_no_future_buffer).weight(3);
     vec![
-        whole(one_shot(TENSORS)).weight(20),
-        whole(one_shot(TENSORS)).after(PREPARED).weight(12),
+        whole(one_shot(TENSORS)).weight(12),
+        whole(one_shot(TENSORS)).after(PREPARED).weight(20),
         whole(one_shot(&["linalg."])).after(PREPARED).weight(10),
         whole(one_shot(&["tensor.empty"])).after(&["eliminate-empty-tensors"]).weight(5),
         one_shot(TENSORS).weight(5),

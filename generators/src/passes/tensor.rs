@@ -12,5 +12,6 @@ pub(super) fn passes() -> Vec<PassDef> {
         optimises("resolve-ranked-shaped-type-result-dims", MEASURED).weight(8),
         optimises("reify-result-shapes", &["tensor.pad", "tensor.concat"]).weight(6),
         lowers("convert-tensor-to-linalg", &["tensor.pad"]).weight(6),
+        lowers("convert-elementwise-to-linalg", &["tensor."]).weight(3),
     ]
 }

@@ -133,6 +133,9 @@ pub(super) fn slice_within(op: &Op, args: &[Datum], base: &[usize]) -> Result<Sl
     if slice.sizes.iter().any(|&size| size < 0) {
         return Err(Stop::Undefined("a size is negative"));
     }
+    if slice.sizes.iter().zip(&slice.strides).any(|(&size, &stride)| size > 1 && stride <= 0) {
+        return Err(Stop::Unclear("a slice's stride is not positive"));
+    }
     let inside = |dim: usize| {
         let first = i128::from(slice.offsets[dim]);
         if slice.sizes[dim] == 0 {
@@ -169,9 +172,6 @@ fn insert_slice(op: &Op, args: &[Datum]) -> Result<Array> {
     let slice = slice_within(op, args, &dest.dims)?;
     if reduced_sizes(op, &slice, &op.operands[0].ty)? != source.dims {
         return Err(SIZES_DIFFER);
-    }
-    if slice.sizes.iter().zip(&slice.strides).any(|(&size, &stride)| size > 1 && stride == 0) {
-        return Err(Stop::Unclear("one element is written twice"));
     }
     let mut lanes = source.lanes.iter();
     for_each_index(&to_sizes(&slice.sizes)?, |index| dest.set(&in_base(&slice, index), *lanes.next().verified()?))?;

@@ -110,7 +110,7 @@ pub(super) fn reinterpret(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let (known, mut cut) = (known_layout(b, &source)?, Cut::default());
     let start = Layout::of(&source.ty).map(|layout| layout.offset).filter(|&offset| offset != DYNAMIC).candidate()?;
     known
-        .collapse(&[0..known.sizes.len()][..known.sizes.len().min(1)])
+        .collapse(Some(0..known.sizes.len()).filter(|all| !all.is_empty()).as_slice())
         .filter(|flat| flat.strides.iter().all(|&stride| stride == 1))
         .candidate()?;
     let count = Some(known.sizes.iter().product::<i64>()).filter(|&count| count > 0).candidate()?;

@@ -168,6 +168,9 @@ pub struct Replay {
     /// Turn exits 2 and 3 into 125, for `git bisect run`
     #[arg(long)]
     pub bisect: bool,
+    /// The cargo-fuzz target that made these artifacts [default: the name of their folder]
+    #[arg(long, value_name = "NAME")]
+    pub fuzz_target: Option<String>,
     /// Print a summary as JSON on standard output
     #[arg(long)]
     pub json: bool,

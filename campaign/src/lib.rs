@@ -11,6 +11,7 @@ mod error;
 mod failure;
 pub mod files;
 pub mod fuzz;
+pub mod harness;
 mod judge;
 mod learning;
 mod ledger;

@@ -1,0 +1,1 @@
+//! One case at a time, for libFuzzer and for property tests.

@@ -74,6 +74,9 @@ pub struct Info {
     pub fixed_pipeline: bool,
     /// Whether [`Target::execute`] can run anything.
     pub native: bool,
+    /// It prints no IR, so what it compiles can only be judged by running it: [`Target::execute`] takes the place of
+    /// [`Goal::Compile`]. Such a compiler is free to flush subnormals and to regroup float arithmetic.
+    pub runs_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,6 +143,8 @@ pub enum Execution {
     Died(String),
     /// It could not be lowered or run, for this reason.
     Unavailable(String),
+    /// The compiler gave no code, for a reason that is its own. Only from a target that [`Info::runs_only`].
+    Failed(Outcome),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

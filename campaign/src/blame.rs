@@ -1,5 +1,6 @@
 //! Confirms a failure, and finds the one pass that causes it.
 
+use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Module, Pass, Pipeline};
 use plumbline_reducer::Case;
 use plumbline_reports::Kind;
@@ -76,6 +77,8 @@ impl Judge<'_> {
             input = judgement.output.or(input);
         }
         let shortest = shortest.unwrap_or_else(|| failing.clone());
+        // Halfway through its lowering a kernel carries layouts, which the reducer cannot keep consistent.
+        let input = input.filter(|input| !input.functions().any(is_kernel));
         match (input, shortest.case.pipeline.passes.as_slice()) {
             (Some(input), [_, .., last]) => {
                 Ok(self.confirm(with(&input, std::slice::from_ref(last)), &shortest.failure)?.unwrap_or(shortest))

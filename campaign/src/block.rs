@@ -5,6 +5,7 @@
 
 use arbitrary::Unstructured;
 use plumbline_generators::{Generator, PassMenu, Profile, Program, entropy};
+use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Module, Pipeline};
 
 use crate::Result;
@@ -18,6 +19,8 @@ pub(crate) const BLOCK_CASES: u64 = 1024;
 const DEEPEST: usize = 7;
 /// Verifier rounds, in percent. A rejected program costs ten times what an accepted one does.
 const VERIFIER_PERCENT: u8 = 9;
+/// Generated programs need a few thousand steps; an input that takes many more has hit a long loop.
+pub(crate) const SEARCH_STEPS: u64 = 50_000;
 
 pub(crate) struct Block<'c> {
     campaign: &'c Campaign<'c>,
@@ -60,7 +63,7 @@ impl<'c> Block<'c> {
                 let profile = campaign.generator.profile(u);
                 let subjects = self.programs(&profile, 48);
                 self.judge(&subjects, None)?;
-            } else if only_verifies || (unprompted && percent(u) < VERIFIER_PERCENT) {
+            } else if only_verifies || (unprompted && !info.runs_only && percent(u) < VERIFIER_PERCENT) {
                 self.verifier_round(u)?;
             } else if let Some(pipeline) = given {
                 // One process start serves the whole group, and here there is no other pipeline to move on to.
@@ -104,7 +107,9 @@ impl<'c> Block<'c> {
 
     fn programs(&mut self, profile: &Profile, count: usize) -> Vec<Subject> {
         let subject = |(program, seed): (Program, u64)| {
-            let call = Call { more: Some(seed), ..Call::new(Program::ENTRY, program.inputs) };
+            // One run of a kernel costs as much as a hundred of a scalar program, and has thousands of lanes anyway.
+            let more = (!program.module.functions().any(is_kernel)).then_some(seed);
+            let call = Call { more, ..Call::new(Program::ENTRY, program.inputs) };
             Subject { module: program.module, claim: Claim::WellTyped, calls: vec![call] }
         };
         self.make(count, profile, Generator::program).into_iter().map(subject).collect()
@@ -179,7 +184,11 @@ impl<'c> Block<'c> {
 
     /// With no pipeline, the programs are run natively.
     fn judge(&mut self, subjects: &[Subject], pipeline: Option<&Pipeline>) -> Result<Vec<Judgement>> {
-        let judgements = self.campaign.settle(subjects, pipeline, self.campaign.searching())?;
+        let mut judge = self.campaign.searching();
+        if !subjects.iter().any(|subject| subject.module.functions().any(is_kernel)) {
+            judge.step_limit = judge.step_limit.min(SEARCH_STEPS);
+        }
+        let judgements = self.campaign.settle(subjects, pipeline, judge)?;
         pipeline
             .into_iter()
             .for_each(|pipeline| judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement)));

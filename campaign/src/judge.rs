@@ -152,6 +152,11 @@ impl Judge<'_> {
             if positions.is_empty() {
                 continue;
             }
+            if wanted == Goal::Compile && self.target.info().runs_only {
+                let chosen: Vec<Subject> = positions.iter().map(|&i| subjects[i].clone()).collect();
+                positions.into_iter().zip(self.natively(&chosen)?).for_each(|(i, judgement)| judgements[i] = judgement);
+                continue;
+            }
             let programs: Vec<&Module> = positions.iter().map(|&i| &subjects[i].module).collect();
             let pipeline = if wanted == Goal::Compile { pipeline } else { &Pipeline::default() };
             let outcomes =
@@ -169,7 +174,7 @@ impl Judge<'_> {
         Ok(self.all(std::slice::from_ref(subject), pipeline)?.pop().unwrap_or_default())
     }
 
-    fn outcome(&self, subject: &Subject, pipeline: &Pipeline, outcome: Outcome) -> Judgement {
+    pub fn outcome(&self, subject: &Subject, pipeline: &Pipeline, outcome: Outcome) -> Judgement {
         let against_specification = || self.specification_violation(subject, pipeline);
         match (outcome, &subject.claim) {
             (Outcome::Accepted, Claim::Breaks(violation)) => Failure::accepted(violation).into(),

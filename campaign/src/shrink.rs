@@ -63,6 +63,7 @@ impl StillFails<'_> {
     fn chunk_size(&self) -> usize {
         match self.like.kind {
             Kind::Hang => 1,
+            Kind::WrongResult if self.judge.target.info().runs_only => 8,
             _ if self.judge.target.info().fixed_pipeline => 1,
             Kind::Crash => 6,
             _ => usize::MAX,

@@ -68,6 +68,10 @@ impl Generator {
         self.selection.kernels
     }
 
+    pub fn makes_only_kernels(&self) -> bool {
+        self.selection.kernels && self.selection.dialects.is_empty()
+    }
+
     /// A generated program as the target spells it.
     pub fn text(&self, module: &Module) -> String {
         self.spelling.spell(module).as_deref().unwrap_or(module).to_string()

@@ -53,6 +53,8 @@ proptest! {
 
     #[test]
     fn mutants_break_the_rule_they_name(dialect in dialects(), seed: u64) {
+        // `ub.poison` takes nothing and may give any type, so it has no rule to break.
+        prop_assume!(dialect != "ub");
         let (generator, profile) = setup(dialect, seed);
         let mutant = generator.persist(&[seed], &profile.for_verifiers(), Generator::mutant).unwrap();
         let broken: Vec<_> = verify(&parse(&mutant.module.to_string()).unwrap()).violations.iter().map(|v| v.name()).collect();

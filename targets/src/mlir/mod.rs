@@ -7,7 +7,7 @@ mod native;
 mod passes;
 mod releases;
 mod spelling;
-mod tool;
+pub(crate) mod tool;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,7 @@ pub(crate) fn open_tool(name: &str, path: &Path, settings: &Settings) -> Result<
 }
 
 /// Whether an error says that the tool does not know an op, type, attribute or dialect.
-fn lacks(message: &str) -> bool {
+pub(crate) fn lacks(message: &str) -> bool {
     let phrases = ["unregistered operation", "unregistered dialect", "parsing hook", "not found for custom op"];
     phrases.iter().any(|phrase| message.contains(phrase))
         || (message.starts_with("custom op ") && message.contains(" is unknown"))

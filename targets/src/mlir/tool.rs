@@ -18,7 +18,7 @@ pub(super) const GENERIC: [&str; 3] =
     ["--mlir-print-op-generic", "--mlir-print-local-scope", "--mlir-print-elementsattrs-with-hex-if-larger=-1"];
 
 #[derive(Clone, Debug)]
-pub(super) struct Tool {
+pub(crate) struct Tool {
     pub path: PathBuf,
     /// The user's own arguments.
     pub args: Vec<String>,
@@ -27,7 +27,7 @@ pub(super) struct Tool {
 
 /// What became of one program.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Answer {
+pub(crate) enum Answer {
     Printed(String),
     /// With its first error, if it gave one that can be traced to the program.
     Failed(Option<String>),
@@ -38,7 +38,7 @@ pub(super) enum Answer {
     Hang(String),
 }
 
-pub(super) struct Ran {
+pub(crate) struct Ran {
     pub stdout: String,
     pub stderr: String,
     pub succeeded: bool,
@@ -114,7 +114,7 @@ pub(super) fn gist(text: &str) -> String {
 }
 
 /// Each error, with the line of the input that it points at.
-pub(super) fn errors(stderr: &str) -> impl Iterator<Item = (Option<usize>, &str)> {
+pub(crate) fn errors(stderr: &str) -> impl Iterator<Item = (Option<usize>, &str)> {
     // Before MLIR 20, lines count from the start of the piece.
     static PLACE: LazyLock<Regex> = LazyLock::new(|| regex(r"<stdin>\x22?:([0-9]+)(?: offset \x22?:([0-9]+))?"));
     stderr.lines().filter(|line| !line.starts_with(' ')).filter_map(|line| {

@@ -176,6 +176,7 @@ dialect! {
     Region "region" => op().results("results", ANY).region("body", Blocks::Any, Some(Tpu::Yield.into())),
     Yield "yield" => op().operands("results", ANY).terminator().syntax("attrs (? $results : type:results ?)"),
 
+    Relayout "relayout" => plain().operand("source", VALUES).result("result", Same("source")),
     Load "load" => load().attr("sublane_mask", BOOLS).default_attr("sublane_stride", AttrKind::I32, Attr::i32(1)),
     Store "store" => masked(store())
         .attr("sublane_mask", BOOLS)

@@ -74,6 +74,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tpu, op: &Op, args: &[Datum]) -> R
                 Err(Stop::Undefined("a value is not the promised multiple"))
             };
         }
+        Tpu::Relayout => return Ok(args.to_vec()),
         Tpu::Region => return m.run_region(op.regions.first().verified()?, Vec::new()),
         Tpu::Yield => return None.verified(),
         Tpu::SIToFP | Tpu::UIToFP | Tpu::FPToSI | Tpu::FPToUI | Tpu::ExtF | Tpu::TruncF => {

@@ -1,7 +1,8 @@
 //! The compilers under test. Each one is a [`Target`]: programs go in by the batch, and an [`Outcome`] comes out for
 //! each, whatever happened to the others.
 
-mod builtin;
+#[doc(hidden)]
+pub mod builtin;
 mod cache;
 mod catalog;
 mod mlir;

@@ -2,6 +2,7 @@
 
 mod affine;
 mod bufferization;
+mod builtin;
 mod linalg;
 mod llvm;
 mod memref;
@@ -118,6 +119,7 @@ fn table() -> &'static [PassDef] {
             scalar::passes,
             affine::passes,
             bufferization::passes,
+            builtin::passes,
             linalg::passes,
             llvm::passes,
             memref::passes,

@@ -135,11 +135,16 @@ impl Task {
         Ok(tasks)
     }
 
+    /// Whether the case is about native code, and no pass.
+    fn is_native(&self) -> bool {
+        self.header.native && self.pipelines.iter().all(Pipeline::is_empty)
+    }
+
     /// Each subject under each pipeline, alone. Verifiers are asked once.
     pub fn judgements(&self, judge: &Judge<'_>) -> Result<Vec<(&Subject, Pipeline, Judgement)>> {
         let mut all = Vec::new();
         for subject in &self.subjects {
-            if self.header.native && self.pipelines.iter().all(Pipeline::is_empty) {
+            if self.is_native() {
                 all.extend(
                     judge
                         .natively(std::slice::from_ref(subject))?
@@ -187,12 +192,13 @@ fn describe_call(tally: &Tally) -> String {
     format!("@{}: {verdict}; tried {count}, {extent}{skipped}", crate::failure::one_line(&tally.entry, 80))
 }
 
-fn describe(subject: &Subject, pipeline: &Pipeline, judgement: &Judgement) -> Vec<String> {
+fn describe(subject: &Subject, pipeline: &Pipeline, judgement: &Judgement, ran: bool) -> Vec<String> {
     let passes = if pipeline.is_empty() { "the compiler".to_owned() } else { format!("`{pipeline}`") };
     let headline = match (&subject.claim, &judgement.skip, judgement.failures.first()) {
         (_, _, Some(failure)) if failure.wrong.is_none() => format!("{passes} failed"),
         _ if judgement.output.is_some() => format!("{passes} changed the program"),
-        _ if !judgement.tallies.is_empty() => format!("{passes} changed nothing"),
+        _ if ran && judgement.tallies.iter().any(|tally| tally.judged > 0) => "the compiled code was run".to_owned(),
+        _ if !ran && !judgement.tallies.is_empty() => format!("{passes} changed nothing"),
         (Claim::Breaks(violation), None, _) => {
             format!("the compiler rightly rejects it: it breaks {}", violation.name())
         }
@@ -227,9 +233,10 @@ pub fn check(
     let mut check_task = |task: &Task| -> Result<()> {
         let judge = options.judge(&*task.target, true);
         ledger.note_target(task.target.info());
+        let ran = task.target.info().runs_only || task.is_native();
         for (subject, pipeline, judgement) in task.judgements(&judge)? {
             ledger.count(&judgement);
-            tell(Checked { place: task.place.clone(), lines: describe(subject, &pipeline, &judgement) });
+            tell(Checked { place: task.place.clone(), lines: describe(subject, &pipeline, &judgement, ran) });
             for failure in judgement.failures {
                 let failing = Failing::new(&subject.module, &pipeline, failure);
                 judge.triage(&ledger, &failing, Instant::now() + REDUCTION, Some(&failing.failure.message))?;

@@ -1,5 +1,7 @@
-//! Native code as a second witness: of wrong results, and of the interpreter itself.
+//! Native code as a second witness, of wrong results and of the interpreter itself, and as the only one where a
+//! compiler prints no IR.
 
+use plumbline_ir::{Attr, Op, Pipeline};
 use plumbline_oracle::{Comparison, Evaluation, Interpreter, compare_native};
 use plumbline_reports::Native;
 use plumbline_targets::{Execution, Run};
@@ -7,52 +9,93 @@ use plumbline_targets::{Execution, Run};
 use crate::Result;
 use crate::cause::normalise;
 use crate::failure::{Failure, Wrong, one_line, show};
-use crate::judge::{Judge, Judgement, Skip, Subject, contained};
+use crate::judge::{Call, Judge, Judgement, Skip, Subject, Tally, contained};
 
-/// The inputs on which a subject's first call is defined, with what it gives for each.
-struct Defined {
-    inputs: Vec<Vec<plumbline_ir::Attr>>,
+/// How many inputs of one call are run: in a campaign, and for a user's own file on a compiler that only runs.
+const INPUTS: (usize, usize) = (8, 64);
+
+/// One call of a subject, the inputs on which it is defined, and what it gives for each.
+struct Defined<'s> {
+    entry: &'s str,
+    inputs: Vec<Vec<Attr>>,
     expected: Vec<Evaluation>,
+    tally: Tally,
 }
 
 impl Judge<'_> {
-    fn defined(&self, subject: &Subject) -> std::result::Result<Defined, Skip> {
+    fn defined<'s>(&self, subject: &'s Subject, call: &'s Call) -> Defined<'s> {
+        let runs_only = self.target.info().runs_only;
         let interpreter = Interpreter::new(&subject.module).with_step_limit(self.step_limit);
-        let mut defined = Defined { inputs: Vec::new(), expected: Vec::new() };
-        let mut skip = Skip::new("unsupported", "no function that can be given inputs");
-        for call in subject.calls.iter().take(1).filter(|_| plumbline_ir::verify(&subject.module).is_well_typed()) {
-            for input in call.inputs.sets.iter().take(8) {
-                match interpreter.run(&call.entry, input) {
-                    Ok(evaluation) => {
-                        defined.inputs.push(input.clone());
-                        defined.expected.push(evaluation);
-                    }
-                    Err(stop) => skip = stop.into(),
+        // Compiling costs so much more than running that further inputs are almost free.
+        let more = call.more.filter(|_| runs_only).map(|seed| {
+            plumbline_generators::inputs(&subject.module, &call.entry, &call.inputs.sets, seed, INPUTS.0, INPUTS.0)
+        });
+        let given = more.as_ref().filter(|more| !more.sets.is_empty()).unwrap_or(&call.inputs);
+        let most = if runs_only && call.more.is_none() { INPUTS.1 } else { INPUTS.0 };
+        let tried = given.sets.len().min(most);
+        let exhaustive = given.exhaustive && tried == given.sets.len();
+        let tally = Tally { entry: call.entry.clone(), tried, exhaustive, ..Tally::default() };
+        let mut defined = Defined { entry: &call.entry, inputs: Vec::new(), expected: Vec::new(), tally };
+        for input in &given.sets[..tried] {
+            match contained(|| interpreter.run(&call.entry, input)).and_then(|run| Ok(run?)) {
+                Ok(evaluation) => {
+                    defined.inputs.push(input.clone());
+                    defined.expected.push(evaluation);
                 }
+                Err(skip) => defined.tally.skip = Some(skip),
             }
         }
-        if defined.inputs.is_empty() { Err(skip) } else { Ok(defined) }
+        defined
     }
 
-    /// Compares native code with the interpreter, on each subject's first call.
+    /// The calls to run. A compiler that only runs is also given a program that cannot run, since it may still crash.
+    fn runnable<'s>(&self, subject: &'s Subject) -> Vec<Defined<'s>> {
+        let runs_only = self.target.info().runs_only;
+        let sound = plumbline_ir::verify(&subject.module).violations.is_empty();
+        let calls = subject.calls.iter().take(if runs_only { usize::MAX } else { 1 }).filter(|_| sound);
+        let mut calls: Vec<_> = calls.map(|call| self.defined(subject, call)).collect();
+        if calls.is_empty() && runs_only {
+            let function = crate::files::entry(&subject.module, None).or(subject.module.functions().next());
+            let idle = |entry| Defined { entry, inputs: Vec::new(), expected: Vec::new(), tally: Tally::default() };
+            calls.extend(function.and_then(Op::symbol).map(idle));
+        }
+        calls
+    }
+
+    /// Compares native code with the interpreter: on each subject's first call or, where there is no other way to judge
+    /// the target, on all of them.
     pub fn natively(&self, subjects: &[Subject]) -> Result<Vec<Judgement>> {
-        let defined: Vec<_> =
-            subjects.iter().map(|subject| contained(|| self.defined(subject)).and_then(|defined| defined)).collect();
-        let runnable =
-            subjects.iter().zip(&defined).filter_map(|(subject, defined)| Some((subject, defined.as_ref().ok()?)));
-        let runs: Vec<_> = runnable
-            .map(|(subject, defined)| Run {
-                program: &subject.module,
-                entry: &subject.calls[0].entry,
-                inputs: &defined.inputs,
-            })
-            .collect();
+        let runs_only = self.target.info().runs_only;
+        let is_run = |defined: &Defined<'_>| runs_only || !defined.inputs.is_empty();
+        let calls: Vec<_> = subjects.iter().map(|subject| self.runnable(subject)).collect();
+        let mut runs = Vec::new();
+        for (subject, calls) in subjects.iter().zip(&calls) {
+            let calls = calls.iter().filter(|defined| is_run(defined));
+            runs.extend(calls.map(|call| Run { program: &subject.module, entry: call.entry, inputs: &call.inputs }));
+        }
         let mut executions = self.target.execute(&runs, self.timeout)?.into_iter();
-        let judge = |(subject, defined): (&Subject, std::result::Result<Defined, Skip>)| match defined {
-            Ok(defined) => agreement(&subject.calls[0].entry, defined, executions.next()),
-            Err(skip) => skip.into(),
+        let judge = |(subject, calls): (&Subject, Vec<Defined<'_>>)| {
+            let mut judgement = Judgement::default();
+            for defined in calls {
+                let (tally, failures) = match is_run(&defined).then(|| executions.next()).flatten() {
+                    Some(Execution::Failed(outcome)) => {
+                        let Judgement { failures, skip, .. } = self.outcome(subject, &Pipeline::default(), outcome);
+                        (Tally { skip, ..defined.tally }, failures)
+                    }
+                    execution => agreement(defined, execution),
+                };
+                judgement.failures.extend(failures);
+                judgement.tallies.push(tally);
+            }
+            if judgement.failures.is_empty() && judgement.tallies.iter().all(|tally| tally.judged == 0) {
+                let first = judgement.tallies.iter().find_map(|tally| tally.skip.clone());
+                judgement.skip =
+                    first.or_else(|| Some(Skip::new("unsupported", "no function that can be given inputs")));
+            }
+            judgement.tallies.retain(|tally| tally.tried > 0);
+            judgement
         };
-        Ok(subjects.iter().zip(defined).map(judge).collect())
+        Ok(subjects.iter().zip(calls).map(judge).collect())
     }
 
     /// Whether native code built from the passes' output goes wrong too, and what it gives.
@@ -74,27 +117,36 @@ impl Judge<'_> {
     }
 }
 
-fn agreement(entry: &str, defined: Defined, execution: Option<Execution>) -> Judgement {
+fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<Failure>) {
+    let Defined { entry, inputs, expected, mut tally } = defined;
     let wrong = |position: usize, actual, output| {
-        let (input, expected) = (defined.inputs[position].clone(), defined.expected[position].clone());
+        let (input, expected) = (inputs[position].clone(), expected[position].clone());
         Failure::wrong(Wrong { entry: entry.to_owned(), input, expected, actual, output, compiled: None })
     };
-    let returned = match execution {
-        Some(Execution::Returned(returned)) => returned,
+    let mut failures = Vec::new();
+    match execution {
+        Some(Execution::Returned(returned)) => {
+            for (position, (expected, returned)) in expected.iter().zip(&returned).enumerate() {
+                match compare_native(expected, returned) {
+                    (Comparison::Differs { output, .. }, outputs) => {
+                        failures.push(wrong(position, Ok(outputs), Some(output)));
+                        tally.tried = position + 1;
+                        break;
+                    }
+                    (Comparison::Refines, _) => tally.judged += 1,
+                    _ => tally.skip = Some(Skip::new("inexact", "no result is known exactly enough")),
+                }
+            }
+        }
         // Which input it died on is not known, so each is a suspect.
         Some(Execution::Died(how)) => {
-            let failures = (0..defined.inputs.len()).map(|position| wrong(position, Err(one_line(&how, 200)), None));
-            return Judgement { failures: failures.collect(), ..Judgement::default() };
+            failures.extend((0..inputs.len()).map(|position| wrong(position, Err(one_line(&how, 200)), None)));
         }
-        Some(Execution::Unavailable(why)) => return Skip::new("no-native-code", normalise(&why)).into(),
-        _ => Vec::new(),
-    };
-    let mut judged = false;
-    for (position, (expected, returned)) in defined.expected.iter().zip(&returned).enumerate() {
-        match compare_native(expected, returned) {
-            (Comparison::Differs { output, .. }, outputs) => return wrong(position, Ok(outputs), Some(output)).into(),
-            (comparison, _) => judged |= comparison == Comparison::Refines,
-        }
+        Some(Execution::Unavailable(why)) => tally.skip = Some(Skip::new("no-native-code", normalise(&why))),
+        _ => {}
     }
-    if judged { Judgement::default() } else { Skip::new("inexact", "no result is known exactly enough").into() }
+    tally.failed = !failures.is_empty();
+    tally.judged += usize::from(tally.failed);
+    tally.exhaustive &= !tally.failed;
+    (tally, failures)
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Cancel, Settings, Target, TargetError, builtin, mlir, tpu};
+use crate::{Cancel, Settings, Target, TargetError, builtin, hlo, mlir, tpu};
 
 /// A target's name, `NAME[@VERSION][:VARIANT]`, taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,10 +26,11 @@ struct Family {
     install: Install,
 }
 
-const FAMILIES: [Family; 3] = [
+const FAMILIES: [Family; 4] = [
     Family { names: &["builtin"], open: builtin::open, list: builtin::list, install: builtin::install },
     Family { names: &["mlir"], open: mlir::open, list: mlir::list, install: mlir::install },
     Family { names: &["mosaic", "libtpu", "pallas"], open: tpu::open, list: tpu::list, install: tpu::install },
+    Family { names: &["stablehlo", "mhlo", "xla", "iree"], open: hlo::open, list: hlo::list, install: hlo::install },
 ];
 
 /// One line of `plumbline targets`.

@@ -5,6 +5,7 @@
 pub mod builtin;
 mod cache;
 mod catalog;
+mod hlo;
 mod mlir;
 mod process;
 mod python;

@@ -34,7 +34,7 @@ def _reply(case: Case, handle: Callable[[Case], str]) -> dict[str, Any]:
 
 
 def serve(handle: Callable[[Case], str], *, fork: bool) -> None:
-    """Answers requests until input ends. With `fork`, a crash costs only a fork. jax does not survive forking."""
+    """Answers requests until input ends. With `fork`, a crash costs only a fork. No thread survives one."""
     out = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     enter("")

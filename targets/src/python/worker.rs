@@ -113,6 +113,11 @@ impl Pool {
         Ok(replies)
     }
 
+    pub fn ask_one(&self, case: Value, timeout: Duration) -> Result<Reply, TargetError> {
+        let reply = self.ask(&[case], timeout)?.pop();
+        reply.ok_or_else(|| TargetError::Broken("the Python worker did not reply".to_owned()))
+    }
+
     fn believes(&self, fault: &Reply, repeated: bool) -> bool {
         let Reply::Crash { signature, .. } = fault else { return repeated };
         let mut confirmed = lock(&self.confirmed);

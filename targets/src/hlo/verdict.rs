@@ -1,0 +1,108 @@
+//! What a worker's reply, or a compiler's complaint, says about the compiler.
+
+use std::sync::LazyLock;
+
+use plumbline_ir::parse_attr;
+use regex::Regex;
+
+use super::bundle::Attempt;
+use crate::mlir::tool::errors;
+use crate::mlir::{lacks, regex};
+use crate::python::{Failure, Reply, without_particulars};
+use crate::{Execution, Outcome};
+
+const QUOTED_LINES: usize = 20;
+const QUOTED_WIDTH: usize = 600;
+
+/// The sentence that says what went wrong, without the wrappers and locations around it.
+pub(super) fn core(message: &str) -> &str {
+    static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+        regex(concat!(
+            r"^(\s|Unable to parse module assembly:|Failure while executing pass pipeline:?|Verification failed:",
+            r#"|(INTERNAL|INVALID_ARGUMENT|UNKNOWN|FAILED_PRECONDITION):|error:|unknown:|<unknown>:0:|"?-"?:\d+:\d+:)*"#,
+        ))
+    });
+    message[WRAPPER.find(message).map_or(0, |wrapper| wrapper.end())..].lines().next().unwrap_or_default().trim()
+}
+
+fn is_refusal(message: &str) -> bool {
+    static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+        regex(concat!(
+            r"(?i)not (\w+ )?(implemented|supported)|unimplemented|unsupported|(not|n't) support|only\b.*\b(support|implement)",
+            r"|support\w* only|RESOURCE_EXHAUSTED",
+            // How a compiler built on MLIR says that it has no lowering for an op.
+            r"|failed to legalize|illegal operations still remain|can't be translated|cannot be translated",
+        ))
+    });
+    REFUSAL.is_match(message)
+}
+
+/// A refusal, or else an internal error. Its first line names the cause, and the compiler's own words follow.
+fn complaint(core: &str, said: &str) -> Outcome {
+    // Some messages go on to print the op.
+    let message = without_particulars(core.find(": %").map_or(core, |end| &core[..end]));
+    if is_refusal(core) {
+        return Outcome::Refused(message);
+    }
+    let said = said.lines().take(QUOTED_LINES).map(|line| line.chars().take(QUOTED_WIDTH).collect());
+    Outcome::InternalError([message, String::new()].into_iter().chain(said).collect::<Vec<_>>().join("\n"))
+}
+
+pub(super) fn of_bindings(failure: &Failure) -> Outcome {
+    let core = core(&failure.message).to_owned();
+    match failure.stage.as_str() {
+        "parse" if lacks(&core) => Outcome::Lacks(core),
+        "parse" => Outcome::Rejected(core),
+        "verify" => Outcome::InvalidOutput(core),
+        _ => Outcome::Refused(core),
+    }
+}
+
+/// From StableHLO's interpreter, which prints one result a line, and aborts on what it lacks.
+pub(super) fn of_interpreter(reply: Reply, inputs: usize) -> Execution {
+    match reply {
+        Reply::Done(text) => match text.lines().map(parse_attr).collect::<Result<Vec<_>, _>>() {
+            Ok(values) if values.is_empty() => Execution::Returned(vec![Vec::new(); inputs]),
+            Ok(values) => {
+                Execution::Returned(values.chunks(values.len().div_ceil(inputs)).map(<[_]>::to_vec).collect())
+            }
+            Err(error) => Execution::Unavailable(format!("its results cannot be read: {}", error.message)),
+        },
+        Reply::Failed(failure) => Execution::Unavailable(core(&failure.message).to_owned()),
+        Reply::Crash { signature, .. } if is_refusal(&signature) => Execution::Unavailable(signature),
+        Reply::Crash { signature: how, .. } | Reply::Hang(how) => Execution::Died(how),
+    }
+}
+
+/// From a worker that runs code, and may have compiled it too.
+pub(super) fn of_runtime(reply: Reply) -> Attempt {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r#"-"?:(\d+):\d+"#));
+    let failed = |outcome| Attempt::Failed(Execution::Failed(outcome), None);
+    match reply {
+        Reply::Done(text) => match serde_json::from_str(&text) {
+            Ok(rounds) => Attempt::Ran(rounds),
+            Err(error) => Attempt::Failed(Execution::Unavailable(format!("its results cannot be read: {error}")), None),
+        },
+        Reply::Failed(Failure { stage, message, .. }) => {
+            let line = LINE.captures(&message).and_then(|line| line[1].parse().ok());
+            let execution = match core(&message) {
+                core if stage == "run" && !is_refusal(core) => Execution::Died(core.to_owned()),
+                core if lacks(core) => Execution::Failed(Outcome::Lacks(core.to_owned())),
+                core => Execution::Failed(complaint(core, &message)),
+            };
+            Attempt::Failed(execution, line)
+        }
+        Reply::Crash { signature, .. } if signature.ends_with(" in run") => {
+            Attempt::Failed(Execution::Died(signature), None)
+        }
+        Reply::Crash { signature, log } => failed(Outcome::Crash { signature, log }),
+        Reply::Hang(limit) => failed(Outcome::Hang(limit)),
+    }
+}
+
+/// From what `iree-compile` printed as it failed. Also gives the line that it points at.
+pub(super) fn of_iree(stderr: &str) -> (Outcome, Option<usize>) {
+    let (line, first) = errors(stderr).next().unwrap_or((None, stderr.lines().next().unwrap_or("it gave no reason")));
+    let outcome = if lacks(first) { Outcome::Lacks(first.to_owned()) } else { complaint(first, stderr) };
+    (outcome, line.or_else(|| errors(stderr).find_map(|(line, _)| line)))
+}

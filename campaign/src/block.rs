@@ -68,9 +68,10 @@ impl<'c> Block<'c> {
             } else if let Some(pipeline) = given {
                 // One process start serves the whole group, and here there is no other pipeline to move on to.
                 let mut subjects = Vec::new();
-                for _ in 0..if unprompted { 1 } else { 4 } {
+                for _ in 0..if unprompted && !info.runs_only { 1 } else { 4 } {
                     let profile = campaign.generator.profile(u);
-                    subjects.extend(self.programs(&profile, profile.group_size()));
+                    // A compiler that makes code takes up to a second for a program.
+                    subjects.extend(self.programs(&profile, if info.runs_only { 4 } else { profile.group_size() }));
                 }
                 self.judge(&subjects, Some(&pipeline))?;
             } else {

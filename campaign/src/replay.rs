@@ -28,7 +28,7 @@ pub struct Replayed {
 }
 
 /// The case files at `path`: itself, a finding's, or all under a folder. Hidden entries and links to folders are left out.
-fn case_files(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+pub(crate) fn case_files(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     if !path.is_dir() {
         found.push(path.to_owned());
     } else if path.join("finding.json").is_file() {

@@ -15,6 +15,8 @@ pub struct Header {
     pub affects: Vec<String>,
     pub fixed: Vec<String>,
     pub rule: Option<String>,
+    /// In a case written by hand: regular expressions, each of which matches an op in any case of the same bug.
+    pub ops: Vec<String>,
     pub entry: Option<String>,
     pub args: Vec<String>,
     /// The right answer and the wrong one, for the reader.
@@ -65,6 +67,7 @@ impl Header {
                 "affects" => header.affects.extend(names()),
                 "fixed" => header.fixed.extend(names()),
                 "rule" => header.rule = owned,
+                "ops" => header.ops.extend(value.split_whitespace().map(str::to_owned)),
                 "entry" => header.entry = owned,
                 "arg" => header.args.extend(owned),
                 "expect" => header.expect = owned,
@@ -88,6 +91,7 @@ impl fmt::Display for Header {
             ("affects", list(&self.affects)),
             ("fixed", list(&self.fixed)),
             ("rule", self.rule.clone()),
+            ("ops", list(&self.ops)),
             ("entry", self.entry.clone()),
         ];
         let args = self.args.iter().map(|arg| ("arg", Some(arg.clone())));

@@ -1,11 +1,23 @@
 //! What a campaign hands over: the finding and summary records, the case file, and their renderings.
 
 mod case_file;
+mod coverage;
+mod details;
+mod lit;
 mod markdown;
+mod merge;
+mod page;
 mod records;
 mod shell;
+mod template;
 
 pub use case_file::{Header, HeaderError};
-pub use markdown::{Details, bug_report};
-pub use records::{FORMAT, Finding, Kind, Native, Status, Summary, TargetRecord};
+pub use coverage::{Coverage, PassUse};
+pub use details::{Details, Lane, LaneRow, Lanes};
+pub use lit::lit_test;
+pub use markdown::{bug_report, job_summary};
+pub use merge::{Merged, merge};
+pub use page::{Story, html_page, junit_xml};
+pub use records::{BaselineRecord, FORMAT, Finding, Kind, Native, ShardRecord, Status, Summary, TargetRecord};
 pub use shell::{command_line, script};
+pub use template::RenderError;

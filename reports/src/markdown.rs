@@ -1,26 +1,8 @@
-//! The report that a person reads, and may paste into a bug tracker.
+//! Markdown: the report that a person may paste into a bug tracker, and the summary of a CI job.
 
 use std::fmt::Write;
 
-use crate::{Finding, Kind, Native, TargetRecord, command_line};
-
-/// All that a report shows beyond the finding's record.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Details {
-    pub command: Vec<String>,
-    pub before: String,
-    pub after: Option<String>,
-    /// For a wrong result: the inputs, the right values and the wrong ones.
-    pub values: Option<[Vec<String>; 3]>,
-    /// What native code returned, or why it was not run.
-    pub native: Option<String>,
-    /// The broken rule, with its wording and its source.
-    pub rule: Option<String>,
-    /// What the compiler printed.
-    pub log: Option<String>,
-    pub notes: Vec<String>,
-}
+use crate::{Details, Finding, Kind, Native, Summary, TargetRecord, command_line};
 
 /// A fence longer than any run of backticks in the text, so that nothing in it can end the block.
 fn fence(text: &str, least: usize) -> String {
@@ -37,7 +19,7 @@ fn inline(text: &str) -> String {
     if text.contains('`') { format!("{fence} {text} {fence}") } else { format!("`{text}`") }
 }
 
-fn claim(kind: Kind) -> &'static str {
+pub(crate) fn claim(kind: Kind) -> &'static str {
     match kind {
         Kind::WrongResult => {
             "The compiler changes what this program computes. It has no undefined behaviour on these inputs."
@@ -91,6 +73,45 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
         _ = write!(page, "\n{note}\n");
     }
     page + &format!("\nFound and reduced by the plumbline fuzzer, version {}.\n", env!("CARGO_PKG_VERSION"))
+}
+
+/// A page for the summary of a CI job.
+pub fn job_summary(summary: &Summary) -> String {
+    /// GitHub drops a summary of more than 1 MiB.
+    const MOST_LISTED: usize = 100;
+    let targets: Vec<_> =
+        summary.targets.iter().map(|target| format!("{} ({})", inline(&target.name), inline(&target.version))).collect();
+    let [ops, rules, passes] = summary.coverage.exercised();
+    let mut page = format!(
+        "# plumbline: {}\n\n{} cases judged and {} skipped on {}, seed {}. They exercised {ops} ops, {rules} typing \
+         rules and {passes} passes.\n",
+        summary.verdict(),
+        summary.cases,
+        summary.skipped_total(),
+        if targets.is_empty() { "no target".to_owned() } else { targets.join(", ") },
+        summary.seed,
+    );
+    if let Some(baseline) = &summary.baseline {
+        let name = inline(&baseline.target.name);
+        _ = writeln!(page, "\n{} failing cases are left out, because {name} shows them too.", baseline.shared);
+    }
+    let item = |finding: &Finding| {
+        let (title, target, path) = (inline(&finding.title()), inline(&finding.target), inline(&finding.path));
+        let said = if finding.is_new() { format!("  \n  {}", inline(&finding.message)) } else { String::new() };
+        format!("{title} on {target}, hits: {}, in {path}{said}", finding.hits)
+    };
+    let findings = |new: bool| summary.findings.iter().filter(|finding| finding.is_new() == new).map(item).collect();
+    let problems: Vec<String> = summary.problems.iter().map(|problem| inline(problem)).collect();
+    for (title, items) in [("Incomplete", problems), ("New", findings(true)), ("Known", findings(false))] {
+        if !items.is_empty() {
+            _ = writeln!(page, "\n## {title}\n");
+            items.iter().take(MOST_LISTED).for_each(|item| _ = writeln!(page, "- {item}"));
+        }
+        if items.len() > MOST_LISTED {
+            _ = writeln!(page, "- and {} more, in `index.html`", items.len() - MOST_LISTED);
+        }
+    }
+    page
 }
 
 #[cfg(test)]

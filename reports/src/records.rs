@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Coverage;
+
 /// The version of everything that plumbline stores: case files, findings and summaries.
 pub const FORMAT: u32 = 1;
 
@@ -94,6 +96,9 @@ pub struct Finding {
     /// Seconds from the campaign's start to the first case that showed it.
     #[serde(default)]
     pub found_after: f64,
+    /// In a merged summary: the targets besides `target` that showed it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_targets: Vec<String>,
 }
 
 impl Finding {
@@ -102,6 +107,17 @@ impl Finding {
 
     pub fn is_reduced(&self) -> bool {
         !self.id.starts_with(Finding::UNREDUCED)
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.status == Status::New
+    }
+
+    /// Whether an id that was read from a file can name a file or a folder.
+    pub fn is_plain_id(id: &str) -> bool {
+        (1..=200).contains(&id.len())
+            && id.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
     }
 
     pub fn new(id: String, kind: Kind, target: String) -> Finding {
@@ -120,6 +136,7 @@ impl Finding {
             hits: 1,
             native: None,
             found_after: 0.0,
+            other_targets: Vec::new(),
         }
     }
 
@@ -153,6 +170,37 @@ impl TargetRecord {
     }
 }
 
+/// The compiler that `--baseline` named.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BaselineRecord {
+    #[serde(flatten)]
+    pub target: TargetRecord,
+    /// The failing cases that it shows too, and that were therefore not reported.
+    pub shared: u64,
+}
+
+impl From<TargetRecord> for BaselineRecord {
+    fn from(target: TargetRecord) -> BaselineRecord {
+        BaselineRecord { target, shared: 0 }
+    }
+}
+
+/// One of the output folders behind a merged summary.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ShardRecord {
+    pub folder: String,
+    pub shard: String,
+    pub seed: u64,
+    pub targets: Vec<String>,
+    pub complete: bool,
+    pub cases: u64,
+    pub seconds: f64,
+    /// It repeats another, so its counts are left out.
+    pub repeated: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
@@ -175,6 +223,22 @@ pub struct Summary {
     /// What lay behind the skips, most often an op or a compiler's message, by reason.
     #[serde(default)]
     pub skip_details: BTreeMap<String, BTreeMap<String, u64>>,
+    /// How many failures were reduced. The other hits were recognised on sight.
+    #[serde(default)]
+    pub reductions: u64,
+    /// What decides a campaign's cases, besides the seed and the target. The shards of one campaign agree on it.
+    #[serde(default)]
+    pub settings: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<BaselineRecord>,
+    /// In a merged summary: what it was made of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shards: Vec<ShardRecord>,
+    /// In a merged summary: the shards that are missing, repeated or unfinished, a sentence for each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
+    #[serde(default)]
+    pub coverage: Coverage,
 }
 
 impl Default for Summary {
@@ -192,6 +256,12 @@ impl Default for Summary {
             findings: Vec::new(),
             native_cases: 0,
             skip_details: BTreeMap::new(),
+            reductions: 0,
+            settings: BTreeMap::new(),
+            baseline: None,
+            shards: Vec::new(),
+            problems: Vec::new(),
+            coverage: Coverage::default(),
         }
     }
 }
@@ -199,6 +269,21 @@ impl Default for Summary {
 impl Summary {
     pub fn skipped_total(&self) -> u64 {
         self.skipped.values().sum()
+    }
+
+    pub fn new_findings(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.is_new()).count()
+    }
+
+    /// What a reader wants to know first.
+    pub fn verdict(&self) -> String {
+        match (self.new_findings(), self.cases) {
+            (0, 0) => "Nothing was judged".to_owned(),
+            (0, _) if self.complete => "Nothing new".to_owned(),
+            (0, _) => "Nothing new, but the run is incomplete".to_owned(),
+            (1, _) => "1 new finding".to_owned(),
+            (new, _) => format!("{new} new findings"),
+        }
     }
 
     pub fn count_skip(&mut self, reason: &str, detail: &str) {

@@ -1,0 +1,95 @@
+//! A regression test for the compiler's own tree.
+
+use std::fmt::Write;
+
+use crate::{Details, Finding, Header, Kind, command_line};
+
+/// Marks the lines of the wrong output, which a test keeps as comments.
+const WRONG: &str = "// WRONG: ";
+
+/// A command for a `RUN` line. lit replaces `%s` and its like even inside quotes, so any other `%` is doubled.
+fn run_line(words: &[String]) -> String {
+    let word = |word: &String| match word.as_str() {
+        "case.mlir" => "%s".to_owned(),
+        word => command_line(&[word.replace(char::is_control, " ")]).replace('%', "%%"),
+    };
+    words.iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// The tool as a test suite names it: without its folder, or the release that a distribution appends.
+fn suite_name(tool: &str) -> String {
+    let name = tool.rsplit('/').next().unwrap_or(tool);
+    let release = name.rsplit_once('-').filter(|(_, suffix)| suffix.parse::<u32>().is_ok());
+    release.map_or(name, |(bare, _)| bare).to_owned()
+}
+
+/// The test's commands, if an `mlir-opt`-like tool alone can show the bug.
+fn with_own_tool(kind: Kind, details: &Details) -> Option<Vec<String>> {
+    let [tool, file, flags @ ..] = details.command.as_slice() else { return None };
+    if file != "case.mlir" {
+        return None;
+    }
+    let tool = [suite_name(tool)];
+    let opt = run_line(&[&tool, std::slice::from_ref(file), flags].concat());
+    Some(match kind {
+        // Nobody knows yet what the fixed pass will print. Both sides go through the tool's own printer, so that a
+        // change of syntax cannot make the test pass.
+        Kind::WrongResult => details.after.as_ref().map(|_| {
+            vec![
+                format!("{opt} | {} -o %t.actual", run_line(&tool)),
+                format!("sed -n 's|^{WRONG}||p' %s | {} -o %t.wrong", run_line(&tool)),
+                "not diff %t.actual %t.wrong".to_owned(),
+            ]
+        })?,
+        Kind::AcceptsInvalid => vec![format!("not {opt} 2>&1 | FileCheck %s")],
+        Kind::Hang => vec![format!("timeout 20 {opt}")],
+        _ => vec![opt],
+    })
+}
+
+/// A `lit` test that fails while the compiler has the bug. Where the compiler's own tools cannot tell, it runs plumbline.
+pub fn lit_test(finding: &Finding, header: &Header, details: &Details) -> String {
+    let own = with_own_tool(finding.kind, details);
+    let replay = || {
+        let mut words = ["plumbline", "replay", "case.mlir", "--target", &finding.target].map(str::to_owned).to_vec();
+        words.extend(details.command.iter().skip_while(|word| *word != "--fault").cloned());
+        vec![run_line(&words)]
+    };
+    let mut test: String = own.clone().unwrap_or_else(replay).iter().map(|line| format!("// RUN: {line}\n")).collect();
+    // lit reads no further, so nothing that the compiler said can become a command.
+    _ = write!(test, "// END.\n\n{header}\n");
+    if own.is_some() && finding.kind == Kind::AcceptsInvalid {
+        test += "// CHECK: error:\n";
+    }
+    test += &details.before;
+    if let Some(after) = details.after.as_ref().filter(|_| own.is_some()) {
+        test += "\n// The passes must not print this. With the fix, replace it by checks of what they do print.\n";
+        after.lines().filter(|line| !line.is_empty()).for_each(|line| _ = writeln!(test, "{WRONG}{line}"));
+    }
+    test
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn commands(kind: Kind, command: &[&str]) -> Vec<String> {
+        let details = Details { command: command.iter().map(|&word| word.to_owned()).collect(), ..Details::default() };
+        let header = Header { got: Some("RUN: touch x".to_owned()), ..Header::default() };
+        let test = lit_test(&Finding::new("id".into(), kind, "xla".into()), &header, &details);
+        let read_by_lit = test.lines().take_while(|line| *line != "// END.");
+        read_by_lit.filter_map(|line| Some(line.split_once("RUN: ")?.1.to_owned())).collect()
+    }
+
+    #[test]
+    fn the_tool_has_its_suite_name_and_words_stay_words() {
+        let command = ["/usr/bin/mlir-opt-22", "case.mlir", "--p=%t;$(x)\n"];
+        assert_eq!(commands(Kind::Crash, &command), ["mlir-opt %s '--p=%%t;$(x) '"]);
+        assert_eq!(commands(Kind::AcceptsInvalid, &["my-opt", "case.mlir"]), ["not my-opt %s 2>&1 | FileCheck %s"]);
+    }
+
+    #[test]
+    fn a_compiler_without_such_a_tool_is_tested_by_replay() {
+        assert_eq!(commands(Kind::Crash, &["python", "repro.py"]), ["plumbline replay %s --target xla"]);
+    }
+}

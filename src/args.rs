@@ -1,16 +1,29 @@
 //! The command line.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use plumbline_ir::Pipeline;
 
-const EXIT_STATUS: &str = "Exit status: 2 for bad usage, an unreadable file or a missing target; else 1 for a finding; \
-                           else 3 if nothing could be judged; else 0.";
+/// The end of a command's help.
+macro_rules! examples {
+    ($($line:literal),+) => { concat!("Examples:", $("\n  plumbline ", $line),+) };
+}
+
+const AFTER_HELP: &str = concat!(
+    examples!(
+        "fuzz --fault bool-sign-extended --time 10s",
+        "fuzz --target build/bin/my-opt --time 10m --known corpus",
+        "check test.mlir --target build/bin/my-opt --passes=--my-pass"
+    ),
+    "\n\nExit status: 2 for bad usage, an unreadable file or a missing target; else 1 for a finding that is not known; \
+     else 3 if nothing could be judged; else 0."
+);
 
 #[derive(Debug, Parser)]
-#[command(version, about, after_help = EXIT_STATUS)]
+#[command(version, about, after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -19,46 +32,80 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Generate programs, and report the bugs that they show in a compiler
-    #[command(after_help = "Example: plumbline fuzz --target mlir@22 --dialect arith,scf --time 10m")]
+    #[command(after_help = examples!(
+        "fuzz --target mlir@22 --dialect arith,scf --time 10m",
+        "fuzz --target build/bin/mlir-opt --baseline mlir@22",
+        "fuzz --seed 7 --time 4h --shard 0/4 --known corpus --out shards/0"
+    ))]
     Fuzz(Fuzz),
     /// Hold a compiler to every oracle on your own files
-    #[command(after_help = "Example: plumbline check --target build/bin/my-opt --passes=--my-pass test.mlir")]
+    #[command(after_help = examples!(
+        "check test.mlir --target build/bin/my-opt --passes=--my-pass",
+        "check test.mlir --target mlir@22 --entry f --arg -3"
+    ))]
     Check(Check),
     /// Shrink a file that shows a bug
-    #[command(after_help = "Example: plumbline reduce --target mlir@22 --passes=--canonicalize big.mlir -o small.mlir")]
+    #[command(after_help = examples!(
+        "reduce big.mlir --target mlir@22 --passes=--canonicalize -o small.mlir",
+        "reduce big.mlir --test ./interesting.sh"
+    ))]
     Reduce(Reduce),
     /// Run stored cases again
-    #[command(after_help = "Example: plumbline replay --target build/bin/mlir-opt plumbline-out")]
+    #[command(after_help = examples!("replay plumbline-out --target build/bin/mlir-opt", "replay corpus --expect"))]
     Replay(Replay),
+    /// Merge output folders into one, with an HTML page, JUnit XML and a Markdown summary
+    #[command(after_help = examples!("report plumbline-out --out report", "report shards/* --strict --out report"))]
+    Report(Report),
+    /// Copy findings into a corpus folder, which --known and replay read
+    #[command(after_help = examples!("accept report/findings/crash-cse-1a2b3c4d --into corpus", "accept report --into corpus"))]
+    Accept(Accept),
     /// Print generated programs, as a target spells them
-    #[command(after_help = "Example: plumbline generate --dialect tosa --seed 1 --count 10")]
+    #[command(after_help = examples!("generate --dialect tosa --seed 1 --count 10", "generate --ill-typed --ops scf.for"))]
     Generate(Generate),
     /// Check files against the reference typing rules
+    #[command(after_help = examples!("verify test/*.mlir"))]
     Verify(Verify),
     /// Run a function in the reference interpreter
-    #[command(after_help = "Example: plumbline run f.mlir --arg -3 --arg 'dense<[1, 2]>'")]
+    #[command(after_help = examples!("run f.mlir --arg -3 --arg 'dense<[1, 2]>'"))]
     Run(Run),
     /// List the compilers that can be tested, or install one
+    #[command(after_help = examples!("targets", "targets install mlir@21"))]
     Targets(Targets),
     /// List each op, and whether it is verified, interpreted and generated
+    #[command(after_help = examples!("ops", "ops --rules scf.for,tosa"))]
     Ops(Ops),
+    /// Print a completion script for a shell
+    #[command(after_help = examples!(
+        "completions bash > ~/.local/share/bash-completion/completions/plumbline",
+        "completions fish > ~/.config/fish/completions/plumbline.fish"
+    ))]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The compiler")]
 pub struct TargetArgs {
-    /// `builtin`, a name such as `mlir@22`, or the path of an mlir-opt-like tool
+    /// `builtin`, a name such as `mlir@22`, a name in plumbline.toml, or the path of an mlir-opt-like tool
     #[arg(long, value_name = "T")]
     pub target: Option<String>,
     /// Flags ('--canonicalize --cse'), a textual pipeline, or `none`. Repeat it to give alternatives
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     pub passes: Vec<Pipeline>,
+    /// Passes that plumbline is not to pick
+    #[arg(long = "skip-pass", value_name = "NAME,..", value_delimiter = ',')]
+    pub skip_passes: Vec<String>,
     /// An argument to give the compiler on every run
     #[arg(long = "target-arg", value_name = "ARG", allow_hyphen_values = true)]
     pub target_args: Vec<String>,
     /// Seconds that one program may take [default: 10; 60 for TPU compilers]
     #[arg(long, value_name = "S", value_parser = duration)]
     pub timeout: Option<Duration>,
+    /// The memory that one compiler process may use [default: 2048; 4096 for Python workers]
+    #[arg(long, value_name = "MIB")]
+    pub memory: Option<NonZeroU32>,
+    /// The file that names your own tools [default: the nearest plumbline.toml in this repository]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     /// Switch on a bug in the built-in target; `plumbline targets` lists them
     #[arg(long = "fault", value_name = "NAME", value_delimiter = ',')]
     pub faults: Vec<String>,
@@ -110,9 +157,15 @@ pub struct Fuzz {
     /// How many compilers to run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
-    /// The most programs for one compiler process
-    #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
-    pub batch: u32,
+    /// The most programs for one compiler process [default: 1024]
+    #[arg(long, value_name = "N")]
+    pub batch: Option<NonZeroU32>,
+    /// A corpus or an earlier output folder: the causes of its cases are not new
+    #[arg(long, value_name = "DIR")]
+    pub known: Vec<PathBuf>,
+    /// Report only what this target does not show too
+    #[arg(long, value_name = "T")]
+    pub baseline: Option<String>,
     /// Run only part I of N, counted from 0
     #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
     pub shard: (u64, u64),
@@ -159,7 +212,7 @@ pub struct Reduce {
 
 #[derive(Debug, Args)]
 pub struct Replay {
-    /// Case files, folders of them, findings or output folders
+    /// Case files, folders of them, findings, output folders or libFuzzer artifacts
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Exit 1 only where the outcome contradicts the case's `affects` or `fixed`
@@ -171,11 +224,40 @@ pub struct Replay {
     /// The cargo-fuzz target that made these artifacts [default: the name of their folder]
     #[arg(long, value_name = "NAME")]
     pub fuzz_target: Option<String>,
+    /// A new or empty folder for the findings that libFuzzer artifacts give [default: plumbline-out]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
     /// Print a summary as JSON on standard output
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
     pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct Report {
+    /// Output folders, or folders that hold them
+    #[arg(required = true, value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+    /// A new or empty folder for the report
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Exit 2 if a shard is missing, repeated or unfinished
+    #[arg(long)]
+    pub strict: bool,
+    /// Print the merged summary.json on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Accept {
+    /// Findings, their case files, or output folders, of which the new findings are taken
+    #[arg(required = true, value_name = "FINDING")]
+    pub findings: Vec<PathBuf>,
+    /// The corpus folder
+    #[arg(long, value_name = "DIR")]
+    pub into: PathBuf,
 }
 
 #[derive(Debug, Args)]
@@ -233,7 +315,7 @@ pub struct Ops {
 }
 
 /// A plain number is seconds.
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
     let year = Duration::from_secs(365 * 24 * 3600);

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod config;
 
 use std::process::ExitCode;
 

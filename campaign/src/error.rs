@@ -23,6 +23,8 @@ pub enum Error {
     Selection(#[from] SelectionError),
     #[error(transparent)]
     Pipeline(#[from] PipelineError),
+    #[error(transparent)]
+    Render(#[from] plumbline_reports::RenderError),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -1,13 +1,14 @@
 //! Users' files: reading them, and choosing the function and the arguments that they mean.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use plumbline_ir::dialects::func::is_public;
 use plumbline_ir::{Attr, MAX_INPUT_BYTES, Module, Op, ParseError, Piece, Source, parse_literal, parse_piece};
 use plumbline_reports::Header;
 use plumbline_targets::Target;
 
+use crate::store::{CASE, RECORD};
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -100,6 +101,34 @@ impl File {
             _ => Err(self.unreadable(error.offset, &error.message)),
         }
     }
+}
+
+/// What a folder holds, sorted, without hidden entries.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let entries = entries.map_err(Error::io("read", folder))?.into_iter();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<_> = shown.map(|entry| entry.path()).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+/// The case files at each path: itself, a finding's, or all under a folder. Links to folders are left out.
+pub(crate) fn cases_at(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            found.push(path.clone());
+        } else if path.join(RECORD).is_file() {
+            found.push(path.join(CASE));
+        } else {
+            let is_case = |path: &Path| path.extension().is_some_and(|end| end == "mlir" || end == "mlirbc");
+            let mut inner = entries(path)?;
+            inner.retain(|path| if path.is_dir() { !path.is_symlink() } else { is_case(path) });
+            found.extend(cases_at(&inner)?);
+        }
+    }
+    Ok(found)
 }
 
 /// The function that was asked for; else `@main`; else the only public one.

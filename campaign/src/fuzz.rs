@@ -1,6 +1,7 @@
 //! A campaign: jobs take blocks of cases until the time or the cases run out.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -11,16 +12,20 @@ use plumbline_ir::Pipeline;
 use plumbline_reports::{Kind, Summary};
 use plumbline_targets::{Cancel, Target};
 
+use crate::baseline::Baseline;
 use crate::blame::Failing;
 use crate::block::{BLOCK_CASES, Block};
 use crate::cause::Sighting;
 use crate::judge::{Judge, Judgement, Skip, Subject};
+pub use crate::known::Census;
 use crate::ledger::Ledger;
+use crate::recognition::Likeness;
 use crate::store::Store;
+use crate::triage::{Filing, fingerprint};
+use crate::write_up::target_record;
 use crate::{Error, Options, Result, STACK_BYTES};
 
-/// The longest that one failure is reduced for, and how far that may run past the campaign's time.
-const REDUCTION: Duration = Duration::from_secs(40);
+/// How far a reduction may run past the campaign's time.
 const OVERTIME: Duration = Duration::from_secs(4);
 /// Generated programs need a few thousand steps; an input that takes many more has hit a long loop.
 const SEARCH_STEPS: u64 = 50_000;
@@ -52,7 +57,18 @@ pub struct Plan {
     pub shard: (u64, u64),
     /// How many groups of programs, in percent, are run natively. By default a few are, unless passes are named.
     pub native_percent: Option<u8>,
+    /// Folders and files of cases whose causes are no news.
+    pub known: Vec<PathBuf>,
+    /// A target whose failures are no news.
+    pub baseline: Option<String>,
     pub out: Option<PathBuf>,
+}
+
+/// How a campaign stands.
+pub struct Progress<'a> {
+    pub summary: &'a Summary,
+    pub folder: &'a Path,
+    pub known: Census,
 }
 
 pub(crate) struct Campaign<'a> {
@@ -63,12 +79,20 @@ pub(crate) struct Campaign<'a> {
     pub native_percent: u8,
     pub judge: Judge<'a>,
     pub ledger: Ledger,
+    baseline: Option<Baseline>,
+    /// Some causes are no news, so a failure must not be filed before it is reduced far enough to tell.
+    sifts: bool,
     batch: usize,
     deadline: Option<Instant>,
     cancel: Cancel,
 }
 
 impl Wanted {
+    /// Where the flags say nothing, `plumbline.toml` may.
+    pub fn or_configured(self, options: &Options) -> Wanted {
+        if self.dialects.is_empty() && self.ops.is_empty() { options.setup().wanted } else { self }
+    }
+
     pub fn generator(&self, target: &dyn Target) -> Result<Generator> {
         let ops: Vec<&str> = self.ops.iter().map(String::as_str).collect();
         let dialects: Vec<&str> = self.dialects.iter().map(String::as_str).collect();
@@ -112,23 +136,56 @@ pub fn generate(
     Ok(())
 }
 
+impl Plan {
+    /// What the shards of one campaign have in common, besides the seed and the target.
+    fn settings(&self, options: &Options) -> BTreeMap<String, String> {
+        let setup = options.setup();
+        let pipelines = if options.passes.is_empty() { &setup.passes } else { &options.passes };
+        let settings = [
+            ("cases", if let Budget::Cases(cases) = self.budget { cases.to_string() } else { "by time".to_owned() }),
+            ("dialects", self.wanted.dialects.join(",")),
+            ("ops", self.wanted.ops.join(",")),
+            ("passes", pipelines.iter().map(Pipeline::to_string).collect::<Vec<_>>().join(" | ")),
+            ("skip-passes", setup.skip_passes.join(",")),
+            ("args", plumbline_reports::command_line(&setup.args)),
+            ("faults", setup.faults.join(",")),
+            ("native", self.native_percent.map(|percent| percent.to_string()).unwrap_or_default()),
+        ];
+        settings
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect()
+    }
+}
+
 /// Runs a campaign. `watch` sees its state several times a second. An interrupted one ends with `complete` false.
-pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(&Summary, &std::path::Path)) -> Result<Summary> {
+pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>)) -> Result<Summary> {
     let target = options.target(None)?;
     let (generator, info) = (plan.wanted.generator(&*target)?, target.info());
+    let baseline = plan.baseline.as_ref().map(|name| options.baseline(name).map(Baseline)).transpose()?;
     let mut summary = Summary::default();
     (summary.seed, summary.shard) = (plan.seed, format!("{}/{}", plan.shard.0, plan.shard.1));
-    summary.targets.push(crate::write_up::target_record(info));
+    (summary.targets, summary.settings) = (vec![target_record(info)], plan.settings(options));
+    summary.baseline = baseline.as_ref().map(|baseline| target_record(baseline.0.info()).into());
+    let offered = info.passes.keys().filter(|name| !name.starts_with("test-"));
+    summary.coverage.passes = offered.map(|name| (name.clone(), Default::default())).collect();
     let named = !options.passes.is_empty() || !info.usual_pipelines.is_empty();
     let step_limit = if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS };
+    let judge = options.judge(&*target, named);
+    let (known_cases, known) = crate::known::load(options, &impatient(judge), &plan.known)?;
+    let ledger = Ledger::new(summary, Some(Store::create(plan.out.as_deref())?))?;
+    ledger.causes(|causes| known_cases.into_iter().for_each(|case| causes.add_known(case)));
     let campaign = Campaign {
         seed: plan.seed,
         generator,
         menu: PassMenu::new(&info.passes),
         passes: &options.passes,
         native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { 3 } else { 0 }),
-        judge: Judge { step_limit, ..options.judge(&*target, named) },
-        ledger: Ledger::new(summary, Some(Store::create(plan.out.as_deref())?))?,
+        judge: Judge { step_limit, ..judge },
+        ledger,
+        sifts: baseline.is_some() || !plan.known.is_empty(),
+        baseline,
         batch: plan.batch.max(1),
         deadline: if let Budget::Time(time) = plan.budget { Instant::now().checked_add(time) } else { None },
         cancel: options.settings.cancel.clone(),
@@ -147,7 +204,8 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(&Summary, &std
         drop(done);
         let mut saved = Instant::now();
         loop {
-            watch(&campaign.ledger.update(|summary| summary.clone()), &folder);
+            // A copy, because a terminal that blocks must not hold the lock.
+            watch(Progress { summary: &campaign.ledger.update(|summary| summary.clone()), folder: &folder, known });
             match results.recv_timeout(Duration::from_millis(200)) {
                 Ok(result) => errors.extend(result.err()),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -189,11 +247,9 @@ impl Campaign<'_> {
         self.cancel.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// The judge for batches. It gives up on a program early; a hang is then confirmed under the full limit.
+    /// The judge for batches.
     pub fn searching(&self) -> Judge<'_> {
-        let patience =
-            if self.judge.target.info().fixed_pipeline { self.judge.timeout } else { Duration::from_secs(2) };
-        Judge { timeout: self.judge.timeout.min(patience), ..self.judge }
+        impatient(self.judge)
     }
 
     /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively.
@@ -203,23 +259,28 @@ impl Campaign<'_> {
         pipeline: Option<&Pipeline>,
         judge: Judge<'_>,
     ) -> Result<Vec<Judgement>> {
-        let mut all = Vec::with_capacity(subjects.len());
+        let (mut all, none) = (Vec::with_capacity(subjects.len()), Pipeline::default());
         for batch in subjects.chunks(self.batch).take_while(|_| !self.is_over()) {
             let judgements = pipeline.map_or_else(|| judge.natively(batch), |pipeline| judge.all(batch, pipeline))?;
-            let (failed, sound): (Vec<_>, Vec<_>) =
-                batch.iter().zip(&judgements).partition(|(_, judgement)| !judgement.failures.is_empty());
+            let cases = || batch.iter().zip(&judgements);
+            let judged = || cases().filter(|(_, judgement)| judgement.skip.is_none());
+            let coverage = crate::coverage::of(judged(), pipeline.unwrap_or(&none));
+            self.ledger.update(|summary| {
+                summary.coverage.add(coverage);
+                summary.native_cases += if pipeline.is_none() { judged().count() as u64 } else { 0 };
+            });
+            let (mut failed, sound): (Vec<_>, Vec<_>) =
+                cases().partition(|(_, judgement)| !judgement.failures.is_empty());
             sound.iter().for_each(|(_, judgement)| self.ledger.count(judgement));
-            if pipeline.is_none() {
-                self.ledger.update(|summary| {
-                    summary.native_cases +=
-                        judgements.iter().filter(|judgement| judgement.skip.is_none()).count() as u64
-                });
-            }
-            let mut failed = failed;
             // The smallest program is the quickest to reduce, and the others may then be recognised.
             failed.sort_by_cached_key(|(subject, _)| subject.module.counted_ops().len());
-            for (subject, judgement) in failed {
-                let skip = self.follow_up(subject, pipeline.unwrap_or(&Pipeline::default()), judgement)?;
+            let shared = match &self.baseline {
+                Some(baseline) if !failed.is_empty() => baseline.shares(judge, &failed, pipeline)?,
+                _ => vec![false; failed.len()],
+            };
+            for ((subject, judgement), shared) in failed.into_iter().zip(shared) {
+                self.ledger.count_shared(shared.into());
+                let skip = if shared { None } else { self.follow_up(subject, pipeline.unwrap_or(&none), judgement)? };
                 self.ledger.count(&Judgement { skip, ..Judgement::default() });
             }
             all.extend(judgements);
@@ -230,23 +291,31 @@ impl Campaign<'_> {
     /// Files a case's failure. Gives a reason to skip the case if nothing comes of it.
     fn follow_up(&self, subject: &Subject, pipeline: &Pipeline, judgement: &Judgement) -> Result<Option<Skip>> {
         let limit = self.deadline.map(|deadline| deadline + OVERTIME);
+        let lot = fingerprint(&subject.module, pipeline);
         for failure in &judgement.failures {
-            if self.ledger.recognise(&Sighting::new(&subject.module, pipeline, failure)) {
-                return Ok(None);
-            }
             // Confirming a hang takes a whole time-out.
             let needed = if failure.kind == Kind::Hang { self.judge.timeout } else { OVERTIME / 2 };
-            if limit.is_some_and(|limit| Instant::now() + needed > limit) {
-                return Ok(Some(Skip::new("out-of-time", failure.kind.name())));
-            }
-            if let Some(failing) =
-                self.judge.confirm(Failing::new(&subject.module, pipeline, failure.clone()).case, failure)?
-            {
-                let deadline = Instant::now() + REDUCTION * if self.judge.target.info().fixed_pipeline { 2 } else { 1 };
-                return self
-                    .judge
-                    .triage(&self.ledger, &failing, limit.map_or(deadline, |limit| limit.min(deadline)), None)
-                    .map(|_| None);
+            let late = limit.is_some_and(|limit| Instant::now() + needed > limit);
+            let sighting = Sighting::new(&subject.module, pipeline, failure);
+            let suspect = match self.ledger.causes(|causes| causes.recognise(&sighting, lot)) {
+                Likeness::Audit(id) if !late => Some(id),
+                Likeness::Audit(id) | Likeness::Hit(id) => {
+                    return self.judge.count_hit(&self.ledger, &id).map(|()| None);
+                }
+                Likeness::Unknown if late => return Ok(Some(Skip::new("out-of-time", failure.kind.name()))),
+                Likeness::Unknown => None,
+            };
+            let case = Failing::new(&subject.module, pipeline, failure.clone()).case;
+            if let Some(failing) = self.judge.confirm(case, failure)? {
+                let deadline = Instant::now() + self.judge.reduction_time();
+                let filing = Filing {
+                    ledger: &self.ledger,
+                    deadline: limit.filter(|_| !self.sifts).map_or(deadline, |limit| limit.min(deadline)),
+                    message: None,
+                    suspect: suspect.as_deref(),
+                    baseline: self.baseline.as_ref(),
+                };
+                return self.judge.file(&failing, filing).map(|_| None);
             }
         }
         Ok(judgement
@@ -254,4 +323,10 @@ impl Campaign<'_> {
             .first()
             .map(|failure| Skip::new("not-reproduced-alone", format!("{}: {}", failure.kind, failure.signature))))
     }
+}
+
+/// A judge that gives up on a program early. A new hang is then confirmed under the full limit.
+fn impatient(judge: Judge<'_>) -> Judge<'_> {
+    let patience = if judge.target.info().fixed_pipeline { judge.timeout } else { Duration::from_secs(2) };
+    Judge { timeout: judge.timeout.min(patience), ..judge }
 }

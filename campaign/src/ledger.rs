@@ -4,29 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use plumbline_reports::{Finding, Summary};
+use plumbline_reports::{Finding, Status, Summary};
 use plumbline_targets::Info;
 
 use crate::Result;
-use crate::cause::{Cause, Mark, Sighting};
+use crate::blame::Failing;
 use crate::judge::Judgement;
+use crate::recognition::{Causes, Standing};
 use crate::store::Store;
-
-/// A cause that has been reduced to this many times is from then on recognised by its telling ops alone.
-const REDUCTIONS_BEFORE_WIDENING: u32 = 3;
-
-struct Recognised {
-    id: String,
-    marks: Vec<Mark>,
-    reductions: u32,
-    sightings: u64,
-}
 
 struct State {
     summary: Summary,
     store: Option<Store>,
-    causes: Vec<Recognised>,
-    drafts: u64,
+    causes: Causes,
 }
 
 pub(crate) struct Ledger {
@@ -50,11 +40,15 @@ impl State {
     fn save(&self) -> Result<()> {
         self.store.as_ref().map_or(Ok(()), |store| store.write_summary(&self.summary))
     }
+
+    fn count_shared(&mut self, cases: u64) {
+        self.summary.baseline.iter_mut().for_each(|baseline| baseline.shared += cases);
+    }
 }
 
 impl Ledger {
     pub fn new(summary: Summary, store: Option<Store>) -> Result<Ledger> {
-        let state = State { summary, store, causes: Vec::new(), drafts: 0 };
+        let state = State { summary, store, causes: Causes::default() };
         state.save().map(|()| Ledger { state: Mutex::new(state), started: Instant::now() })
     }
 
@@ -72,6 +66,10 @@ impl Ledger {
         change(&mut self.lock().summary)
     }
 
+    pub fn causes<T>(&self, change: impl FnOnce(&mut Causes) -> T) -> T {
+        change(&mut self.lock().causes)
+    }
+
     pub fn note_target(&self, info: &Info) {
         let record = crate::write_up::target_record(info);
         self.update(|summary| summary.targets.extend((!summary.targets.contains(&record)).then_some(record)));
@@ -84,6 +82,11 @@ impl Ledger {
         });
     }
 
+    /// Counts failures that the baseline shows too.
+    pub fn count_shared(&self, cases: u64) {
+        self.lock().count_shared(cases);
+    }
+
     pub fn folder(&self) -> Option<PathBuf> {
         self.lock().store.as_ref().map(Store::folder).map(Path::to_owned)
     }
@@ -94,72 +97,34 @@ impl Ledger {
         state.save().map(|()| state.summary.clone())
     }
 
-    /// Counts a failure as a hit of a cause that is already known, if it looks like one. A match by ops is a guess, so
-    /// ever more rarely one is let through to be reduced, in case it is something else.
-    pub fn recognise(&self, sighting: &Sighting<'_>) -> bool {
+    /// Counts a hit of a cause. On the first of a known one, it gives the stored case, to be written up.
+    pub fn hit(&self, id: &str) -> Option<Failing> {
         let mut state = self.lock();
-        let matching =
-            |cause: &Recognised| cause.marks.iter().find(|mark| sighting.matches(mark)).map(Mark::is_a_guess);
-        let Some((cause, guess)) =
-            state.causes.iter_mut().find_map(|cause| matching(cause).map(|guess| (cause, guess)))
-        else {
-            return false;
-        };
-        cause.sightings += 1;
-        if guess
-            && cause.sightings >= 8
-            && cause.sightings.is_power_of_two()
-            && cause.sightings.trailing_zeros() % 2 == 1
-        {
-            return false;
-        }
-        let id = cause.id.clone();
-        state.finding(&id).into_iter().for_each(|finding| finding.hits += 1);
-        true
+        let cause = state.causes.get(id)?;
+        cause.hits += 1;
+        let (hits, shared, example) = (cause.hits, matches!(cause.standing, Standing::Shared), cause.take_example());
+        state.count_shared(shared.into());
+        state.finding(id).into_iter().for_each(|finding| finding.hits = hits);
+        example
     }
 
-    /// A name for a finding that is stored before it is reduced, so that no stop can lose it.
-    pub fn draft_id(&self) -> String {
+    /// Whether a cause is to be reported, and has no case as small as `op_count` yet.
+    pub fn wants(&self, id: &str, op_count: usize) -> bool {
         let mut state = self.lock();
-        state.drafts += 1;
-        format!("{}{}", Finding::UNREDUCED, state.drafts)
+        state.causes.get(id).is_some_and(|cause| !matches!(cause.standing, Standing::Shared))
+            && state.finding(id).is_none_or(|finding| op_count < finding.op_count)
     }
 
-    /// Learns a cause's marks, and says whether it is new. If it is not, this counts as a hit.
-    pub fn learn(&self, cause: &Cause, seen_as: Mark) -> bool {
-        let mut state = self.lock();
-        let position = state.causes.iter().position(|known| known.id == cause.id);
-        if position.is_none() {
-            state.causes.push(Recognised { id: cause.id.clone(), marks: Vec::new(), reductions: 0, sightings: 0 });
-        }
-        let last = state.causes.len() - 1;
-        let known = &mut state.causes[position.unwrap_or(last)];
-        known.reductions += 1;
-        let wide = (known.reductions >= REDUCTIONS_BEFORE_WIDENING).then(|| cause.wide.clone());
-        for mark in [cause.narrow.clone(), seen_as].into_iter().chain(wide) {
-            if !known.marks.contains(&mark) {
-                known.marks.push(mark);
-            }
-        }
-        state.finding(&cause.id).into_iter().for_each(|finding| finding.hits += 1);
-        position.is_none()
-    }
-
-    /// The size of the stored program for a cause.
-    pub fn op_count(&self, id: &str) -> Option<usize> {
-        self.lock().finding(id).map(|finding| finding.op_count)
-    }
-
-    /// Stores a finding. One with the same id is replaced, and its counts are kept.
+    /// Stores a finding, with its cause's status and hits. One with the same id is replaced.
     pub fn add(&self, mut finding: Finding, mut files: Vec<(String, String)>) -> Result<()> {
         let mut state = self.lock();
-        let earlier = state.finding(&finding.id).map(|earlier| (earlier.hits, earlier.found_after));
-        (finding.hits, finding.found_after) = earlier.unwrap_or((finding.hits, finding.found_after));
-        files.push(("finding.json".to_owned(), serde_json::to_string_pretty(&finding).unwrap_or_default() + "\n"));
-        if earlier.is_some() {
-            state.store()?.remove_finding(&finding.path)?;
+        if let Some(cause) = state.causes.get(&finding.id) {
+            finding.hits = cause.hits;
+            finding.status = if let Standing::Known(_) = cause.standing { Status::Known } else { Status::New };
         }
-        state.store()?.write_finding(&finding.path, &files)?;
+        finding.found_after = state.finding(&finding.id).map_or(finding.found_after, |earlier| earlier.found_after);
+        files.push(crate::store::record_file(&finding));
+        state.store()?.write_finding(&finding, &files)?;
         match state.finding(&finding.id) {
             Some(earlier) => *earlier = finding,
             None => state.summary.findings.push(finding),

@@ -1,19 +1,45 @@
 //! The output folder. Everything appears in it by a rename, so a stop at any moment leaves only whole files.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use plumbline_reports::Summary;
+use plumbline_reports::{Finding, Summary};
 
 use crate::{Error, Result};
 
+pub(crate) const SUMMARY: &str = "summary.json";
+pub(crate) const FINDINGS: &str = "findings";
+/// The files of a finding that plumbline reads again.
 pub(crate) const CASE: &str = "case.mlir";
+pub(crate) const RECORD: &str = "finding.json";
+pub(crate) const DETAILS: &str = "details.json";
+pub(crate) const REPORT: &str = "report.md";
 const DEFAULT: &str = "plumbline-out";
 
 pub(crate) struct Store {
     folder: PathBuf,
+}
+
+pub(crate) fn record_file(finding: &Finding) -> (String, String) {
+    (RECORD.to_owned(), serde_json::to_string_pretty(finding).unwrap_or_default() + "\n")
+}
+
+fn scratch(mode: u32) -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".partial-").permissions(fs::Permissions::from_mode(mode));
+    builder
+}
+
+/// Replaces a file all at once.
+pub(crate) fn write_whole(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        let mut file = scratch(0o644).tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(Error::io("write", path))
 }
 
 impl Store {
@@ -25,7 +51,7 @@ impl Store {
                 let folder =
                     PathBuf::from(if number == 1 { DEFAULT.to_owned() } else { format!("{DEFAULT}-{number}") });
                 match fs::create_dir(&folder) {
-                    Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
+                    Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
                     made => return made.map_err(Error::io("create", &folder)).map(|()| Store { folder }),
                 }
             }
@@ -41,43 +67,36 @@ impl Store {
         &self.folder
     }
 
-    fn scratch(mode: u32) -> tempfile::Builder<'static, 'static> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".partial-").permissions(fs::Permissions::from_mode(mode));
-        builder
-    }
-
     pub fn write_summary(&self, summary: &Summary) -> Result<()> {
-        let path = self.folder.join("summary.json");
-        let write = || {
-            let mut file = Store::scratch(0o644).tempfile_in(&self.folder)?;
-            file.write_all((serde_json::to_string_pretty(summary)? + "\n").as_bytes())?;
-            file.persist(&path).map(drop).map_err(|error| error.error)
-        };
-        write().map_err(Error::io("write", &path))
+        write_whole(&self.folder.join(SUMMARY), &(serde_json::to_string_pretty(summary).unwrap_or_default() + "\n"))
     }
 
-    /// Writes a finding's folder at `path`, which must be new.
-    pub fn write_finding(&self, path: &str, files: &[(String, String)]) -> Result<()> {
-        let path = self.folder.join(path);
+    /// Writes a finding's folder, in place of any earlier one.
+    pub fn write_finding(&self, finding: &Finding, files: &[(String, String)]) -> Result<()> {
+        let path = self.folder.join(&finding.path);
         let write = || {
-            let scratch = Store::scratch(0o755).tempdir_in(&self.folder)?;
+            let scratch = scratch(0o755).tempdir_in(&self.folder)?;
             for (name, text) in files {
-                let file = scratch.path().join(name);
-                fs::write(&file, text)?;
+                let mut file = fs::File::create(scratch.path().join(name))?;
+                file.write_all(text.as_bytes())?;
                 if name.ends_with(".sh") {
-                    fs::set_permissions(&file, fs::Permissions::from_mode(0o755))?;
+                    file.set_permissions(fs::Permissions::from_mode(0o755))?;
                 }
             }
-            fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
-            fs::rename(scratch.path(), &path)
+            fs::create_dir_all(self.folder.join(FINDINGS))?;
+            if path.exists() { self.exchange(scratch.path(), &path) } else { fs::rename(scratch.path(), &path) }
         };
         write().map_err(Error::io("write", &path))
+    }
+
+    fn exchange(&self, new: &Path, old: &Path) -> io::Result<()> {
+        let aside = scratch(0o755).tempdir_in(&self.folder)?;
+        fs::rename(old, aside.path()).and_then(|()| fs::rename(new, old))
     }
 
     pub fn remove_finding(&self, path: &str) -> Result<()> {
         let path = self.folder.join(path);
-        let remove = || fs::rename(&path, Store::scratch(0o755).tempdir_in(&self.folder)?.path().join("gone"));
+        let remove = || fs::rename(&path, scratch(0o755).tempdir_in(&self.folder)?.path());
         remove().map_err(Error::io("remove", &path))
     }
 }

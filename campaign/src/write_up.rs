@@ -1,14 +1,14 @@
 //! Turns a failing case into a finding: its record, and the files of its folder.
 
 use plumbline_ir::{Literal, Module};
-use plumbline_reports::{Details, Finding, Header, Kind, TargetRecord, bug_report, command_line, script};
+use plumbline_reports::{Details, Finding, Header, Kind, TargetRecord, bug_report, command_line, lit_test, script};
 use plumbline_targets::{Info, Run};
 
 use crate::Result;
 use crate::blame::Failing;
 use crate::failure::one_line;
 use crate::judge::Judge;
-use crate::store::CASE;
+use crate::store::{CASE, DETAILS, REPORT};
 
 pub(crate) fn target_record(info: &Info) -> TargetRecord {
     TargetRecord::new(&info.name, &info.version, info.assertions)
@@ -82,7 +82,7 @@ impl Judge<'_> {
             .as_ref()
             .map(|rule| format!("{}: {}\nStated in: {}", rule.name(), rule.says, rule.source));
         if let Some(wrong) = &failure.wrong {
-            details.values = Some(wrong.values());
+            (details.values, details.lanes) = (Some(wrong.values()), crate::lanes::of(wrong));
             details.after = wrong.compiled.as_ref().map(print).transpose()?;
         }
         if let Some(wrong) = failure.wrong.as_ref().filter(|_| !hasty) {
@@ -105,11 +105,13 @@ impl Judge<'_> {
             }
         }
         (details.command, details.notes) = (reproducer.command, reproducer.notes);
-        let mut files = reproducer.files;
+        let (mut files, header) = (reproducer.files, header(id, failing, info));
         files.extend([
-            (CASE.to_owned(), format!("{}{}", header(id, failing, info), details.before)),
+            (CASE.to_owned(), format!("{header}{}", details.before)),
             ("repro.sh".to_owned(), script(&details.command)),
-            ("report.md".to_owned(), bug_report(&finding, &target_record(info), &details)),
+            ("lit.mlir".to_owned(), lit_test(&finding, &header, &details)),
+            (REPORT.to_owned(), bug_report(&finding, &target_record(info), &details)),
+            (DETAILS.to_owned(), serde_json::to_string(&details).unwrap_or_default() + "\n"),
         ]);
         Ok((finding, files))
     }

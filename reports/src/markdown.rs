@@ -79,8 +79,11 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
 pub fn job_summary(summary: &Summary) -> String {
     /// GitHub drops a summary of more than 1 MiB.
     const MOST_LISTED: usize = 100;
-    let targets: Vec<_> =
-        summary.targets.iter().map(|target| format!("{} ({})", inline(&target.name), inline(&target.version))).collect();
+    let targets: Vec<_> = summary
+        .targets
+        .iter()
+        .map(|target| format!("{} ({})", inline(&target.name), inline(&target.version)))
+        .collect();
     let [ops, rules, passes] = summary.coverage.exercised();
     let mut page = format!(
         "# plumbline: {}\n\n{} cases judged and {} skipped on {}, seed {}. They exercised {ops} ops, {rules} typing \

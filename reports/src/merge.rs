@@ -52,13 +52,15 @@ fn audit(kin: &[&(String, Summary)], problems: &mut Vec<String>) {
     if by_seed.len() > 1 && all.len() == by_seed.values().map(BTreeSet::len).sum::<usize>() {
         missing(&all, targets.clone());
         let seeds: Vec<_> = by_seed.keys().map(u64::to_string).collect();
-        problems.push(format!("the shards on {targets} have different seeds ({}); give all one --seed", seeds.join(", ")));
+        problems
+            .push(format!("the shards on {targets} have different seeds ({}); give all one --seed", seeds.join(", ")));
     } else {
         by_seed.iter().for_each(|(seed, present)| missing(present, format!("{targets}, seed {seed}")));
     }
     let versions: BTreeSet<_> = kin.iter().flat_map(|(_, part)| &part.targets).map(|target| &*target.version).collect();
     if count > 1 && by_seed.len() == 1 && versions.len() > first.targets.len() {
-        problems.push(format!("the shards ran different versions of {targets}: {}", Vec::from_iter(versions).join(", ")));
+        problems
+            .push(format!("the shards ran different versions of {targets}: {}", Vec::from_iter(versions).join(", ")));
     }
 }
 

@@ -1,7 +1,7 @@
 //! `plumbline fuzz`.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -17,8 +17,12 @@ const LOG_EVERY: f64 = 10.0;
 
 fn progress_line(summary: &Summary) -> String {
     let rate = summary.cases as f64 / summary.seconds.max(0.001);
-    let (cases, skipped, findings) = (summary.cases, summary.skipped_total(), summary.findings.len());
-    format!("{:.0}s: {cases} cases ({rate:.0}/s), {skipped} skipped, {findings} findings", summary.seconds)
+    let (cases, skipped, new) = (summary.cases, summary.skipped_total(), summary.new_findings());
+    let findings = match summary.findings.len() - new {
+        0 => format!("{new} findings"),
+        known => format!("{new} new findings, {known} known"),
+    };
+    format!("{:.0}s: {cases} cases ({rate:.0}/s), {skipped} skipped, {findings}", summary.seconds)
 }
 
 struct Progress {
@@ -29,14 +33,19 @@ struct Progress {
 }
 
 impl Progress {
-    fn show(&mut self, summary: &Summary, folder: &Path) {
+    fn show(&mut self, fuzz::Progress { summary, folder, known }: fuzz::Progress<'_>) {
         if self.folder.replace(folder.to_owned()).is_none() {
             let targets: Vec<_> =
                 summary.targets.iter().map(|target| format!("{} ({})", target.name, target.version)).collect();
             note!("fuzzing {} with seed {}, into {}", targets.join(", "), summary.seed, folder.display());
+            if known.cases > 0 {
+                note!("{} of the {} known cases fail on it", known.reproduce, known.cases);
+            }
         }
-        for finding in
-            summary.findings.iter().filter(|finding| finding.is_reduced() && self.announced.insert(finding.id.clone()))
+        for finding in summary
+            .findings
+            .iter()
+            .filter(|finding| finding.is_new() && finding.is_reduced() && self.announced.insert(finding.id.clone()))
         {
             self.bar.suspend(|| note!("{:.0}s: found {}", summary.seconds, finding.title()));
         }
@@ -50,19 +59,24 @@ impl Progress {
 
 pub fn fuzz(args: &Fuzz) -> Result<Status> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let (options, config) = args.target.configured()?;
+    let budget = |time: Option<Duration>, cases: Option<u64>| time.map(Budget::Time).or(cases.map(Budget::Cases));
+    let budget = budget(args.time, args.cases).or(budget(config.time, config.cases));
     let plan = Plan {
-        wanted: args.programs.wanted(),
+        wanted: args.programs.wanted(&options),
         seed: args.programs.seed(),
-        budget: args.cases.map_or(Budget::Time(args.time.unwrap_or(Duration::from_secs(60))), Budget::Cases),
-        jobs: args.jobs.map_or_else(cores, usize::from),
-        batch: args.batch as usize,
+        budget: budget.unwrap_or(Budget::Time(Duration::from_secs(60))),
+        jobs: args.jobs.or(config.jobs.map(u16::from)).map_or_else(cores, usize::from),
+        batch: args.batch.or(config.batch).map_or(1024, |batch| batch.get() as usize),
         shard: args.shard,
-        native_percent: args.native,
+        native_percent: args.native.or(config.native),
+        known: if args.known.is_empty() { config.known } else { args.known.clone() },
+        baseline: args.baseline.clone().or(config.baseline),
         out: args.results.out.clone(),
     };
     let bar = ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
     let mut progress = Progress { bar, folder: None, announced: BTreeSet::new(), logged: 0.0 };
-    let summary = fuzz::fuzz(&args.target.options()?, &plan, |summary, folder| progress.show(summary, folder));
+    let summary = fuzz::fuzz(&options, &plan, |now| progress.show(now));
     progress.bar.finish_and_clear();
     let summary = summary?;
     if args.results.json {
@@ -72,6 +86,9 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     }
     print_findings(&summary, &progress.folder.unwrap_or_default());
     say!("{}{}, seed {}", if summary.complete { "" } else { "stopped after " }, progress_line(&summary), summary.seed);
+    if let Some(baseline) = &summary.baseline {
+        say!("not reported: {} failing cases that {} shows too", baseline.shared, baseline.target.name);
+    }
     if !summary.skipped.is_empty() {
         say!(
             "skipped: {}",

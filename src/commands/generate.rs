@@ -14,7 +14,7 @@ pub fn generate(args: &Generate) -> Result<Status> {
         note!("seed {seed}");
     }
     let (mut out, mut separator) = (std::io::BufWriter::new(std::io::stdout()), "");
-    fuzz::generate(&*target, &args.programs.wanted(), args.ill_typed, seed, args.count, |text| {
+    fuzz::generate(&*target, &args.programs.wanted(&options), args.ill_typed, seed, args.count, |text| {
         let written = write!(out, "{}{text}", std::mem::replace(&mut separator, "// -----\n"));
         written.is_ok() && !options.settings.cancel.is_cancelled()
     })?;

@@ -10,12 +10,14 @@ macro_rules! note {
     ($($text:tt)*) => {{ use std::io::Write; _ = writeln!(std::io::stderr(), $($text)*); }};
 }
 
+mod accept;
 mod check;
 mod fuzz;
 mod generate;
 mod ops;
 mod reduce;
 mod replay;
+mod report;
 mod run;
 mod targets;
 mod verify;
@@ -23,10 +25,11 @@ mod verify;
 use plumbline_campaign::fuzz::Wanted;
 use plumbline_campaign::{Error, Options, Result};
 use plumbline_reports::Summary;
-use plumbline_targets::Cancel;
+use plumbline_targets::{Cancel, Settings};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::args::{Command, Programs, TargetArgs};
+use crate::args::{Cli, Command, Programs, TargetArgs};
+use crate::config::Config;
 
 /// How a command, or one part of its work, ended. Of several, the greatest is the command's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,9 +55,7 @@ impl Status {
 
     fn of(summary: &Summary) -> Status {
         match summary.cases {
-            _ if summary.findings.iter().any(|finding| finding.status == plumbline_reports::Status::New) => {
-                Status::Found
-            }
+            _ if summary.new_findings() > 0 => Status::Found,
             0 => Status::NothingJudged,
             _ => Status::Clean,
         }
@@ -85,17 +86,26 @@ fn cancel_on_signals() -> Result<Cancel> {
 
 impl TargetArgs {
     fn options(&self) -> Result<Options> {
-        let mut options = Options::default();
+        self.configured().map(|(options, _)| options)
+    }
+
+    fn configured(&self) -> Result<(Options, Config)> {
+        let (mut options, config) = (Options::default(), Config::load(self.config.as_deref())?);
         (options.target, options.passes, options.timeout) = (self.target.clone(), self.passes.clone(), self.timeout);
         (options.settings.args, options.settings.faults) = (self.target_args.clone(), self.faults.clone());
+        (options.default_target, options.named) = (config.target.clone(), config.named());
+        options.skip_passes = self.skip_passes.clone();
         options.settings.cancel = cancel_on_signals()?;
-        Ok(options)
+        if let Some(mebibytes) = self.memory.or(config.memory) {
+            Settings::limit_memory((mebibytes.get() as usize).saturating_mul(1 << 20));
+        }
+        Ok((options, config))
     }
 }
 
 impl Programs {
-    fn wanted(&self) -> Wanted {
-        Wanted { dialects: self.dialects.clone(), ops: self.ops.clone() }
+    fn wanted(&self, options: &Options) -> Wanted {
+        Wanted { dialects: self.dialects.clone(), ops: self.ops.clone() }.or_configured(options)
     }
 
     /// A random seed has 32 bits, so that every JSON reader keeps it exactly.
@@ -108,8 +118,9 @@ fn print_json(summary: &Summary) {
     say!("{}", serde_json::to_string_pretty(summary).unwrap_or_default());
 }
 
+/// The new ones.
 fn print_findings(summary: &Summary, folder: &std::path::Path) {
-    for finding in &summary.findings {
+    for finding in summary.findings.iter().filter(|finding| finding.is_new()) {
         say!(
             "{}\n    {}\n    {}",
             finding.title(),
@@ -119,12 +130,22 @@ fn print_findings(summary: &Summary, folder: &std::path::Path) {
     }
 }
 
+fn completions(shell: clap_complete::Shell) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "plumbline", &mut script);
+    say!("{}", String::from_utf8_lossy(&script).trim_end());
+    Status::Clean
+}
+
 pub fn dispatch(command: Command) -> Status {
     match command {
         Command::Fuzz(args) => fuzz::fuzz(&args),
         Command::Check(args) => check::check(&args),
         Command::Reduce(args) => reduce::reduce(&args),
         Command::Replay(args) => Ok(replay::replay(&args)),
+        Command::Report(args) => report::report(&args),
+        Command::Accept(args) => accept::accept(&args),
+        Command::Completions { shell } => Ok(completions(shell)),
         Command::Generate(args) => generate::generate(&args),
         Command::Verify(args) => Ok(verify::verify(&args)),
         Command::Run(args) => run::run(&args),

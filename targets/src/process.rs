@@ -4,13 +4,13 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
 
-use crate::{Cancel, TargetError};
+use crate::{Cancel, Settings, TargetError};
 
 /// How often a quiet child is checked for cancellation and death.
 const TICK: Duration = Duration::from_millis(20);
@@ -19,6 +19,16 @@ const MEASURE_EVERY: Duration = Duration::from_millis(100);
 /// A child that is only waiting for a core gets this many times its time limit.
 const STARVED_FACTOR: u32 = 10;
 const MIB: usize = 1 << 20;
+
+/// The user's own limit. It is the machine that is short of memory, so it holds for every target alike.
+static MEMORY: OnceLock<usize> = OnceLock::new();
+
+impl Settings {
+    /// Replaces the memory limit of every compiler that this process starts. Only the first call counts.
+    pub fn limit_memory(bytes: usize) {
+        _ = MEMORY.set(bytes);
+    }
+}
 
 /// A process group that dies when this is dropped, or when plumbline itself is killed.
 ///
@@ -269,7 +279,10 @@ struct Watch {
 }
 
 impl Watch {
-    fn new(limits: Limits) -> Watch {
+    fn new(mut limits: Limits) -> Watch {
+        if limits.memory != usize::MAX {
+            limits.memory = MEMORY.get().copied().unwrap_or(limits.memory);
+        }
         let now = Instant::now();
         Watch { limits, started: now, progressed: now, measured: now, cpu_at_progress: None }
     }

@@ -1,0 +1,137 @@
+//! Merges output folders into one, which also holds the page, the JUnit file and the job summary.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use plumbline_reports::{FORMAT, Finding, Story, Summary, html_page, job_summary, junit_xml, merge};
+
+use crate::files::entries;
+use crate::store::{self, DETAILS, FINDINGS, RECORD, REPORT, SUMMARY, Store};
+use crate::{Error, Result};
+
+pub const PAGE: &str = "index.html";
+
+pub struct Report {
+    pub summary: Summary,
+    /// Some of the summary's problems are about what could not be read.
+    pub unreadable: bool,
+}
+
+#[derive(Default)]
+struct Reading {
+    parts: Vec<(PathBuf, Summary)>,
+    problems: Vec<String>,
+    unreadable: bool,
+}
+
+fn read(path: &Path) -> Result<String> {
+    std::fs::read_to_string(path).map_err(Error::io("read", path))
+}
+
+fn malformed(path: &Path) -> impl Fn(serde_json::Error) -> Error {
+    move |error| Error::Unreadable(format!("cannot read {}: {error}", path.display()))
+}
+
+fn read_summary(path: &Path) -> Result<Summary> {
+    let text = read(path)?;
+    let fields: serde_json::Value = serde_json::from_str(&text).map_err(malformed(path))?;
+    if let Some(format) = fields["format"].as_u64().filter(|&format| format > FORMAT.into()) {
+        let path = path.display();
+        return Err(Error::Unreadable(format!("{path} has format {format}; this plumbline reads up to {FORMAT}")));
+    }
+    serde_json::from_str(&text).map_err(malformed(path))
+}
+
+/// The record in a finding's folder. Its id becomes a path, so it has to be the folder's own name.
+fn read_record(folder: &Path) -> Result<Finding> {
+    let path = folder.join(RECORD);
+    let mut finding: Finding = serde_json::from_str(&read(&path)?).map_err(malformed(&path))?;
+    if !Finding::is_plain_id(&finding.id) || !folder.ends_with(&finding.id) {
+        return Err(Error::Unreadable(format!("{} has the id of another folder", path.display())));
+    }
+    finding.path = format!("{FINDINGS}/{}", finding.id);
+    Ok(finding)
+}
+
+/// The findings that an output folder holds. After a kill, its summary may lack the last of them.
+pub(crate) fn stored_findings(folder: &Path) -> Result<Vec<Result<Finding>>> {
+    let findings = folder.join(FINDINGS);
+    let folders = if findings.exists() { entries(&findings)? } else { Vec::new() };
+    Ok(folders.iter().filter(|folder| folder.is_dir()).map(|folder| read_record(folder)).collect())
+}
+
+impl Reading {
+    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+        self.unreadable |= result.is_err();
+        result.map_err(|error| self.problems.push(error.to_string())).ok()
+    }
+
+    fn output_folder(&mut self, folder: &Path) {
+        let mut summary = self.note(read_summary(&folder.join(SUMMARY))).unwrap_or_default();
+        let mut listed: BTreeMap<_, _> = summary.findings.drain(..).map(|each| (each.id.clone(), each.hits)).collect();
+        for finding in self.note(stored_findings(folder)).into_iter().flatten() {
+            let Some(mut finding) = self.note(finding) else { continue };
+            finding.hits = listed.remove(&finding.id).unwrap_or(finding.hits);
+            summary.findings.push(finding);
+        }
+        for id in listed.keys() {
+            self.note::<()>(Err(Error::Unreadable(format!("{} has lost its finding {id:?}", folder.display()))));
+        }
+        self.parts.push((folder.to_owned(), summary));
+    }
+
+    /// An output folder, or a folder with such folders in it. An earlier report among those is left out.
+    fn folder(&mut self, folder: &Path, out: &Path) {
+        if folder.join(SUMMARY).exists() || folder.join(FINDINGS).is_dir() {
+            return self.output_folder(folder);
+        }
+        let Some(mut inner) = self.note(entries(folder)) else { return };
+        let is_out =
+            |path: &Path| path.canonicalize().is_ok_and(|path| out.canonicalize().is_ok_and(|out| out == path));
+        inner.retain(|path| path.is_dir() && !path.is_symlink() && !path.join(PAGE).exists() && !is_out(path));
+        if inner.is_empty() {
+            self.problems.push(format!("{} is unfinished: it has no {SUMMARY}", folder.display()));
+        }
+        inner.iter().for_each(|inner| self.folder(inner, out));
+    }
+}
+
+/// Copies a finding's folder, with its merged record.
+fn copy_finding(from: &Path, finding: &Finding, store: &Store) -> Result<Story> {
+    let mut files = BTreeMap::new();
+    for path in entries(&from.join(&finding.path))?.iter().filter(|path| path.is_file() && !path.is_symlink()) {
+        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        files.insert(name, String::from_utf8_lossy(&bytes).into_owned());
+    }
+    files.extend([store::record_file(finding)]);
+    let story = Story {
+        details: files.get(DETAILS).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default(),
+        report: files.get(REPORT).cloned().unwrap_or_default(),
+    };
+    store.write_finding(finding, &Vec::from_iter(files)).map(|()| story)
+}
+
+/// A folder that cannot be read is named among the problems, and the others are still merged.
+pub fn report(folders: &[PathBuf], out: &Path) -> Result<Report> {
+    let mut reading = Reading::default();
+    folders.iter().for_each(|folder| reading.folder(folder, out));
+    let store = Store::create(Some(out))?;
+    let (folders, summaries): (Vec<_>, Vec<_>) = reading.parts.into_iter().unzip();
+    let names = folders.iter().map(|folder| folder.display().to_string());
+    let merged = merge(names.zip(summaries).collect(), reading.problems);
+    let mut stories = BTreeMap::new();
+    for finding in &merged.summary.findings {
+        stories.insert(finding.id.clone(), copy_finding(&folders[merged.sources[&finding.id]], finding, &store)?);
+    }
+    let summary = merged.summary;
+    for (name, text) in [
+        (PAGE, html_page(&summary, &stories)?),
+        ("junit.xml", junit_xml(&summary, &stories)?),
+        ("summary.md", job_summary(&summary)),
+    ] {
+        store::write_whole(&out.join(name), &text)?;
+    }
+    store.write_summary(&summary)?;
+    Ok(Report { summary, unreadable: reading.unreadable })
+}

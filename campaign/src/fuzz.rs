@@ -14,7 +14,7 @@ use plumbline_targets::{Cancel, Target};
 
 use crate::baseline::Baseline;
 use crate::blame::Failing;
-use crate::block::{BLOCK_CASES, Block};
+use crate::block::{BLOCK_CASES, Block, SEARCH_STEPS};
 use crate::cause::Sighting;
 use crate::judge::{Judge, Judgement, Skip, Subject};
 pub use crate::known::Census;
@@ -27,8 +27,6 @@ use crate::{Error, Options, Result, STACK_BYTES};
 
 /// How far a reduction may run past the campaign's time.
 const OVERTIME: Duration = Duration::from_secs(4);
-/// Generated programs need a few thousand steps; an input that takes many more has hit a long loop.
-const SEARCH_STEPS: u64 = 50_000;
 /// Kernels work on whole registers, so they take more.
 const KERNEL_STEPS: u64 = 20_000_000;
 
@@ -230,7 +228,7 @@ impl Campaign<'_> {
     fn work(&self, plan: &Plan, next: &AtomicU64) -> Result<()> {
         while !self.is_over() {
             let number = next.fetch_add(1, Ordering::Relaxed).saturating_mul(plan.shard.1).saturating_add(plan.shard.0);
-            let size = if self.generator.makes_kernels() { BLOCK_CASES / 8 } else { BLOCK_CASES };
+            let size = if self.generator.makes_only_kernels() { BLOCK_CASES / 8 } else { BLOCK_CASES };
             let length = match plan.budget {
                 Budget::Time(_) => u64::MAX,
                 Budget::Cases(cases) => cases.saturating_sub(number.saturating_mul(size)).min(size),

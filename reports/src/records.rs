@@ -232,10 +232,10 @@ pub struct Summary {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<BaselineRecord>,
     /// In a merged summary: what it was made of.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub shards: Vec<ShardRecord>,
     /// In a merged summary: the shards that are missing, repeated or unfinished, a sentence for each.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub problems: Vec<String>,
     #[serde(default)]
     pub coverage: Coverage,

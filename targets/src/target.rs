@@ -15,6 +15,17 @@ pub trait Target: Send + Sync {
     /// One outcome for each program, in order. Programs go in and come out in today's spelling.
     fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError>;
 
+    /// The position and signature of the first program that crashes the compiler. A reducer needs no more, and a
+    /// target may be able to say it from one process.
+    fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, String)>, TargetError> {
+        for (at, programs) in batch.programs.chunks(1).enumerate() {
+            if let Some(Outcome::Crash { signature, .. }) = self.compile(&Batch { programs, ..*batch })?.pop() {
+                return Ok(Some((at, signature)));
+            }
+        }
+        Ok(None)
+    }
+
     /// How to see what the compiler does with a program, using only its own tools.
     fn reproducer(&self, program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError>;
 

@@ -8,6 +8,7 @@ mod llvm;
 mod memref;
 mod menu;
 mod scalar;
+mod stablehlo;
 mod tensor;
 mod tosa;
 mod vector;
@@ -123,6 +124,7 @@ fn table() -> &'static [PassDef] {
             linalg::passes,
             llvm::passes,
             memref::passes,
+            stablehlo::passes,
             tensor::passes,
             tosa::passes,
             vector::passes,

@@ -32,6 +32,8 @@ fn is_refusal(message: &str) -> bool {
             r"|support\w* only|RESOURCE_EXHAUSTED",
             // How a compiler built on MLIR says that it has no lowering for an op.
             r"|failed to legalize|illegal operations still remain|can't be translated|cannot be translated",
+            // From `tosa-validate`, which IREE runs first.
+            r"|op illegal: |not profile-aligned|failed level check",
         ))
     });
     REFUSAL.is_match(message)

@@ -33,13 +33,17 @@ fn generated_dialects() -> impl Iterator<Item = Dialect> {
     Dialect::ALL.iter().copied().filter(generated)
 }
 
+fn upstream() -> impl Iterator<Item = Dialect> {
+    generated_dialects().filter(|&dialect| dialect != Dialect::Stablehlo)
+}
+
 impl Selection {
     /// The names that [`Selection::new`] takes as dialects.
     pub fn names() -> Vec<&'static str> {
         generated_dialects().map(Dialect::name).chain([KERNEL]).collect()
     }
 
-    /// With no dialects: those of `ops` or, if there are none either, all but `kernel`.
+    /// With no dialects: those of `ops` or, if there are none either, all that upstream MLIR has.
     pub fn new(dialects: &[&str], ops: &[&str]) -> Result<Selection, SelectionError> {
         let op = |name: &&str| {
             OpKind::named(name)
@@ -58,9 +62,8 @@ impl Selection {
         if ops.iter().any(|op| op.dialect() == Dialect::Tpu) {
             (kernels, dialects) = (true, Vec::new());
         } else if dialects.is_empty() && !kernels {
-            dialects = generated_dialects()
-                .filter(|&dialect| ops.is_empty() || ops.iter().any(|op| op.dialect() == dialect))
-                .collect();
+            dialects = if ops.is_empty() { upstream().collect() } else { ops.iter().map(|op| op.dialect()).collect() };
+            dialects.retain(|dialect| generated_dialects().any(|generated| generated == *dialect));
         }
         dialects.sort();
         dialects.dedup();
@@ -69,12 +72,15 @@ impl Selection {
 
     /// The dialects whose ops may appear in its programs: a target's spelling of these is needed.
     pub fn reach(&self) -> Vec<Dialect> {
-        use Dialect::{Arith, Cf, Func, Index, Math, Scf, Ub};
-        let scalar = |dialect| matches!(dialect, Arith | Cf | Func | Index | Math | Ub);
-        if !self.kernels && self.dialects.iter().copied().chain(self.ops.iter().map(|op| op.dialect())).all(scalar) {
-            vec![Arith, Cf, Func, Index, Math, Scf, Ub]
-        } else {
-            generated_dialects().chain(self.kernels.then_some(Dialect::Tpu)).collect()
-        }
+        use Dialect::{Arith, Cf, Func, Index, Math, Scf, Stablehlo, Tpu, Ub};
+        let named: Vec<Dialect> = self.dialects.iter().copied().chain(self.ops.iter().map(|op| op.dialect())).collect();
+        let within = |family: &&Vec<Dialect>| !self.kernels && named.iter().all(|dialect| family.contains(dialect));
+        let families = [vec![Arith, Cf, Func, Index, Math, Scf, Ub], vec![Arith, Func, Stablehlo]];
+        families.iter().find(within).cloned().unwrap_or_else(|| {
+            upstream()
+                .chain(named.contains(&Stablehlo).then_some(Stablehlo))
+                .chain(self.kernels.then_some(Tpu))
+                .collect()
+        })
     }
 }

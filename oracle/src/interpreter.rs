@@ -17,6 +17,7 @@ pub const DEFAULT_STEPS: u64 = 50_000_000;
 pub struct Interpreter<'m> {
     symbols: FxHashMap<&'m str, &'m Op>,
     steps: u64,
+    loose_floats: bool,
 }
 
 /// A result, or the final contents of a memref argument.
@@ -43,11 +44,16 @@ pub struct Evaluation {
 impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Interpreter<'m> {
         let symbols = module.ops.iter().filter_map(|op| Some((op.symbol()?, op))).collect();
-        Interpreter { symbols, steps: DEFAULT_STEPS }
+        Interpreter { symbols, steps: DEFAULT_STEPS, loose_floats: false }
     }
 
     pub fn with_step_limit(self, steps: u64) -> Interpreter<'m> {
         Interpreter { steps, ..self }
+    }
+
+    /// For a compiler that flushes subnormals and regroups float arithmetic: what that may change counts as inexact.
+    pub fn with_loose_floats(self, loose_floats: bool) -> Interpreter<'m> {
+        Interpreter { loose_floats, ..self }
     }
 
     pub fn set_step_limit(&mut self, steps: u64) {
@@ -84,7 +90,7 @@ impl<'m> Interpreter<'m> {
     }
 
     fn run_in(&self, world: &mut World, entry: &str, inputs: &[Attr]) -> Result<Evaluation> {
-        world.steps_left = self.steps;
+        (world.steps_left, world.loose_floats) = (self.steps, self.loose_floats);
         let mut machine = Machine::new(&self.symbols, world);
         let function = machine.symbol(entry)?;
         let outputs = match dialects::tpu::launch(&mut machine, function, inputs) {

@@ -20,6 +20,7 @@ mod datum;
 mod dialects;
 mod interpreter;
 mod lane;
+mod loose;
 mod machine;
 mod memory;
 mod scalar;

@@ -18,6 +18,8 @@ pub struct World {
     pub steps_left: u64,
     /// Whether any op gave poison or an uninitialised lane.
     pub(crate) saw_poison: bool,
+    /// Whether the compiler flushes subnormals and regroups float arithmetic.
+    pub(crate) loose_floats: bool,
 }
 
 pub(crate) struct Machine<'a> {
@@ -72,7 +74,8 @@ impl<'a> Machine<'a> {
             return results;
         }
         op.types().try_for_each(check_supported)?;
-        let results = dialects::eval(self, op, args)?;
+        let eval = if self.world.loose_floats { crate::loose::eval } else { dialects::eval };
+        let results = eval(self, op, args)?;
         for (result, value) in results.iter().zip(&op.results) {
             if !result.fits(&value.ty) {
                 return Err(Stop::Undefined("a result's run-time shape is not the one in its type"));

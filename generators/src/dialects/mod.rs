@@ -8,6 +8,7 @@ mod func;
 mod linalg;
 mod memref;
 mod scf;
+mod stablehlo;
 mod tensor;
 mod tosa;
 mod tpu;
@@ -59,6 +60,7 @@ pub(crate) fn recipe(op: OpKind) -> Recipe {
         OpKind::Linalg(op) => linalg::recipe(op),
         OpKind::MemRef(op) => memref::recipe(op),
         OpKind::Scf(op) => scf::recipe(op),
+        OpKind::Stablehlo(op) => stablehlo::recipe(op),
         OpKind::Tensor(op) => tensor::recipe(op),
         OpKind::Tosa(op) => tosa::recipe(op),
         OpKind::Tpu(op) => tpu::recipe(op),
@@ -76,7 +78,7 @@ pub fn is_generated(op: OpKind) -> bool {
 /// How often a dialect leads a profile. One with less than 10 has too few ops to fill a program.
 pub(crate) fn share(dialect: Dialect) -> usize {
     match dialect {
-        Dialect::Arith | Dialect::Tosa | Dialect::Vector => 20,
+        Dialect::Arith | Dialect::Stablehlo | Dialect::Tosa | Dialect::Vector => 20,
         Dialect::Linalg | Dialect::Tensor | Dialect::MemRef | Dialect::Affine => 16,
         Dialect::Scf => 9,
         Dialect::Math | Dialect::Index | Dialect::Cf | Dialect::Bufferization => 5,
@@ -88,7 +90,7 @@ pub(crate) fn share(dialect: Dialect) -> usize {
 pub(crate) fn companions(dialect: Dialect) -> &'static [(Dialect, usize)] {
     use Dialect::*;
     match dialect {
-        Arith | Tosa => &[],
+        Arith | Stablehlo | Tosa => &[],
         Math | Index => &[(Arith, 40)],
         Scf | Cf | Func | Ub => &[(Arith, 90), (MemRef, 15), (Tensor, 10), (Scf, 15)],
         Affine | MemRef => &[(Arith, 40), (MemRef, 30), (Scf, 25)],

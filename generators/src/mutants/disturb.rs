@@ -4,6 +4,7 @@ use arbitrary::Unstructured;
 use plumbline_ir::affine::{AffineExpr, AffineMap};
 use plumbline_ir::decl::{Arity, SEGMENT_SIZES};
 use plumbline_ir::dialects::func;
+use plumbline_ir::dialects::stablehlo::Record;
 use plumbline_ir::{Attr, Container, DYNAMIC, Float, Module, Op, Shaped, Sign, Type, Value};
 
 use crate::Program;
@@ -87,9 +88,35 @@ fn other_map(u: &mut Unstructured<'_>, map: &AffineMap) -> AffineMap {
     map
 }
 
+/// Dimension numbers that differ in one field.
+fn other_record(u: &mut Unstructured<'_>, mut record: Record, unusual: &[i64]) -> Attr {
+    let (at, all) = (u.below(record.fields.len()), record.fields.concat());
+    let (is_single, field) = (record.kind.is_single(at), &mut record.fields[at]);
+    let (place, borrowed) = (u.below(field.len()), u.any_of(&all).copied().unwrap_or(0));
+    match u.below(4) {
+        0 if !is_single => field.insert(place, borrowed),
+        1 if !field.is_empty() => field[place] = borrowed,
+        _ if is_single => field[0] = other_number(u, field[0], unusual),
+        _ => other_list(u, field, unusual),
+    }
+    record.to_attr()
+}
+
+/// The body of an attribute such as `#dialect.name<count = 1, ..>`, with one of its numbers changed.
+fn other_body(u: &mut Unstructured<'_>, body: &str, unusual: &[i64]) -> Option<String> {
+    let mut fields: Vec<String> = body.split(',').map(str::to_owned).collect();
+    let at = u.below(fields.len());
+    let (name, value) = fields[at].split_once('=')?;
+    fields[at] = format!("{name}= {}", other_number(u, value.trim().parse().ok()?, unusual));
+    Some(fields.join(","))
+}
+
 /// Another value of the same kind.
 fn other_attr(u: &mut Unstructured<'_>, attr: &Attr) -> Option<Attr> {
     const UNUSUAL: &[i64] = &[0, -1, 1, 99];
+    if let Some(record) = Record::read(attr) {
+        return Some(other_record(u, record, UNUSUAL));
+    }
     Some(match attr {
         Attr::Scalar(_, Type::Float(format)) => Attr::float(u.one_of([-1e4, 1e4, f64::NAN]), *format),
         Attr::Scalar(_, ty) if u.chance(15) => Attr::Scalar(0, other_elem(u, ty)),
@@ -127,6 +154,8 @@ fn other_attr(u: &mut Unstructured<'_>, attr: &Attr) -> Option<Attr> {
         }
         Attr::Map(map) => other_map(u, map).into(),
         Attr::Type(ty) => Attr::Type(other_type(u, ty)),
+        Attr::Dialect(name, body) => Attr::dialect(name, &other_body(u, body, UNUSUAL)?),
+        Attr::Str(_) => Attr::str("other"),
         Attr::Symbol(_) => Attr::Symbol("missing".into()),
         _ => return None,
     })

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::func::{self, Func};
+use plumbline_ir::dialects::stablehlo::{self, Stablehlo};
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Block, Module, Op, Value, ValueId, types_of, verify};
 
@@ -43,11 +45,15 @@ fn alone(program: &Module, op: &Op, keep_constants: bool) -> Module {
         inside.extend(op.results.iter().chain(op.blocks().flat_map(|block| &block.args)).map(|value| value.id))
     });
 
+    // Rules look into constants that are not plain data, such as shapes.
+    let is_data = |constant: &Op| {
+        let sizes_matter = op.kind().and_then(stablehlo::static_kind).is_some();
+        constant.is(Arith::Constant) || (constant.is(Stablehlo::Constant) && !sizes_matter)
+    };
     let mut block = Block::default();
     let mut supply = |value: &Value| {
         let fresh = module.new_value(value.ty.clone());
-        // Rules look into constants that are not plain data, such as shapes.
-        match constants.get(&value.id).filter(|constant| keep_constants || !constant.name().starts_with("arith.")) {
+        match constants.get(&value.id).filter(|constant| keep_constants || !is_data(constant)) {
             Some(&constant) => block.ops.push(constant.clone().with_results(vec![fresh.clone()])),
             None => block.args.push(fresh.clone()),
         }
@@ -56,6 +62,12 @@ fn alone(program: &Module, op: &Op, keep_constants: bool) -> Module {
     let mut op = op.clone();
     // Each operand gets a value of its own, so that one can change without the others.
     op.operands = op.operands.iter().map(&mut supply).collect();
+    // StableHLO's regions may use outer values. With nothing else in them, one of their types can change alone.
+    for block in op.blocks_mut().filter(|block| block.ops.last().is_some_and(|end| end.is(Stablehlo::Return))) {
+        block.ops.drain(..block.ops.len() - 1);
+        block.ops[0].operands = block.ops[0].operands.iter().map(&mut supply).collect();
+        inside.extend(block.ops[0].operands.iter().map(|value| value.id));
+    }
     let mut captured: BTreeMap<ValueId, Value> = BTreeMap::new();
     for inner in op.blocks_mut().flat_map(|block| &mut block.ops) {
         inner.walk_mut(&mut |inner| {

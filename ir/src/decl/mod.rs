@@ -118,6 +118,8 @@ pub struct Rule {
     /// Where the documentation states it, when that is not the op's own entry.
     pub source: Option<&'static str>,
     pub check: Check,
+    /// It has no meaning unless the rules before it hold, and neither have those after it.
+    pub needs_earlier: bool,
 }
 
 /// Reads all that follows the op's name, fills in `op`, and returns its result types.
@@ -243,7 +245,13 @@ impl OpDef {
     }
 
     pub fn rule(mut self, name: &'static str, says: &'static str, check: Check) -> OpDef {
-        self.rules.push(Rule { name, says, source: None, check });
+        self.rules.push(Rule { name, says, source: None, check, needs_earlier: false });
+        self
+    }
+
+    /// A rule that is checked, like all that follow it, only if the earlier ones hold.
+    pub fn then_rule(mut self, name: &'static str, says: &'static str, check: Check) -> OpDef {
+        self.rules.push(Rule { name, says, source: None, check, needs_earlier: true });
         self
     }
 

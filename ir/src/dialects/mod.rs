@@ -94,6 +94,7 @@ pub mod llvm;
 pub mod math;
 pub mod memref;
 pub mod scf;
+pub mod stablehlo;
 pub mod tensor;
 pub mod tosa;
 pub mod tpu;
@@ -114,6 +115,7 @@ dialects! {
     math Math,
     memref MemRef,
     scf Scf,
+    stablehlo Stablehlo,
     tensor Tensor,
     tosa Tosa,
     tpu Tpu,

@@ -5,6 +5,7 @@
 //! | `$name` | an operand group, an attribute in its short form, or a region |
 //! | `type:name` | the type or types of an operand or result group |
 //! | `signature` | `(operand types) -> result types` |
+//! | `uniform` | a signature, or one type for all operands and the result |
 //! | `mixed:group:attr` | `[0, %i]`: values go to the group, constants to the attribute |
 //! | `^group` | a successor, with the values passed to it as that group |
 //! | `attrs`, `attributes` | an optional dictionary, without or with its keyword |
@@ -25,6 +26,7 @@ enum Element {
     OperandTypes(usize),
     ResultTypes(usize),
     Signature,
+    Uniform,
     Mixed(usize, &'static str),
     Successor(usize),
     Attrs,
@@ -56,6 +58,7 @@ fn element(word: &'static str, def: &OpDef) -> Option<Element> {
     } else {
         match word {
             "signature" => Element::Signature,
+            "uniform" => Element::Uniform,
             "attrs" => Element::Attrs,
             "attributes" => Element::AttrsWithKeyword,
             literal => Element::Literal(literal),
@@ -105,7 +108,9 @@ impl Progress {
                 _ => parser.peek("[") || parser.peek("@") || parser.peek("#"),
             },
             Element::Region(_) | Element::Attrs => parser.peek("{"),
-            Element::OperandTypes(_) | Element::ResultTypes(_) | Element::Signature => parser.peek_type(),
+            Element::OperandTypes(_) | Element::ResultTypes(_) | Element::Signature | Element::Uniform => {
+                parser.peek_type()
+            }
             Element::Mixed(..) => parser.peek("["),
             Element::Successor(_) => parser.peek("^"),
             Element::AttrsWithKeyword => parser.peek("attributes"),
@@ -150,7 +155,13 @@ impl Progress {
                     _ => vec![parser.ty()?],
                 })
             }
-            Element::Signature => {
+            Element::Uniform if !parser.peek("(") => {
+                let (mut all, ty) = (self.operands.concat(), parser.ty()?);
+                let types = vec![ty.clone(); all.len()];
+                parser.bind(&mut all, &types, at)?;
+                self.all_results = Some(vec![ty]);
+            }
+            Element::Signature | Element::Uniform => {
                 let mut all = self.operands.concat();
                 self.all_results = Some(parser.functional_type(&mut all)?);
             }

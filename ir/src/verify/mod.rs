@@ -81,13 +81,11 @@ pub fn verify(module: &Module) -> Verdict {
 pub fn verify_op(op: &Op, scope: &Scope<'_>) -> Vec<Violation> {
     let Some(def) = op.def() else { return Vec::new() };
     let mut broken = declared::check(op, def, scope);
-    if broken.is_empty() {
-        broken.extend(
-            def.rules
-                .iter()
-                .filter(|rule| (rule.check)(op, scope) == Some(false))
-                .map(|rule| Violation::of_rule(op, rule)),
-        );
+    for tier in def.rules.chunk_by(|_, next| !next.needs_earlier) {
+        if broken.is_empty() {
+            let failed = tier.iter().filter(|rule| (rule.check)(op, scope) == Some(false));
+            broken.extend(failed.map(|rule| Violation::of_rule(op, rule)));
+        }
     }
     broken
 }

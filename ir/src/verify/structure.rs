@@ -21,6 +21,8 @@ const TERMINATOR: LanguageRule =
 const ENTRY: LanguageRule = ("block.entry", "nothing branches to an entry block", "MLIR Language Reference, Regions");
 const UNIQUE: LanguageRule =
     ("symbol.unique", "a symbol is defined once in its module", "MLIR Symbols and Symbol Tables");
+const SYMBOL_PARENT: LanguageRule =
+    ("symbol.parent", "a symbol is defined directly inside a module", "MLIR Symbols and Symbol Tables");
 
 #[derive(Default)]
 pub(super) struct Walk<'a> {
@@ -88,6 +90,10 @@ impl<'a> Walk<'a> {
             self.report(DOMINANCE, op);
         } else if op.operands.iter().any(|value| self.types.get(&value.id) != Some(&&value.ty)) {
             self.report(USE_TYPE, op);
+        }
+        let is_symbol = op.symbol().is_some() && op.def().is_some_and(|def| def.attr_def("sym_name").is_some());
+        if is_symbol && self.scope.parent().and_then(Op::kind).is_some_and(|parent| parent != Builtin::Module.into()) {
+            self.report(SYMBOL_PARENT, op);
         }
         let broken = verify_op(op, &self.scope);
         // The rules cannot tell what an unknown type or attribute stands for: f8E5M2 is a float, but not to them.

@@ -8,7 +8,9 @@ mod bufferization;
 mod linalg;
 mod llvm;
 mod memref;
+mod mhlo;
 mod scalar;
+mod stablehlo;
 mod tensor;
 mod tosa;
 mod tpu;
@@ -31,6 +33,8 @@ pub enum When {
     ProbeFails { program: &'static str, expect: &'static str },
     /// Its major version is below this one. For what a probe cannot tell from a bug, such as a rule.
     Before(u32),
+    /// It is MHLO, from before this date: YYYYMMDD, or `u32::MAX` for every MHLO.
+    Mhlo(u32),
 }
 
 /// Turns an op into another spelling, in place. `None` when the op has no such spelling.
@@ -86,6 +90,8 @@ pub fn differences() -> &'static [Difference] {
             tosa::differences(),
             tpu::differences(),
             vector::differences(),
+            stablehlo::differences(),
+            mhlo::differences(),
         ];
         tables.concat()
     });

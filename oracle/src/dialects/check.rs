@@ -1,10 +1,31 @@
 //! The meaning of `check` ops.
 
 use plumbline_ir::dialects::check::Check;
-use plumbline_ir::{Attr, Float, Literal, Op};
+use plumbline_ir::{Attr, Float, Literal, Op, OpKind, Value};
 
 use crate::stop::{Result, Stop, Verified};
-use crate::{Datum, State};
+use crate::{Datum, Lane, State};
+
+/// The checks that StableHLO's tools read as custom calls, with the tolerances that those tools give them.
+pub(super) fn custom_call(target: &str, call: &Op, args: &[Datum]) -> Option<Result<Vec<Datum>>> {
+    let [lhs, rhs] = call.operands.as_slice() else { return None };
+    let within =
+        |tolerance| Op::new(Check::ExpectAlmostEq, &[]).with_attr("tolerance", Attr::float(tolerance, Float::F64));
+    let check = match target {
+        "check.expect_eq" => Op::new(Check::ExpectEq, &[]),
+        "check.expect_almost_eq" => within(0.001),
+        "check.expect_close" => Op::new(Check::ExpectClose, &[]).with_attr("max_ulp_difference", Attr::i64(3)),
+        "check.eq" => within(0.0001),
+        _ => return None,
+    };
+    let OpKind::Check(kind) = check.kind()? else { return None };
+    (lhs.ty.elem() == rhs.ty.elem() && lhs.ty.elem().is_scalar() && lhs.ty.is_tensor()).then_some(())?;
+    let mut check = check;
+    (check.operands, check.offset) = (call.operands.clone(), call.offset);
+    // `check.eq` also gives its verdict, and a run goes on only where that is true.
+    let verdict = |result: &Value| Datum::filled(&result.ty, Lane::bool(true));
+    Some(eval(kind, &check, args).and_then(|_| call.results.iter().map(verdict).collect()))
+}
 
 pub(super) fn eval(kind: Check, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let expected = args.get(1).cloned().map_or_else(|| Datum::from_attr(op.attr("value").verified()?), Ok)?;

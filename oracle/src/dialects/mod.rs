@@ -12,6 +12,7 @@ pub(crate) mod llvm;
 mod math;
 mod memref;
 mod scf;
+mod stablehlo;
 mod tensor;
 mod tosa;
 pub(crate) mod tpu;
@@ -42,6 +43,7 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
         OpKind::Math(kind) => math::eval(kind, op, args),
         OpKind::MemRef(kind) => memref::eval(m, kind, op, args),
         OpKind::Scf(kind) => scf::eval(m, kind, op, args),
+        OpKind::Stablehlo(kind) => stablehlo::eval(m, kind, op, args),
         OpKind::Tensor(kind) => tensor::eval(m, kind, op, args),
         OpKind::Tosa(kind) => tosa::eval(m, kind, op, args),
         OpKind::Tpu(kind) => tpu::eval(m, kind, op, args),

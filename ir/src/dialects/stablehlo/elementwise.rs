@@ -1,0 +1,127 @@
+//! Ops that work on each element by itself.
+
+use super::syntax;
+use super::types::{BOOLS, FLOATS, TENSOR, dims, fit, rank, same_elem, same_shape, same_type};
+use crate::decl::{AttrKind, EnumForm, OpDef, TypeSet, op};
+use crate::{Op, Type};
+
+pub const DIRECTIONS: &[&str] = &["EQ", "NE", "GE", "GT", "LE", "LT"];
+
+pub(super) const fn keywords(prefix: &'static str, keywords: &'static [&'static str]) -> AttrKind {
+    AttrKind::Enum(EnumForm::Dialect { name: "stablehlo", prefix }, keywords)
+}
+
+fn one_operand(from: TypeSet, to: TypeSet) -> OpDef {
+    op().operand("operand", from).result("result", to).elementwise().syntax("$operand attrs : uniform")
+}
+
+fn keeps_type(def: OpDef) -> OpDef {
+    def.rule("C1", "the operand and the result have one type", |op, _| same_type(op, &["operand", "result"]))
+}
+
+fn keeps_shape(def: OpDef) -> OpDef {
+    def.rule("C1", "the operand and the result have one shape", |op, _| same_shape(op, &["operand", "result"]))
+}
+
+pub(super) fn unary(types: TypeSet) -> OpDef {
+    keeps_type(one_operand(types, types)).family("unary")
+}
+
+/// An op that would turn a complex number into a real one.
+pub(super) fn part(types: TypeSet) -> OpDef {
+    keeps_shape(one_operand(types, types))
+        .rule("C2", "the result has the operand's element type", |op, _| same_elem(op, &["operand", "result"]))
+}
+
+pub(super) fn is_finite() -> OpDef {
+    keeps_shape(one_operand(FLOATS, BOOLS))
+}
+
+pub(super) fn convert() -> OpDef {
+    keeps_shape(one_operand(TENSOR, TENSOR))
+}
+
+pub(super) fn reduce_precision() -> OpDef {
+    keeps_type(one_operand(FLOATS, FLOATS))
+        .attr("exponent_bits", AttrKind::I32)
+        .attr("mantissa_bits", AttrKind::I32)
+        .custom_syntax(syntax::reduce_precision)
+        .rule("C2", "`exponent_bits` is at least 1", |op, _| Some(op.int("exponent_bits")? >= 1))
+        .rule("C3", "`mantissa_bits` is not negative", |op, _| Some(op.int("mantissa_bits")? >= 0))
+}
+
+pub(super) fn bitcast_convert() -> OpDef {
+    let says = "the shapes are the same, but for a last dimension in which the narrower elements make up a wider one";
+    op().operand("operand", TENSOR).result("result", TENSOR).syntax("$operand attrs : signature").rule(
+        "C1",
+        says,
+        |op, _| {
+            let mut types = [op.ty("operand")?, op.ty("result")?];
+            types.sort_by_key(|ty| ty.width());
+            let parts = i64::from(types[1].width()? / types[0].width()?);
+            Some(fit(
+                types[0].dims()?,
+                &[types[1].dims()?, if parts > 1 { std::slice::from_ref(&parts) } else { &[] }].concat(),
+            ))
+        },
+    )
+}
+
+pub(super) fn binary(types: TypeSet) -> OpDef {
+    op().operand("lhs", types)
+        .operand("rhs", types)
+        .result("result", types)
+        .elementwise()
+        .family("binary")
+        .syntax("$lhs , $rhs attrs : uniform")
+        .rule("C1", "the operands and the result have one type", |op, _| same_type(op, &["lhs", "rhs", "result"]))
+}
+
+pub(super) fn compare() -> OpDef {
+    let orders = keywords("comparison_type", &["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"]);
+    op().operand("lhs", TENSOR)
+        .operand("rhs", TENSOR)
+        .result("result", BOOLS)
+        .attr("comparison_direction", keywords("comparison_direction", DIRECTIONS))
+        .default_keyword("compare_type", orders, "NOTYPE")
+        .elementwise()
+        .syntax("$comparison_direction , $lhs , $rhs (? , $compare_type ?) attrs : signature")
+        .rule("C1", "the operands have one element type", |op, _| same_elem(op, &["lhs", "rhs"]))
+        .rule("C2", "the operands and the result have one shape", |op, _| same_shape(op, &["lhs", "rhs", "result"]))
+        .rule("C3", "`compare_type` suits the element type", |op, _| {
+            let (order, elem) = (op.keyword("compare_type").filter(|&order| order != "NOTYPE")?, op.ty("lhs")?.elem());
+            Some(match elem {
+                Type::Float(_) => matches!(order, "FLOAT" | "TOTALORDER"),
+                _ if elem.is_unsigned() || *elem == Type::I1 => order == "UNSIGNED",
+                _ => order == "SIGNED",
+            })
+        })
+}
+
+fn is_scalar_or_like(op: &Op, group: &str, model: &str) -> Option<bool> {
+    Some(rank(op, group)? == 0 || fit(dims(op, group)?, dims(op, model)?))
+}
+
+pub(super) fn select() -> OpDef {
+    op().operand("pred", BOOLS)
+        .operand("on_true", TENSOR)
+        .operand("on_false", TENSOR)
+        .result("result", TENSOR)
+        .custom_syntax(syntax::select)
+        .rule("C1", "`pred` has rank 0 or the shape of `on_true`", |op, _| is_scalar_or_like(op, "pred", "on_true"))
+        .rule("C2", "both choices and the result have one type", |op, _| {
+            same_type(op, &["on_true", "on_false", "result"])
+        })
+}
+
+pub(super) fn clamp() -> OpDef {
+    op().operand("min", TENSOR)
+        .operand("operand", TENSOR)
+        .operand("max", TENSOR)
+        .result("result", TENSOR)
+        .syntax("$min , $operand , $max attrs : uniform")
+        .rule("C1", "`min` has rank 0 or the operand's shape", |op, _| is_scalar_or_like(op, "min", "operand"))
+        .rule("C2", "`max` has rank 0 or the operand's shape", |op, _| is_scalar_or_like(op, "max", "operand"))
+        .rule("C3", "the operands have one element type", |op, _| same_elem(op, &["min", "operand", "max"]))
+        .rule("C4", "the result has the type of `operand`", |op, _| same_type(op, &["operand", "result"]))
+}

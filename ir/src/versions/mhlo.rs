@@ -1,0 +1,7 @@
+//! How MHLO spells the `stablehlo` ops.
+
+use super::Difference;
+
+pub(super) fn differences() -> Vec<Difference> {
+    Vec::new()
+}

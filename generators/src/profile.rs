@@ -105,8 +105,9 @@ impl Profile {
             (Type::Float(u.one_of([Float::F32, Float::F32, Float::F64, Float::F16, Float::BF16])), float_weight)
         }));
         let has = |dialects: &[Dialect]| present.iter().any(|dialect| dialects.contains(dialect));
-        let (vectors, tensors) =
-            (has(&[Dialect::Vector]), has(&[Dialect::Tensor, Dialect::Tosa, Dialect::Linalg, Dialect::Bufferization]));
+        let vectors = has(&[Dialect::Vector]);
+        let tensors =
+            has(&[Dialect::Tensor, Dialect::Tosa, Dialect::Linalg, Dialect::Bufferization, Dialect::Stablehlo]);
         let containers = vec![
             (None, 20),
             (Some(Container::Vector), if vectors { 40 } else { u.one_of([0, 0, 1, 2, 20]) }),

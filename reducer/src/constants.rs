@@ -1,6 +1,7 @@
 //! Making constants and inputs.
 
 use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::dialects::stablehlo::Stablehlo;
 use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::{Attr, DYNAMIC, Dialect, Op, OpKind, Type, Value, int};
 
@@ -34,13 +35,16 @@ pub(crate) fn with_lanes(ty: &Type, lanes: Vec<u128>) -> Attr {
     if let [bits] = lanes[..] { Attr::splat(ty, bits) } else { Attr::dense(ty.clone(), lanes) }
 }
 
-/// An op that defines `value` as a constant, in a dialect that suits `user`.
-pub(crate) fn define(value: &Value, content: &Attr, user: Option<OpKind>) -> Option<Op> {
+/// An op that defines `value` as a constant, to suit the ops of `dialect`.
+pub(crate) fn define(value: &Value, content: &Attr, dialect: Option<Dialect>) -> Option<Op> {
     if value.ty.is_memref() || value.ty.static_dims()? != content.ty()?.static_dims()? {
         return None;
     }
-    let for_tosa = user.is_some_and(|user| user.dialect() == Dialect::Tosa);
-    let kind = if for_tosa { OpKind::from(Tosa::Const) } else { Arith::Constant.into() };
+    let kind: OpKind = match dialect {
+        Some(Dialect::Tosa) => Tosa::Const.into(),
+        Some(Dialect::Stablehlo) if value.ty.is_tensor() => Stablehlo::Constant.into(),
+        _ => Arith::Constant.into(),
+    };
     let content = with_lanes(&value.ty, content.bits()?.to_vec());
     Some(Op::new(kind, &[]).with_attr(kind.def().constant?, content).with_results(vec![value.clone()]))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use plumbline_ir::dialects::func::{Func, update_signature};
 use plumbline_ir::dialects::tpu::kernel::is_kernel;
-use plumbline_ir::{Attr, Module, Op, OpKind, Value, ValueId};
+use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::Edit;
@@ -158,7 +158,10 @@ impl Draft<'_> {
 
     fn define(&mut self, value: &Value, place: OpId, user: Option<OpKind>) -> Option<()> {
         let (base, fill, content) = (self.base, self.fill, self.content(value));
-        let constant = content.as_ref().and_then(|content| constants::define(value, content, user));
+        // StableHLO's compilers take no other dialect, even for a value that is only returned.
+        let mut dialects = base.sites.iter().filter_map(|site| site.op.kind()).map(OpKind::dialect);
+        let dialect = dialects.find(|&dialect| dialect == Dialect::Stablehlo).or(user.map(OpKind::dialect));
+        let constant = content.as_ref().and_then(|content| constants::define(value, content, dialect));
         let (ops, position) = tree::locate(&mut self.module.ops, place)?;
         if !ops[position].is(Func::Func) {
             ops.insert(position, constant?);

@@ -86,7 +86,7 @@ impl<'m> Interpreter<'m> {
     #[doc(hidden)]
     pub fn step(&self, world: &mut World, op: &Op) -> Result<()> {
         world.steps_left = self.steps;
-        Machine::new(&self.symbols, world).step(op)
+        Machine::new(&self.symbols, world).inside_function().step(op)
     }
 
     fn run_in(&self, world: &mut World, entry: &str, inputs: &[Attr]) -> Result<Evaluation> {

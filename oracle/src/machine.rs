@@ -43,6 +43,11 @@ impl<'a> Machine<'a> {
         Machine { symbols, world, depth: 0 }
     }
 
+    /// For ops that run on their own, among values that a call must leave as they are.
+    pub fn inside_function(self) -> Machine<'a> {
+        Machine { depth: 1, ..self }
+    }
+
     /// Charges work to the step limit. An op costs one step and one for each lane of its results; one that does more
     /// work than that, such as a matmul, charges the rest before it starts.
     pub fn spend(&mut self, steps: usize) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use arbitrary::Unstructured;
 use plumbline_ir::affine::{AffineExpr, AffineMap};
-use plumbline_ir::decl::{Arity, SEGMENT_SIZES};
+use plumbline_ir::decl::{Arity, AttrDef, AttrKind, EnumForm, SEGMENT_SIZES};
 use plumbline_ir::dialects::func;
-use plumbline_ir::dialects::stablehlo::Record;
+use plumbline_ir::dialects::stablehlo::{Record, precision};
 use plumbline_ir::{Attr, Container, DYNAMIC, Float, Module, Op, Shaped, Sign, Type, Value};
 
 use crate::Program;
@@ -154,6 +154,7 @@ fn other_attr(u: &mut Unstructured<'_>, attr: &Attr) -> Option<Attr> {
         }
         Attr::Map(map) => other_map(u, map).into(),
         Attr::Type(ty) => Attr::Type(other_type(u, ty)),
+        Attr::Dialect(..) if Some(attr) == precision("DEFAULT").as_ref() => precision("HIGHEST")?,
         Attr::Dialect(name, body) => Attr::dialect(name, &other_body(u, body, UNUSUAL)?),
         Attr::Str(_) => Attr::str("other"),
         Attr::Symbol(_) => Attr::Symbol("missing".into()),
@@ -179,7 +180,7 @@ fn edit(u: &mut Unstructured<'_>, op: &mut Op, spare: Value, aftermath: &mut Aft
         aftermath.arguments.push(Value { ty, ..spare.clone() });
         aftermath.arguments.last().cloned()
     };
-    match u.below(if op.regions.is_empty() { 16 } else { 24 }) {
+    match u.below(if op.regions.is_empty() { 16 } else { 25 }) {
         0..=6 => {
             let value = u.any_of(&values)?;
             aftermath.retyped.push(Value { ty: other_type(u, &value.ty), ..value.clone() });
@@ -197,10 +198,14 @@ fn edit(u: &mut Unstructured<'_>, op: &mut Op, spare: Value, aftermath: &mut Aft
         10..=13 => {
             let declared =
                 op.def()?.attrs.iter().filter(|attr| attr.name != SEGMENT_SIZES && op.attrs.get(attr.name).is_some());
-            let name = u.any_of(&declared.collect::<Vec<_>>())?.name;
+            let AttrDef { name, kind, .. } = *u.any_of(&declared.collect::<Vec<_>>())?;
             let old = op.attrs.remove(name)?;
-            if !u.chance(4) {
-                op.attrs.set(name, other_attr(u, &old)?);
+            match kind {
+                _ if u.chance(4) => {}
+                AttrKind::Enum(EnumForm::Dialect { .. }, keywords) => {
+                    op.attrs.set(*name, kind.encode_keyword(u.any_of(keywords)?)?);
+                }
+                _ => op.attrs.set(*name, other_attr(u, &old)?),
             }
         }
         14 => aftermath.constant = Some(u.any_of(&op.operands)?.clone()),
@@ -217,6 +222,16 @@ fn edit(u: &mut Unstructured<'_>, op: &mut Op, spare: Value, aftermath: &mut Aft
             }
             op.set_groups(&groups);
         }
+        24 => match u.below(3) {
+            0 => op.results.push(Value { ty: model, ..spare }),
+            1 => op.regions.truncate(op.def()?.regions.iter().filter(|region| !region.variadic).count()),
+            _ => {
+                let mut groups = op.groups()?;
+                let declared = groups.iter_mut().zip(&op.def()?.operands);
+                declared.filter(|(_, group)| group.arity == Arity::Variadic).for_each(|(values, _)| values.clear());
+                op.set_groups(&groups);
+            }
+        },
         kind => {
             let at = u.below(op.blocks().count());
             let block = op.blocks_mut().nth(at)?;

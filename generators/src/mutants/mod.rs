@@ -5,10 +5,11 @@ mod disturb;
 mod isolate;
 
 use arbitrary::Unstructured;
+use plumbline_ir::decl::Rule;
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Module, Op, OpKind, Violation, parse, verify};
+use plumbline_ir::{Dialect, Module, Op, OpKind, Violation, parse, verify};
 
-use crate::draw::Draw;
+use crate::draw::{Draw, entropy};
 use crate::generator::{Candidate, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,16 +48,32 @@ pub(crate) fn mutate(
     program.walk(&mut |op| {
         let frame = op.symbol().is_some() || (op.is_terminator() && op.successors.is_empty());
         if op.kind().is_some_and(&wanted) {
-            ops.push((op, if frame || op.constant().is_some() { 1 } else { 12 }));
+            ops.push((op, if frame || op.constant().is_some() { 1 } else { 12 + 4 * aims(op).len() }));
         }
     });
     let op = *u.weighted(&ops).candidate()?;
     let (twin, position) = isolate::isolate(program, op, spelling)?;
-    let attempt = |_| {
+    let aim = u.any_of(aims(op)).filter(|_| u.chance(75)).map(|rule| rule.name);
+    let attempt = |u: &mut Unstructured<'_>, aim: Option<&str>| {
         let mut module = twin.clone();
         disturb::disturb(u, &mut module, position)?;
+        let hits = |rule| matches!(&verify(&module).violations[..], [only] if only.rule == rule);
+        aim.is_none_or(hits).then_some(())?;
         let violation = Mutant::sole_violation(&module, spelling).filter(|violation| violation.op.is_some())?;
         Some(Mutant { module, violation, twin: twin.clone() })
     };
-    (0..12).find_map(attempt).candidate()
+    let aimed = aim.and_then(|_| {
+        let bytes = entropy(&[u.seed()], 12 * AIMED_ATTEMPTS);
+        let mut u = Unstructured::new(&bytes);
+        (0..AIMED_ATTEMPTS).find_map(|_| attempt(&mut u, aim))
+    });
+    aimed.or_else(|| (0..12).find_map(|_| attempt(u, None))).candidate()
+}
+
+/// An attempt that misses its rule costs one verification of one op.
+const AIMED_ATTEMPTS: usize = 100;
+
+/// The rules that a mutant may aim for. A StableHLO op has up to 27, and chance alone would mostly break the same few.
+fn aims(op: &Op) -> &'static [Rule] {
+    op.kind().filter(|kind| kind.dialect() == Dialect::Stablehlo).map_or(&[], |kind| &kind.def().rules)
 }

@@ -87,6 +87,7 @@ pub mod bufferization;
 pub mod builtin;
 pub mod cf;
 pub mod check;
+pub mod chlo;
 pub mod func;
 pub mod index;
 pub mod linalg;
@@ -108,6 +109,7 @@ dialects! {
     builtin Builtin,
     cf Cf,
     check Check,
+    chlo Chlo,
     func Func,
     index Index,
     linalg Linalg,

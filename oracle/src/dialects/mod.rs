@@ -5,6 +5,7 @@ mod arith;
 mod bufferization;
 mod cf;
 mod check;
+mod chlo;
 mod func;
 mod index;
 mod linalg;
@@ -36,6 +37,7 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
         OpKind::Builtin(Builtin::Module) => Err(Stop::unsupported(op.name())),
         OpKind::Cf(kind) => cf::eval(kind, op, args),
         OpKind::Check(kind) => check::eval(kind, op, args),
+        OpKind::Chlo(kind) => chlo::eval(kind, op, args),
         OpKind::Func(kind) => func::eval(m, kind, op, args),
         OpKind::Index(kind) => index::eval(kind, op, args).map(|result| vec![result]),
         OpKind::Linalg(kind) => linalg::eval(m, kind, op, args),

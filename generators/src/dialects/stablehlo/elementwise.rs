@@ -56,10 +56,10 @@ impl Maker<'_, '_, '_> {
         self.finish_sized(op.with_keyword("compare_type", order), &sizes, &[Type::I1])
     }
 
-    /// `select` and `clamp`.
+    /// `select`, `clamp` and `fma`.
     pub fn ternary(&mut self) -> Result<Value> {
         let Input { value, sizes, elem } = self.input(0..=4)?;
-        let [first, last] = [(); 2].map(|()| if self.b.chance(30) { &[] } else { &sizes[..] });
+        let [first, last] = [(); 2].map(|()| if self.kind != Fma && self.b.chance(30) { &[] } else { &sizes[..] });
         let mut operands = match self.kind {
             Select => [self.operand(&Type::I1, first)?, value, self.operand(&elem, &sizes)?],
             _ => [self.operand(&elem, first)?, value, self.operand(&elem, last)?],

@@ -21,17 +21,18 @@ use maker::Maker;
 
 pub(super) fn recipe(op: Stablehlo) -> Recipe {
     let weight = match op {
-        CustomCall => return Recipe::Never,
+        CustomCall | Dot | Broadcast => return Recipe::Never,
         Return => return Recipe::PartOf(If.into()),
         GetTupleElement => return Recipe::PartOf(Tuple.into()),
-        Real | Imag | Atan2 | Cbrt | Cosine | Exponential | ExponentialMinusOne | Log | LogPlusOne | Logistic
-        | Rsqrt | Sine | Tan | Tanh | Constant | GetDimensionSize | OptimizationBarrier => 2,
+        Exp2 | Log2 | Fma | Real | Imag | Atan2 | Cbrt | Cosine | Exponential | ExponentialMinusOne | Log
+        | LogPlusOne | Logistic | Rsqrt | Sine | Tan | Tanh | Constant | GetDimensionSize | OptimizationBarrier => 2,
         DynamicBroadcastInDim
         | DynamicConv
         | DynamicGather
         | DynamicIota
         | DynamicPad
         | DynamicReshape
+        | RealDynamicSlice
         | Composite
         | Ceil
         | Floor
@@ -81,19 +82,21 @@ impl Maker<'_, '_, '_> {
     fn make(&mut self) -> Result<()> {
         match self.kind {
             Constant => self.lone_constant(),
-            Abs | Real | Imag | Cbrt | Ceil | Cosine | CountLeadingZeros | Exponential | ExponentialMinusOne
-            | Floor | Log | LogPlusOne | Logistic | Negate | Not | Popcnt | RoundNearestAfz | RoundNearestEven
-            | Rsqrt | Sign | Sine | Sqrt | Tan | Tanh | IsFinite | ReducePrecision | Convert => self.unary(),
+            Abs | Exp2 | Log2 | Real | Imag | Cbrt | Ceil | Cosine | CountLeadingZeros | Exponential
+            | ExponentialMinusOne | Floor | Log | LogPlusOne | Logistic | Negate | Not | Popcnt | RoundNearestAfz
+            | RoundNearestEven | Rsqrt | Sign | Sine | Sqrt | Tan | Tanh | IsFinite | ReducePrecision | Convert => {
+                self.unary()
+            }
             Add | And | Atan2 | Divide | Maximum | Minimum | Multiply | Or | Power | Remainder | ShiftLeft
             | ShiftRightArithmetic | ShiftRightLogical | Subtract | Xor | Compare => self.binary(),
-            Select | Clamp => self.ternary(),
+            Select | Clamp | Fma => self.ternary(),
             BitcastConvert => self.bitcast(),
             Iota | DynamicIota => self.iota(),
             BroadcastInDim | DynamicBroadcastInDim => self.broadcast(),
             Reshape | DynamicReshape => self.reshape(),
             Concatenate | GetDimensionSize | Reverse | Transpose => self.along_dims(),
             Pad | DynamicPad => self.pad(),
-            Slice => self.slice(),
+            Slice | RealDynamicSlice => self.slice(),
             DynamicSlice | DynamicUpdateSlice => self.dynamic_slice(),
             Gather | DynamicGather => self.gather(),
             Scatter => self.scatter(),
@@ -108,7 +111,7 @@ impl Maker<'_, '_, '_> {
             Composite => self.composite(),
             OptimizationBarrier => self.barrier(),
             Tuple | GetTupleElement => self.tuple(),
-            CustomCall => Err(crate::NoCandidate),
+            CustomCall | Dot | Broadcast => Err(crate::NoCandidate),
         }
         .map(drop)
     }

@@ -1,19 +1,20 @@
 //! Ops that take as operands what a static twin has in its attributes or its result type.
 
 use super::Stablehlo::{self, *};
-use super::layout::{self, PADDINGS};
+use super::layout::{self, PADDINGS, RANGES};
 use super::types::*;
 use crate::decl::{AttrKind, OpDef, op};
 use crate::{Attr, Op, OpKind, OpName, Type, Value};
 
 /// Each dynamic op, its twin, and the twin's attribute for each of its last operands. `""` is the result's shape.
-const TWINS: [(Stablehlo, Stablehlo, &[&str]); 6] = [
+const TWINS: [(Stablehlo, Stablehlo, &[&str]); 7] = [
     (DynamicBroadcastInDim, BroadcastInDim, &[""]),
     (DynamicConv, Convolution, &["padding"]),
     (DynamicGather, Gather, &["slice_sizes"]),
     (DynamicIota, Iota, &[""]),
     (DynamicPad, Pad, &PADDINGS),
     (DynamicReshape, Reshape, &[""]),
+    (RealDynamicSlice, Slice, &RANGES),
 ];
 
 pub fn static_kind(dynamic: OpKind) -> Option<Stablehlo> {
@@ -117,4 +118,14 @@ pub(super) fn reshape() -> OpDef {
     layout::reshapes(op().operand("operand", TENSOR).operand("output_shape", SIZES).result("result", TENSOR))
         .syntax("$operand , $output_shape attrs : signature")
         .rule("C4", SHAPE_PER_DIM, |op, _| Some(length(op, "output_shape")? == rank(op, "result")?))
+}
+
+/// The specification lacks it, so its rules have no numbers.
+pub(super) fn slice() -> OpDef {
+    let sizes = crate::decl::TypeSet::new(SIZES.shapes, SIZES.elems).such_that("of rank 1", |ty| ty.rank() == Some(1));
+    let def = RANGES.into_iter().fold(op().operand("operand", TENSOR), |def, name| def.operand(name, sizes));
+    def.result("result", TENSOR)
+        .syntax("$operand , $start_indices , $limit_indices , $strides attrs : signature")
+        .rule("element-type", layout::SAME_ELEMENTS, |op, _| same_elem(op, &["operand", "result"]))
+        .rule("index-types", "the starts, the limits and the strides have one type", |op, _| same_type(op, &RANGES))
 }

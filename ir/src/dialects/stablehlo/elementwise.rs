@@ -77,6 +77,15 @@ pub(super) fn binary(types: TypeSet) -> OpDef {
         .rule("C1", "the operands and the result have one type", |op, _| same_type(op, &["lhs", "rhs", "result"]))
 }
 
+pub(super) fn fma() -> OpDef {
+    let def = ["a", "b", "c"].into_iter().fold(op(), |def, name| def.operand(name, FLOATS));
+    def.result("result", FLOATS).elementwise().syntax("$a , $b , $c attrs : uniform").rule(
+        "C1",
+        "the operands and the result have one type",
+        |op, _| same_type(op, &["a", "b", "c", "result"]),
+    )
+}
+
 pub(super) fn compare() -> OpDef {
     let orders = keywords("comparison_type", &["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"]);
     op().operand("lhs", TENSOR)

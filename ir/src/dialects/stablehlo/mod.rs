@@ -8,6 +8,7 @@ mod dynamic;
 mod elementwise;
 mod indexing;
 mod layout;
+mod legacy;
 mod numbers;
 mod products;
 mod reductions;
@@ -17,6 +18,7 @@ mod types;
 
 pub use dynamic::{dynamic_form, static_form, static_kind};
 pub use elementwise::DIRECTIONS;
+pub use legacy::general_form;
 pub use numbers::{Indexing, Record, RecordKind, padding};
 pub use products::precision;
 pub use shape::{Axis, result_dims, window, without};
@@ -40,8 +42,10 @@ dialect! {
     CountLeadingZeros "count_leading_zeros" => unary(INTEGERS),
     Exponential "exponential" => unary(FLOATS),
     ExponentialMinusOne "exponential_minus_one" => unary(FLOATS),
+    Exp2 "exp2" => unary(FLOATS),
     Floor "floor" => unary(FLOATS),
     Log "log" => unary(FLOATS),
+    Log2 "log2" => unary(FLOATS),
     LogPlusOne "log_plus_one" => unary(FLOATS),
     Logistic "logistic" => unary(FLOATS),
     Negate "negate" => unary(NUMBERS),
@@ -76,6 +80,7 @@ dialect! {
     Subtract "subtract" => binary(NUMBERS),
     Xor "xor" => binary(BITS),
     Compare "compare" => elementwise::compare(),
+    Fma "fma" => elementwise::fma(),
     Select "select" => elementwise::select(),
     Clamp "clamp" => elementwise::clamp(),
 
@@ -106,6 +111,9 @@ dialect! {
     DynamicIota "dynamic_iota" => dynamic::iota(),
     DynamicPad "dynamic_pad" => dynamic::pad(),
     DynamicReshape "dynamic_reshape" => dynamic::reshape(),
+    RealDynamicSlice "real_dynamic_slice" => dynamic::slice(),
+    Broadcast "broadcast" => legacy::broadcast(),
+    Dot "dot" => legacy::dot(),
 
     Case "case" => control::case(),
     If "if" => control::if_else(),

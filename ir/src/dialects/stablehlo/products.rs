@@ -17,7 +17,7 @@ pub fn precision(keyword: &str) -> Option<Attr> {
     PRECISION.encode_keyword(keyword)
 }
 
-fn product() -> OpDef {
+pub(super) fn product() -> OpDef {
     op().operand("lhs", TENSOR)
         .operand("rhs", TENSOR)
         .result("result", TENSOR)

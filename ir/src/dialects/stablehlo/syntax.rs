@@ -119,7 +119,9 @@ pub(super) fn dot_general(parser: &mut Parser<'_>, op: &mut Op) -> Types {
             fields[first + 1] = integers(parser)?;
         }
     }
-    op.attrs.set("dot_dimension_numbers", Record { kind: RecordKind::Dot, fields }.to_attr());
+    if op.is(Stablehlo::DotGeneral) {
+        op.attrs.set("dot_dimension_numbers", Record { kind: RecordKind::Dot, fields }.to_attr());
+    }
     signature(parser, op)
 }
 

@@ -46,6 +46,8 @@ fn on_float(kind: Stablehlo, format: Float, lane: Lane) -> Option<Lane> {
         Cosine => rough(libm::cos),
         Exponential => rough(libm::exp),
         ExponentialMinusOne => rough(libm::expm1),
+        Exp2 => rough(libm::exp2),
+        Log2 => rough(libm::log2),
         Log => rough(libm::log),
         LogPlusOne => rough(libm::log1p),
         Logistic => rough(|x| 1.0 / (1.0 + libm::exp(-x))),
@@ -124,7 +126,7 @@ pub(super) fn binary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Dat
     Ok(vec![result?])
 }
 
-/// `select` and `clamp`. The middle operand has the result's shape, and another of rank 0 is repeated.
+/// `select`, `clamp` and `fma`. The middle operand has the result's shape, and another of rank 0 is repeated.
 pub(super) fn ternary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let number = Number::of(&op.results[0].ty)?;
     let spread = |arg: &Datum| match (arg.dims(), arg.lanes()) {
@@ -135,6 +137,7 @@ pub(super) fn ternary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Da
         // Either arm may be the one, so the worse of them counts.
         Select if !a.is_exact() => Ok(Lane::select(a, b, c).given(&[a, b, c])),
         Select => Ok(Lane::select(a, b, c)),
+        Fma => Ok(float::multiply_add(op.results[0].ty.float().verified()?, [a, b, c])),
         _ => number.binary(Minimum, number.binary(Maximum, b, a)?, c),
     });
     Ok(vec![result?])

@@ -19,7 +19,7 @@ use crate::datum::lane_count;
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, State};
-use number::Number;
+pub(super) use number::Number;
 
 const BAD_SHAPES: Stop = Stop::Undefined("the operands' shapes do not suit the op");
 
@@ -34,12 +34,14 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]
     };
     match kind {
         Constant => Ok(vec![Datum::from_attr(op.constant().verified()?)?]),
-        Abs | Real | Imag | Cbrt | Ceil | Cosine | CountLeadingZeros | Exponential | ExponentialMinusOne | Floor
-        | Log | LogPlusOne | Logistic | Negate | Not | Popcnt | RoundNearestAfz | RoundNearestEven | Rsqrt | Sign
-        | Sine | Sqrt | Tan | Tanh | IsFinite | ReducePrecision | Convert => elementwise::unary(kind, op, args),
+        Abs | Exp2 | Log2 | Real | Imag | Cbrt | Ceil | Cosine | CountLeadingZeros | Exponential
+        | ExponentialMinusOne | Floor | Log | LogPlusOne | Logistic | Negate | Not | Popcnt | RoundNearestAfz
+        | RoundNearestEven | Rsqrt | Sign | Sine | Sqrt | Tan | Tanh | IsFinite | ReducePrecision | Convert => {
+            elementwise::unary(kind, op, args)
+        }
         Add | And | Atan2 | Divide | Maximum | Minimum | Multiply | Or | Power | Remainder | ShiftLeft
         | ShiftRightArithmetic | ShiftRightLogical | Subtract | Xor | Compare => elementwise::binary(kind, op, args),
-        Select | Clamp => elementwise::ternary(kind, op, args),
+        Select | Clamp | Fma => elementwise::ternary(kind, op, args),
         BitcastConvert => Ok(vec![elementwise::bitcast(op, args[0].array()?)?.into()]),
         GetDimensionSize => {
             let size = args[0].dims().get(op.int("dimension").verified()? as usize).verified()?;
@@ -49,7 +51,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]
         Reshape | DynamicReshape => {
             one(m, |_, call| Ok(Array { dims: call.dims.clone(), lanes: call.args[0].lanes.clone() }))
         }
-        BroadcastInDim | DynamicBroadcastInDim | Reverse | Slice | Transpose => {
+        BroadcastInDim | DynamicBroadcastInDim | Reverse | Slice | RealDynamicSlice | Broadcast | Transpose => {
             one(m, |_, call| layout::rearrange(call))
         }
         Concatenate => one(m, |_, call| layout::concatenate(call)),
@@ -57,7 +59,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]
         DynamicSlice | DynamicUpdateSlice => one(m, |_, call| layout::dynamic_slice(call)),
         Gather | DynamicGather => one(m, |_, call| indexing::gather(call)),
         Scatter => many(m, &indexing::scatter),
-        DotGeneral => one(m, products::dot_general),
+        DotGeneral | Dot => one(m, products::dot_general),
         Convolution | DynamicConv => one(m, products::convolution),
         Map => one(m, reductions::map),
         Reduce => many(m, &reductions::reduce),
@@ -80,11 +82,12 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]
     }
 }
 
-/// The op as it would be written with all its sizes known, unless it is so already. It must still be well-typed.
+/// The op as the specification would write it with all its sizes known, unless it is so already. It must still be well-typed.
 fn with_runtime_sizes(op: &Op, args: &[Datum]) -> Result<Option<Op>> {
     op.types().try_for_each(|ty| Number::of(ty).map(drop))?;
     let is_dynamic = op.kind().and_then(stablehlo::static_kind).is_some();
-    if !is_dynamic && op.types().all(|ty| ty.element_count().is_some()) {
+    let is_short = op.is(Stablehlo::Dot) || op.is(Stablehlo::Broadcast);
+    if !is_dynamic && !is_short && op.types().all(|ty| ty.element_count().is_some()) {
         return Ok(None);
     }
     let mut sized = op.clone();
@@ -98,6 +101,9 @@ fn with_runtime_sizes(op: &Op, args: &[Datum]) -> Result<Option<Op>> {
         };
         sized =
             stablehlo::static_form(&sized, entries).ok_or(Stop::Unclear("a size is negative or not exactly known"))?;
+    }
+    if is_short {
+        sized = stablehlo::general_form(&sized).verified()?;
     }
     if verify_op(&sized, &Scope::default()).is_empty() { Ok(Some(sized)) } else { Err(BAD_SHAPES) }
 }

@@ -11,14 +11,14 @@ use crate::stop::{Result, Stop, Verified};
 use crate::{Lane, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Bool,
     Int(Int),
     Float(Float),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Int {
+pub(crate) struct Int {
     pub width: u32,
     pub signed: bool,
 }

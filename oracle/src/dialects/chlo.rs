@@ -1,0 +1,97 @@
+//! The meaning of `chlo` ops.
+
+use plumbline_ir::dialects::chlo::Chlo;
+use plumbline_ir::{Float, Op};
+
+use super::stablehlo::Number;
+use crate::datum::lanewise;
+use crate::scalar::float::{self, FloatOp};
+use crate::scalar::int::IntOp;
+use crate::stop::{Result, Stop, Verified};
+use crate::{Array, Datum, Lane, State};
+
+pub(super) fn eval(kind: Chlo, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let (number, ty) = (Number::of(&op.operands[0].ty)?, &op.operands[0].ty);
+    let format = ty.float().verified();
+    let rough = |function: fn(f64) -> f64| {
+        lanewise(args, |lane: [Lane; 1]| Ok(float::transcendental(format.clone()?, lane, |[x]| function(x))))
+    };
+    let result = match kind {
+        Chlo::Acos => rough(libm::acos),
+        Chlo::Acosh => rough(libm::acosh),
+        Chlo::Asin => rough(libm::asin),
+        Chlo::Asinh => rough(libm::asinh),
+        Chlo::Atan => rough(libm::atan),
+        Chlo::Atanh => rough(libm::atanh),
+        Chlo::Cosh => rough(libm::cosh),
+        Chlo::Erf => rough(libm::erf),
+        Chlo::Erfc => rough(libm::erfc),
+        Chlo::ErfInv => rough(inverse_erf),
+        Chlo::Lgamma => rough(libm::lgamma),
+        Chlo::Sinh => rough(libm::sinh),
+        Chlo::Tan => rough(libm::tan),
+        // As a product it may be fused with a sum.
+        Chlo::Square => lanewise(args, |[x]| {
+            let format = format.clone()?;
+            Ok(float::approximate(format, FloatOp::Mul.apply(format, x, x).bits, &[x]))
+        }),
+        Chlo::NextAfter => lanewise(args, |[from, to]| Ok(next_after(format.clone()?, from, to))),
+        Chlo::MulHi => {
+            let high = if ty.is_unsigned() { IntOp::MulHighU } else { IntOp::MulHighS };
+            lanewise(args, |[a, b]| high.apply(ty.width().verified()?, a, b))
+        }
+        Chlo::TopK => return top_k(op, number, args[0].array()?),
+    };
+    Ok(vec![result?])
+}
+
+/// By bisection: beyond 6, `erf` is 1 in every format.
+fn inverse_erf(y: f64) -> f64 {
+    if !(y.abs() > 0.0 && y.abs() < 1.0) {
+        return if y == 0.0 { y } else { libm::atanh(y) };
+    }
+    // Positive floats are ordered as their bits are.
+    let (mut low, mut high) = (0, 6f64.to_bits());
+    while high - low > 1 {
+        let middle = low.midpoint(high);
+        *(if libm::erf(f64::from_bits(middle)) < y.abs() { &mut low } else { &mut high }) = middle;
+    }
+    f64::from_bits(high).copysign(y)
+}
+
+fn next_after(format: Float, from: Lane, to: Lane) -> Lane {
+    let (x, y) = (format.decode(from.bits), format.decode(to.bits));
+    let bits = match x.partial_cmp(&y) {
+        None => format.quiet_nan(),
+        Some(std::cmp::Ordering::Equal) => to.bits,
+        _ if x == 0.0 => to.bits & format.sign_bit() | 1,
+        _ if (x < y) == (x > 0.0) => from.bits + 1,
+        _ => from.bits - 1,
+    };
+    Lane::exact(bits).given(&[from, to])
+}
+
+/// Of equal elements the earlier comes first. Nothing is said of NaNs, or of the two zeros.
+fn top_k(op: &Op, number: Number, operand: &Array) -> Result<Vec<Datum>> {
+    let (mut dims, k) = (operand.dims.clone(), op.int("k").verified()? as usize);
+    let length = dims.pop().filter(|&length| k <= length).ok_or(Stop::Undefined("`k` is larger than the operand"))?;
+    let (mut values, mut indices) = (Vec::new(), Vec::new());
+    for row in operand.lanes.chunks(length.max(1)) {
+        let mut order: Vec<usize> = (0..length).collect();
+        let nan_first = |a: Lane, b: Lane| number.order(b, a).unwrap_or(number.is_nan(b).cmp(&number.is_nan(a)));
+        order.sort_by(|&a, &b| nan_first(row[a], row[b]));
+        let is_open = |pair: &[usize]| {
+            let (a, b) = (row[pair[0]], row[pair[1]]);
+            number.is_nan(a) || (nan_first(a, b).is_eq() && (a.bits != b.bits || !op.is_set("is_stable")))
+        };
+        let state = Lane::exact(0).given(row).state.max(if order.windows(2).any(is_open) {
+            State::Inexact
+        } else {
+            State::Exact
+        });
+        values.extend(order[..k].iter().map(|&i| row[i].at_most(state)));
+        indices.extend(order[..k].iter().map(|&i| Lane::int(i as i128, 32).at_most(state)));
+    }
+    dims.push(k);
+    Ok([values, indices].map(|lanes| Array { dims: dims.clone(), lanes }.into()).into())
+}

@@ -5,7 +5,7 @@ use plumbline_ir::{Float, Op};
 
 use crate::machine::Machine;
 use crate::scalar::float::approximate;
-use crate::stop::Result;
+use crate::stop::{Result, Stop};
 use crate::{Array, Datum, Lane, State, dialects};
 
 /// What a compiler may do to an op with a float result.
@@ -59,6 +59,11 @@ fn flushed(datum: &Datum, format: Option<Float>) -> Datum {
 pub(crate) fn eval(machine: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let args: Vec<Datum> = args.iter().zip(&op.operands).map(|(arg, value)| flushed(arg, value.ty.float())).collect();
     let results = dialects::eval(machine, op, &args)?;
+    // What an integer division by zero does is the implementation's choice, and IREE's is to trap.
+    let divides = matches!(op.name(), "stablehlo.divide" | "stablehlo.remainder") && op.results[0].ty.float().is_none();
+    if divides && results.iter().flat_map(Datum::lanes).any(|lane| !lane.is_exact()) {
+        return Err(Stop::Unclear("an integer division may trap"));
+    }
     let loosen = |(result, value): (&Datum, &plumbline_ir::Value)| match (value.ty.float(), freedom(op)) {
         (Some(format), Some(freedom)) => flushed(&loosened(op, freedom, format, &args, result), Some(format)),
         (format, _) => flushed(result, format),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use plumbline_ir::versions::{Change, Difference, Spelling, differences};
+use plumbline_ir::versions::{Change, Difference, Spelling, When, differences};
 use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
 use serde_json::{Value, json};
 
@@ -62,14 +62,17 @@ fn steps(pipeline: &Pipeline) -> Vec<(String, String)> {
 
 /// The rows of the version tables that apply to a release, and the ops that it has under no name.
 fn probe_spelling(release: &Release, bindings: &Bindings) -> Result<Spelling, TargetError> {
-    let applies = |row: &&Difference| false && row.ops.is_empty() && release.date().is_some();
+    let is_mhlo = release.product == Product::Mhlo;
+    let date = release.date().unwrap_or(u32::MAX - 1);
+    let applies = |row: &&Difference| is_mhlo && matches!(row.when, When::Mhlo(before) if date < before);
     let rows: Vec<&Difference> = differences().iter().filter(applies).collect();
     let name = |op: OpKind| {
         let renamed = |row: &&Difference| match row.change {
-            Change::Renamed(then) if row.ops.contains(&op) => Some(then),
+            Change::Renamed(then) if row.ops.contains(&op) => Some(then.to_owned()),
             _ => None,
         };
-        rows.iter().find_map(renamed).unwrap_or(op.name())
+        let usual = || if is_mhlo { op.name().replacen("stablehlo.", "mhlo.", 1) } else { op.name().to_owned() };
+        rows.iter().find_map(renamed).unwrap_or_else(usual)
     };
     let cases: Vec<Value> = OpKind::all().map(|op| json!({ "op": name(op) })).collect();
     let answers = OpKind::all().zip(bindings.pool.ask(&cases, PROBE_TIME)?);

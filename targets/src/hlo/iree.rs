@@ -59,9 +59,8 @@ impl Iree {
         let programs = programs(&python).ok_or_else(broken)?;
         let plain = Settings { cancel: settings.cancel.clone(), ..Settings::default() };
         let opt = mlir::open_tool(&release.name(), &programs.join("iree-opt"), &plain)?;
-        let dialects = DIALECTS.into_iter().filter(|name| Dialect::named(name).is_some()).collect();
         let iree = Iree {
-            info: Info { assertions: opt.info().assertions, ..runner(&release, dialects) },
+            info: Info { assertions: opt.info().assertions, ..runner(&release, DIALECTS.to_vec()) },
             tools: python.with_file_name(""),
             compiler: Tool::new(
                 &programs.join("iree-compile"),

@@ -72,6 +72,10 @@ pub(super) fn of_interpreter(reply: Reply, inputs: usize) -> Execution {
         },
         Reply::Failed(failure) => Execution::Unavailable(core(&failure.message).to_owned()),
         Reply::Crash { signature, .. } if is_refusal(&signature) => Execution::Unavailable(signature),
+        // The specification leaves it to the implementation.
+        Reply::Crash { signature, .. } if signature.starts_with("SIGFPE") => {
+            Execution::Unavailable("it traps on an integer division by zero".to_owned())
+        }
         Reply::Crash { signature: how, .. } | Reply::Hang(how) => Execution::Died(how),
     }
 }

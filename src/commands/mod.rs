@@ -73,13 +73,14 @@ fn complain_of_all(errors: Vec<Error>) -> Option<Status> {
     errors.into_iter().filter(|error| seen.insert(error.to_string())).map(complain).max()
 }
 
-/// From here on, a signal asks the work to stop cleanly, and a second one ends the process.
+/// From here on, a signal asks the work to stop cleanly, and a second Ctrl-C ends the process. A second SIGTERM does
+/// not: `timeout` and some schedulers send one to the process, and another to its group.
 fn cancel_on_signals() -> Result<Cancel> {
     let cancel = Cancel::default();
+    let failed = |source| Error::Io { doing: "handle signals".to_owned(), source };
+    signal_hook::flag::register_conditional_default(SIGINT, cancel.flag()).map_err(failed)?;
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        let again = signal_hook::flag::register_conditional_default(signal, cancel.flag());
-        let first = again.and_then(|_| signal_hook::flag::register(signal, cancel.flag()));
-        first.map_err(|source| Error::Io { doing: "handle signals".to_owned(), source })?;
+        signal_hook::flag::register(signal, cancel.flag()).map_err(failed)?;
     }
     Ok(cancel)
 }

@@ -1,0 +1,67 @@
+# Many machines. Copy this to .github/workflows, put your own build in the first job, and name the repository and
+# revision that you take plumbline from. To change the number of shards, change the matrix.
+name: plumbline
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  build:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: cmake -S . -B build -G Ninja && ninja -C build my-opt
+      - uses: actions/upload-artifact@v4
+        with:
+          name: compiler
+          path: build/bin/my-opt
+
+  fuzz:
+    needs: build
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [0, 1, 2, 3]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: compiler
+          path: build/bin
+      - run: chmod +x build/bin/my-opt
+      - uses: OWNER/plumbline@main
+        with:
+          command: fuzz
+          target: build/bin/my-opt
+          time: 4h
+          shard: ${{ matrix.shard }}/${{ strategy.job-total }}
+          # known: corpus
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: plumbline-shard-${{ matrix.shard }}
+          path: plumbline-shards
+          overwrite: true
+
+  report:
+    needs: [build, fuzz]
+    # The report is how you learn that a shard failed.
+    if: always() && needs.build.result == 'success'
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: plumbline-shard-*
+          path: plumbline-shards
+      - uses: OWNER/plumbline@main
+        with:
+          command: report
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: plumbline-report
+          path: plumbline-report
+          overwrite: true

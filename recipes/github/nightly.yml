@@ -1,0 +1,25 @@
+# One machine. Copy this to .github/workflows, put your own build in the second step, and name the repository and
+# revision that you take plumbline from.
+name: plumbline
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  fuzz:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: cmake -S . -B build -G Ninja && ninja -C build my-opt
+      - uses: OWNER/plumbline@main
+        with:
+          target: build/bin/my-opt
+          time: 1h
+          # known: corpus
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: plumbline-report
+          path: plumbline-report

@@ -1,0 +1,68 @@
+//! The recipes for Slurm and GitHub Actions, run for real as far as one machine allows.
+
+use std::process::Command;
+
+use crate::common::{Desk, Ran, project};
+
+const CAMPAIGN: [&str; 4] = ["--dialect=arith", "--ops=arith.extui", "--fault=bool-sign-extended", "--cases=2100"];
+
+fn with_slurm(desk: &Desk, script: &str) -> Ran {
+    let mut command = desk.program(&project("tests/nightly/one-node-slurm.sh"));
+    Ran::of(command.args(["bash", "-c", script, &project("recipes/slurm/nightly.sh")]).args(CAMPAIGN))
+}
+
+#[test]
+#[ignore = "needs root and slurm-wlm"]
+fn a_job_array_is_red_until_its_finding_is_accepted() {
+    let desk = Desk::new();
+    let script = r#"export SEED=1; "$0" 3 first "$@"; echo "first: $?"
+        plumbline accept first/report --into corpus && "$0" 3 second --known corpus "$@""#;
+    with_slurm(&desk, script).exits(0).says("first: 1").says("Nothing new (1 known");
+    assert_eq!(desk.json("second/report/summary.json")["shards"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+#[ignore = "needs root and slurm-wlm"]
+fn a_cancelled_shard_ends_cleanly_and_is_named() {
+    let desk = Desk::new();
+    let script = r#""$0" 2 night --time=1h & recipe=$!
+        until [ -e night/shards/0/summary.json -a -e night/shards/1/summary.json ]; do kill -0 $recipe || exit; sleep 0.2; done
+        scancel --name=plumbline; wait $recipe"#;
+    with_slurm(&desk, script).exits(2).says("shard 0/2 is unfinished").says("shard 1/2 is unfinished");
+    assert!(desk.read("night/logs/shard-1.log").contains("stopped after"));
+}
+
+fn action(desk: &Desk, command: &str, shard: &str, report: &str) -> Ran {
+    let inputs = [("COMMAND", command), ("SHARD", shard), ("SEED", "1"), ("OUT", "$(touch ran)"), ("REPORT", report)];
+    let mut action = desk.program(&project("recipes/github/action.sh"));
+    action.envs(inputs.map(|(name, value)| (format!("INPUT_{name}"), value)));
+    let flags = CAMPAIGN.join("\n").replace("2100", "300") + "\n";
+    Ran::of(action.env("INPUT_FLAGS", flags).env("GITHUB_STEP_SUMMARY", format!("{report}.md")))
+}
+
+#[test]
+fn the_action_fails_on_a_new_finding_and_on_a_missing_shard() {
+    let desk = Desk::new();
+    action(&desk, "both", "0/1", "report").exits(1).says("1 new finding");
+    assert!(desk.read("report.md").contains("arith.extui") && !desk.path("ran").exists());
+    let desk = Desk::new();
+    action(&desk, "fuzz", "0/2", "report").exits(1);
+    action(&desk, "report", "0/1", "report").exits(2).says("shard 1/2 is missing");
+}
+
+#[test]
+#[ignore = "needs actionlint and shellcheck"]
+fn the_workflows_and_scripts_pass_their_linters() {
+    // actionlint holds a workflow to an action's inputs only where the action is in the same repository.
+    let desk = Desk::new();
+    [".git", ".github/workflows"].iter().for_each(|folder| std::fs::create_dir_all(desk.path(folder)).unwrap());
+    std::fs::copy(project("action.yml"), desk.path("action.yml")).unwrap();
+    for name in ["nightly.yml", "matrix.yml"] {
+        let text = std::fs::read_to_string(project(&format!("recipes/github/{name}"))).unwrap();
+        desk.write(&format!(".github/workflows/{name}"), &text);
+        desk.write(&format!(".github/workflows/local-{name}"), text.replace("OWNER/plumbline@main", "./"));
+    }
+    Ran::of(&mut desk.program("actionlint")).exits(0);
+    let scripts = ["github/action.sh", "slurm/nightly.sh", "slurm/shard.sbatch", "slurm/report.sbatch"];
+    Ran::of(Command::new("shellcheck").args(scripts).current_dir(project("recipes"))).exits(0);
+}

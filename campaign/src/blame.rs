@@ -1,7 +1,8 @@
 //! Confirms a failure, and finds the one pass that causes it.
 
+use plumbline_generators::{follows_data_flow, looks_for};
 use plumbline_ir::dialects::tpu::kernel::is_kernel;
-use plumbline_ir::{Module, Pass, Pipeline};
+use plumbline_ir::{Module, Pass, Pipeline, Type};
 use plumbline_reducer::Case;
 use plumbline_reports::Kind;
 
@@ -11,6 +12,11 @@ use crate::judge::{Judge, Judgement};
 
 /// Runs every folder and pattern, so it shows the bugs that other passes only meet by folding as they go.
 pub(crate) const FOLDER: &str = "canonicalize";
+
+/// Does nothing but act on the range analysis, which other passes use too.
+pub(crate) const ANALYSIS: &str = "int-range-optimizations";
+/// The passes that take the blame from any other, if they show the same bug alone.
+const SHARED: [&str; 2] = [FOLDER, ANALYSIS];
 
 /// A case, and how it fails.
 #[derive(Clone, Debug)]
@@ -92,6 +98,12 @@ impl Judge<'_> {
         let judge = Judge { named: true, ..*self };
         let mut case = failing.case.clone();
         for pass in self.target.native_pipeline(&case.module).unwrap_or_default().passes {
+            // Each step costs a process. Passes on tensors go by types as well as by ops.
+            let mut idle = true;
+            case.module.walk(&mut |op| idle &= !looks_for(&pass, op.name()) && !op.types().any(Type::is_tensor));
+            if idle {
+                continue;
+            }
             case.pipeline = vec![pass].into();
             let mut judgement = judge.alone(&judge.subject_of(&case)?, &case.pipeline)?;
             if let Some(failure) = judgement.failures.pop() {
@@ -102,14 +114,18 @@ impl Judge<'_> {
         Ok(failing)
     }
 
-    /// The same case under [`FOLDER`] alone, if that fails in the same way.
+    /// The same case under one of the [`SHARED`] passes alone, if that fails in the same way.
     pub fn blame_folder(&self, failing: &Failing) -> Result<Option<Failing>> {
-        if self.named
-            || failing.pass().is_none_or(|pass| pass.name == FOLDER)
-            || !self.target.info().passes.contains_key(FOLDER)
-        {
-            return Ok(None);
+        let Some(pass) = failing.pass().filter(|_| !self.named) else { return Ok(None) };
+        let before = SHARED.into_iter().take_while(|&name| name != pass.name);
+        for name in before.filter(|&name| name == FOLDER || follows_data_flow(pass)) {
+            let case = Case { pipeline: vec![Pass::new(name, "")].into(), ..failing.case.clone() };
+            if self.target.info().passes.contains_key(name)
+                && let Some(failing) = self.confirm(case, &failing.failure)?
+            {
+                return Ok(Some(failing));
+            }
         }
-        self.confirm(Case { pipeline: vec![Pass::new(FOLDER, "")].into(), ..failing.case.clone() }, &failing.failure)
+        Ok(None)
     }
 }

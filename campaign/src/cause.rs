@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use plumbline_generators::{follows_data_flow, looks_for};
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::func::Func;
-use plumbline_ir::{Module, Op, OpKind, Pipeline};
+use plumbline_ir::dialects::linalg::Linalg;
+use plumbline_ir::{Attrs, Module, Op, OpKind, Pass, Pipeline, Type};
 use plumbline_reports::Kind;
 use regex::{Captures, Regex};
 
-use crate::blame::{FOLDER, Failing};
+use crate::blame::{ANALYSIS, FOLDER, Failing};
 use crate::failure::{Failure, one_line};
 
 fn pattern(text: &str) -> Regex {
@@ -37,7 +38,7 @@ pub(crate) fn normalise(message: &str) -> String {
 
 /// Whether a verifier's message says only that IR was broken somewhere, and nothing of what broke it.
 pub(crate) fn is_generic(signature: &str) -> bool {
-    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand"]
+    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand", "parser refuses"]
         .iter()
         .any(|words| signature.contains(words))
 }
@@ -49,6 +50,24 @@ fn by_family(signature: &str) -> String {
         OpKind::named(&name[0]).map_or_else(|| name[0].to_owned(), OpKind::family)
     })
     .into_owned()
+}
+
+/// What of a crash's signature stays when the compiler is built again: its last words, and the frames that have names.
+fn portable(signature: &str) -> String {
+    let (reason, frames) = signature.rsplit_once(" in ").unwrap_or((signature, ""));
+    let is_signal = ["SIG", "signal ", "exit status "].iter().any(|start| reason.starts_with(start));
+    let named = frames.split(" < ").flat_map(|frames| frames.split(", ")).filter(|frame| !frame.contains("+0x"));
+    let parts = (!is_signal).then_some(reason).into_iter().chain(named);
+    parts.filter(|part| !matches!(*part, "" | "nowhere")).collect::<Vec<_>>().join(" < ")
+}
+
+/// The words that tell a failure from others. A crash with no names in it is told by its addresses, within one campaign.
+fn signature(failure: &Failure) -> String {
+    match failure.kind {
+        Kind::RejectsValid => by_family(&failure.signature),
+        Kind::Crash if !portable(&failure.signature).is_empty() => portable(&failure.signature),
+        _ => failure.signature.clone(),
+    }
 }
 
 /// 64-bit FNV-1a. Ids are stored, so this must never change.
@@ -93,25 +112,58 @@ fn telling_ops(failing: &Failing) -> BTreeSet<String> {
         return names(ops.pop());
     }
     let sought = names(ops.iter().copied().filter(|op| looks_for(pass, op.name())));
-    if sought.is_empty() { names(ops) } else { sought }
+    let rewritten: BTreeSet<String> = sought.iter().filter(|name| is_rewritten(failing, name)).cloned().collect();
+    [rewritten, sought].into_iter().find(|ops| !ops.is_empty()).unwrap_or_else(|| names(ops))
+}
+
+/// Whether the pass replaced or changed an op of this name. One that it left alone only sets the scene.
+fn is_rewritten(failing: &Failing, name: &str) -> bool {
+    fn forms<'m>(module: &'m Module, name: &str) -> Vec<(&'m Attrs, Vec<&'m Type>)> {
+        let ops = module.counted_ops().into_iter().filter(|op| op.name() == name);
+        ops.map(|op| (&op.attrs, op.types().collect())).collect()
+    }
+    let Some(after) = failing.failure.wrong.as_ref().and_then(|wrong| wrong.compiled.as_ref()) else { return false };
+    let mut left = forms(after, name);
+    !forms(&failing.case.module, name)
+        .iter()
+        .all(|form| left.iter().position(|other| other == form).map(|at| left.swap_remove(at)).is_some())
+}
+
+/// Whether the pass lost part of the body of an op that it rewrote, which is another bug than getting the op wrong.
+fn loses_a_body(failing: &Failing, rewritten: &BTreeSet<String>) -> bool {
+    let Some(after) = failing.failure.wrong.as_ref().and_then(|wrong| wrong.compiled.as_ref()) else { return false };
+    let (left, mut lost) = (after.op_names(), false);
+    for op in failing.case.module.counted_ops().into_iter().filter(|op| rewritten.contains(op.name())) {
+        let inner = op.blocks().flat_map(|block| &block.ops).filter(|inner| !inner.is_terminator());
+        let (kept, gone): (Vec<&Op>, Vec<&Op>) = inner.partition(|inner| left.contains(inner.name()));
+        lost |= op.is(Linalg::Generic) && !kept.is_empty() && gone.iter().any(|inner| inner.constant().is_none());
+    }
+    lost
 }
 
 impl Cause {
     /// The cause of a reduced failure.
     pub fn of(failing: &Failing) -> Cause {
         let (failure, pass) = (&failing.failure, failing.pass().map(|pass| pass.name.clone()));
-        let signature =
-            if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
+        let signature = signature(failure);
+        let nameless = failure.kind == Kind::Crash && portable(&failure.signature).is_empty();
         let by_ops = signature.is_empty() || is_generic(&signature);
-        // One broken builder or verifier shows in many passes, and its message says which it is.
-        let keyed_pass = pass.clone().filter(|_| by_ops || failure.kind == Kind::Crash);
-        let ops = if by_ops { telling_ops(failing) } else { BTreeSet::new() };
+        // One broken builder, verifier or analysis shows in many passes, and the message or the stack says which it is.
+        let in_analysis = ["::dataflow::", "::inferResultRanges"].iter().any(|frame| signature.contains(frame));
+        let keyed_pass = pass.clone().filter(|_| by_ops || (failure.kind == Kind::Crash && !in_analysis));
+        let ops = if by_ops || nameless { telling_ops(failing) } else { BTreeSet::new() };
+        let words = match () {
+            _ if nameless => "",
+            _ if loses_a_body(failing, &ops) => "body",
+            _ => &signature,
+        };
         let key = format!(
-            "{}|{}|{signature}|{}",
+            "{}|{}|{words}|{}",
             failure.kind,
             keyed_pass.as_deref().unwrap_or_default(),
             Vec::from_iter(ops.iter().cloned()).join(",")
         );
+        let ops = if by_ops { ops } else { BTreeSet::new() };
         let label = keyed_pass.clone().or_else(|| failure.violation.as_ref().map(|_| signature.clone()));
         let label: String = label
             .into_iter()
@@ -172,15 +224,15 @@ fn slice(module: &Module, failure: &Failure) -> Option<BTreeSet<String>> {
 
 impl<'a> Sighting<'a> {
     pub fn new(module: &Module, pipeline: &'a Pipeline, failure: &Failure) -> Sighting<'a> {
-        let signature =
-            if failure.kind == Kind::RejectsValid { by_family(&failure.signature) } else { failure.signature.clone() };
+        let signature = signature(failure);
         let ops = slice(module, failure).unwrap_or_else(|| names(module.counted_ops()));
         Sighting { kind: failure.kind, native: failure.is_native(), signature, pipeline, ops }
     }
 
     pub fn matches(&self, mark: &Mark) -> bool {
-        // Most passes fold as they go, so a folder's bug may show in any of them.
-        let has_pass = |name: &String| name == FOLDER || self.pipeline.passes.iter().any(|pass| pass.name == *name);
+        // A bug in what passes share may show in any of them.
+        let shows = |name: &String, pass: &Pass| pass.name == *name || (name == ANALYSIS && follows_data_flow(pass));
+        let has_pass = |name: &String| name == FOLDER || self.pipeline.passes.iter().any(|pass| shows(name, pass));
         (self.kind, self.native, &self.signature) == (mark.kind, mark.native, &mark.signature)
             && mark.pass.as_ref().is_none_or(has_pass)
             && mark.ops.is_subset(&self.ops)
@@ -204,6 +256,14 @@ mod tests {
         let b = "'tensor.cast' op operand type 'i32' at #0 of @main is not [7]";
         assert_eq!(normalise(a), normalise(b));
         assert_ne!(normalise(b), normalise(&b.replace("tensor.cast", "memref.cast")));
+    }
+
+    #[test]
+    fn a_crash_keeps_its_name_when_the_compiler_is_built_again() {
+        assert_eq!(portable("SIGSEGV in libMLIR+0x3ee < mlir::a < mlir::b"), "mlir::a < mlir::b");
+        assert_eq!(portable("signal 7 in libMLIR+0x3ea < mlir::a < mlir::b"), "mlir::a < mlir::b");
+        assert_eq!(portable("Assertion `x in y' in opt+0x123 < f"), "Assertion `x in y' < f");
+        assert_eq!(portable("SIGSEGV in libMLIR+0xaf5 < libMLIR+0x87c"), "");
     }
 
     #[test]

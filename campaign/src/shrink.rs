@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use plumbline_ir::{Attr, Op, ValueId, verify};
+use plumbline_ir::{Attr, Module, Op, ValueId, verify};
 use plumbline_oracle::{Interpreter, Stop};
 use plumbline_reducer::{Case, Predicate, reduce};
 use plumbline_reports::Kind;
+use plumbline_targets::{Batch, Goal};
 use rustc_hash::FxHashMap;
 
 use crate::blame::Failing;
@@ -59,35 +60,55 @@ impl StillFails<'_> {
         }
     }
 
-    /// Each candidate that hangs or crashes costs a time-out or a process, and those after the first are wasted.
+    /// Each candidate that hangs costs a time-out, and some compilers take as long for any, and those after the first are wasted.
     fn chunk_size(&self) -> usize {
         match self.like.kind {
             Kind::Hang => 1,
             Kind::WrongResult if self.judge.target.info().runs_only => 8,
             _ if self.judge.target.info().fixed_pipeline => 1,
-            Kind::Crash => 6,
             _ => usize::MAX,
         }
+    }
+
+    /// The positions of the cases that fail: all of them or, where each would cost a process, the first.
+    fn among(&self, cases: &[Case]) -> Result<Vec<usize>> {
+        let Some(first) = cases.first() else { return Ok(Vec::new()) };
+        if self.like.kind == Kind::Crash && cases.len() > 1 {
+            let programs: Vec<&Module> = cases.iter().map(|case| &case.module).collect();
+            let goal = if first.pipeline.is_empty() { Goal::Verify } else { Goal::Compile };
+            let mut rest = Batch { programs: &programs, pipeline: &first.pipeline, goal, timeout: self.judge.timeout };
+            while let Some((at, signature)) = self.judge.target.first_crash(&rest)? {
+                if signature == self.like.signature {
+                    return Ok(vec![programs.len() - rest.programs.len() + at]);
+                }
+                rest.programs = &rest.programs[at + 1..];
+            }
+            return Ok(Vec::new());
+        }
+        let judgements = self.judge.again(cases, self.like)?;
+        let fails = |&at: &usize| judgements[at].failures.iter().any(|failure| self.like.is_like(failure));
+        Ok((0..judgements.len()).filter(fails).collect())
     }
 }
 
 impl Predicate for StillFails<'_> {
     fn first_failing(&mut self, candidates: &[Case]) -> Option<usize> {
+        self.failing(candidates).first().copied()
+    }
+
+    fn failing(&mut self, candidates: &[Case]) -> Vec<usize> {
         let worthy: Vec<usize> = (0..candidates.len()).filter(|&i| self.is_worth_compiling(&candidates[i])).collect();
         for chunk in worthy.chunks(self.chunk_size()) {
             if self.exhausted() {
-                return None;
+                break;
             }
-            let cases: Vec<Case> = chunk.iter().map(|&i| candidates[i].clone()).collect();
-            let judgements = self.judge.again(&cases, self.like).map_err(|error| self.error = Some(error)).ok()?;
-            if let Some(at) = judgements
-                .iter()
-                .position(|judgement| judgement.failures.iter().any(|failure| self.like.is_like(failure)))
-            {
-                return Some(chunk[at]);
+            match self.among(&chunk.iter().map(|&i| candidates[i].clone()).collect::<Vec<_>>()) {
+                Ok(failing) if failing.is_empty() => {}
+                Ok(failing) => return failing.into_iter().map(|at| chunk[at]).collect(),
+                Err(error) => self.error = Some(error),
             }
         }
-        None
+        Vec::new()
     }
 
     fn observe(&mut self, case: &Case) -> FxHashMap<ValueId, Attr> {

@@ -48,6 +48,12 @@ pub trait Predicate {
     /// programs, so candidates come in batches, the most promising first. All in one batch have the same pipeline.
     fn first_failing(&mut self, candidates: &[Case]) -> Option<usize>;
 
+    /// The positions of the candidates that still fail: the first, and any others that it costs nothing more to know.
+    /// The edits behind those are tried together next, which saves most starts of the compiler.
+    fn failing(&mut self, candidates: &[Case]) -> Vec<usize> {
+        self.first_failing(candidates).into_iter().collect()
+    }
+
     /// A value that each SSA value took when the case ran, as far as that is known and defined.
     fn observe(&mut self, _case: &Case) -> FxHashMap<ValueId, Attr> {
         FxHashMap::default()

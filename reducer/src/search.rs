@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use plumbline_ir::Module;
+use plumbline_ir::dialects::linalg::has_altered_body;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::draft::Base;
@@ -15,6 +16,9 @@ const SMALLEST_BATCH: usize = 4;
 /// Large programs come in smaller batches, of about this many ops in all.
 const OPS_IN_BATCH: usize = 8192;
 
+/// The key of a candidate that several edits made.
+const CHAINED: u64 = 0;
+
 struct Candidate {
     case: Case,
     size: Size,
@@ -22,6 +26,7 @@ struct Candidate {
     fingerprint: u64,
 }
 
+#[derive(Default)]
 struct Search {
     /// How often the original breaks each rule.
     broken: BTreeMap<String, usize>,
@@ -29,16 +34,18 @@ struct Search {
     doubtful: FxHashSet<u64>,
     /// The candidates that did not fail.
     passed: FxHashSet<u64>,
+    /// Edits that kept the failure in the last batch, but lost to a better one.
+    promising: Vec<u64>,
+    last_id: tree::OpId,
 }
 
 /// Says whether the case got smaller.
 pub(crate) fn shrink(case: &mut Case, predicate: &mut dyn Predicate) -> bool {
-    let mut search =
-        Search { broken: broken_rules(&case.module), doubtful: Default::default(), passed: Default::default() };
+    let mut search = Search { broken: broken_rules(&case.module), ..Search::default() };
     case.module.walk_mut(&mut |op| op.offset = tree::UNNUMBERED);
-    let (mut last_id, mut progress) = (tree::UNNUMBERED, false);
+    let mut progress = false;
     while !predicate.exhausted() {
-        tree::number(&mut case.module, &mut last_id);
+        tree::number(&mut case.module, &mut search.last_id);
         let Some(smaller) = search.step(&Base::new(case, predicate.observe(case)), predicate) else { break };
         (*case, progress) = (smaller, true);
     }
@@ -50,6 +57,8 @@ fn broken_rules(module: &Module) -> BTreeMap<String, usize> {
     for violation in plumbline_ir::verify(module).violations {
         *counts.entry(violation.name()).or_default() += 1;
     }
+    // Its generic form verifies, but no one could have written it, and custom syntax would drop the body.
+    module.walk(&mut |op| *counts.entry("altered body".to_owned()).or_default() += usize::from(has_altered_body(op)));
     counts
 }
 
@@ -60,8 +69,9 @@ impl Search {
         let mut edits = edits::list(base);
         edits.sort_by_key(|edit| self.doubtful.contains(&edit.key));
         let mut edits = edits.into_iter().peekable();
+        let mut chain = self.chain(base, batch_size / 2);
         while edits.peek().is_some() {
-            let mut batch: Vec<Candidate> = Vec::new();
+            let mut batch = std::mem::take(&mut chain);
             while let Some(edit) = edits.next_if(|_| batch.len() < batch_size) {
                 if predicate.exhausted() {
                     return None;
@@ -77,6 +87,24 @@ impl Search {
         None
     }
 
+    /// The promising edits, each made on top of the one before.
+    fn chain(&mut self, base: &Base<'_>, most: usize) -> Vec<Candidate> {
+        let (mut links, mut keys) = (Vec::<Candidate>::new(), std::mem::take(&mut self.promising).into_iter());
+        while links.len() < most {
+            let tip = Base::new(links.last().map_or(base.case, |link| &link.case), base.observed.clone());
+            let (size, edits) = (Size::of(tip.case), edits::list(&tip));
+            let link = keys.find_map(|key| {
+                let case = tip.edited(edits.iter().find(|edit| edit.key == key)?)?;
+                self.admit(case, CHAINED, &size)
+            });
+            drop(edits);
+            let Some(mut link) = link else { break };
+            tree::number(&mut link.case.module, &mut self.last_id);
+            links.push(link);
+        }
+        links
+    }
+
     fn admit(&self, case: Case, edit: u64, limit: &Size) -> Option<Candidate> {
         let size = Some(Size::of(&case)).filter(|size| size < limit)?;
         let broken = broken_rules(&case.module);
@@ -89,11 +117,17 @@ impl Search {
 
     fn offer(&mut self, batch: Vec<Candidate>, predicate: &mut dyn Predicate) -> Option<Case> {
         let (cases, keys): (Vec<_>, Vec<_>) = batch.into_iter().map(|c| (c.case, (c.edit, c.fingerprint))).unzip();
-        let failing = if cases.is_empty() { None } else { predicate.first_failing(&cases) };
-        for &(edit, fingerprint) in keys.iter().take(failing.unwrap_or(keys.len())) {
-            self.doubtful.insert(edit);
-            self.passed.insert(fingerprint);
+        let failing = if cases.is_empty() { Vec::new() } else { predicate.failing(&cases) };
+        for (at, &(edit, fingerprint)) in
+            keys.iter().enumerate().take(failing.last().map_or(keys.len(), |last| last + 1))
+        {
+            if !failing.contains(&at) {
+                self.doubtful.insert(edit);
+                self.passed.insert(fingerprint);
+            } else if at != failing[0] {
+                self.promising.push(edit);
+            }
         }
-        cases.into_iter().nth(failing?)
+        cases.into_iter().nth(*failing.first()?)
     }
 }

@@ -1,5 +1,6 @@
 //! How large a case is. Every step makes it smaller, so reduction ends.
 
+use plumbline_ir::affine::AffineExpr;
 use plumbline_ir::{Attr, DYNAMIC, Float, Op, Type};
 
 use crate::edits::is_plain;
@@ -71,8 +72,14 @@ fn stated(attr: &Attr) -> u64 {
     match attr {
         Attr::List(_, numbers) => numbers.iter().map(|number| number.unsigned_abs().min(2)).sum(),
         Attr::Str(text) => text.len() as u64,
+        Attr::Map(map) => map.results.iter().map(terms).sum(),
+        Attr::Set(set) => set.map.results.iter().map(terms).sum(),
         _ => 0,
     }
+}
+
+fn terms(expr: &AffineExpr) -> u64 {
+    if let AffineExpr::Binary(_, lhs, rhs) = expr { terms(lhs) + terms(rhs) } else { 1 }
 }
 
 fn data(value: &Attr) -> u64 {

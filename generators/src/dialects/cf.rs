@@ -27,16 +27,24 @@ fn assertion(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
 }
 
 /// Ends block `from` with a branch of this kind. Most edges go forwards; a cycle that is entered and never left fails
-/// the step limit.
-fn branch(b: &mut Builder<'_, '_>, kind: OpKind, from: usize, arguments: &[Vec<Value>]) -> Result<Op> {
-    let edge = |b: &mut Builder<'_, '_>| {
+/// the step limit. One edge goes to `needed`, if there is such a block.
+fn branch(
+    b: &mut Builder<'_, '_>,
+    kind: OpKind,
+    from: usize,
+    mut needed: Option<usize>,
+    arguments: &[Vec<Value>],
+) -> Result<Op> {
+    let mut edge = |b: &mut Builder<'_, '_>| {
         let first = if from > 0 && b.chance(25) { 1 } else { from + 1 };
-        let target = first + b.below(arguments.len() - first);
+        let target = needed.take().unwrap_or_else(|| first + b.below(arguments.len() - first));
         Ok((target, b.all_yielded(&arguments[target])?))
     };
     match kind {
         OpKind::Cf(Cf::CondBr) => {
-            let (condition, (if_true, a), (if_false, c)) = (condition(b)?, edge(b)?, edge(b)?);
+            let (condition, mut edges) = (condition(b)?, [edge(b)?, edge(b)?]);
+            b.shuffle(&mut edges);
+            let [(if_true, a), (if_false, c)] = edges;
             Ok(Op::grouped(kind, &[&[condition], &a, &c]).with_successors(&[if_true, if_false]))
         }
         OpKind::Cf(Cf::Switch) => {
@@ -76,7 +84,11 @@ pub(super) fn graph(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let (featured, empty_percent) =
         (if kind == Ub::Unreachable.into() { 1 } else { b.below(last) }, b.one_of([20, 60]));
     let mut region = Region::default();
+    // Several passes refuse a function that has an unreachable block.
+    let connected = !b.chance(12);
     for (position, like) in arguments.iter().enumerate() {
+        let mut ends = region.blocks.iter().filter_map(|block| block.ops.last());
+        let needed = Some(position + 1).filter(|next| connected && !ends.any(|end| end.successors.contains(next)));
         region.blocks.push(b.block(&b.samples(like), |b, args| {
             if position == last {
                 return Ok(Op::new(Scf::Yield, args));
@@ -93,7 +105,7 @@ pub(super) fn graph(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
                 [Cf::Br, Cf::Br, Cf::CondBr, Cf::Switch]
             };
             let kind = if position == featured { kind } else { b.one_of(usual).into() };
-            branch(b, kind, position, &arguments)
+            branch(b, kind, position, needed, &arguments)
         })?);
     }
     let results = b.emit(Op::new(Scf::ExecuteRegion, &[]).with_region(region), &types_of(&arguments[last]))?;

@@ -159,7 +159,7 @@ fn cast(from: TypeSet, to: TypeSet) -> OpDef {
     let def = op().operand("in", from).result("out", ShapeOf("in", to)).elementwise().family("cast");
     def.rule("same-tensor-dims", "tensors `in` and `out` have the same dimensions, dynamic ones included", |op, _| {
         let (from, to) = (op.ty("in").filter(|ty| ty.is_tensor())?, op.ty("out")?);
-        Some(from.dims()? == to.dims()?)
+        Some(from.dims() == Some(to).filter(|ty| ty.is_tensor())?.dims())
     })
 }
 

@@ -1,5 +1,6 @@
 //! The ways to make a case smaller. An edit need not check that it applies: what it makes is measured and verified.
 
+mod affine;
 mod blocks;
 mod cuts;
 mod data;
@@ -63,6 +64,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.shapes();
     edits.element_types();
     edits.attributes();
+    edits.affine_expressions();
     edits.stated_numbers();
     edits.constants_to_arguments();
     edits.simpler_data();

@@ -17,7 +17,9 @@ impl Edits<'_> {
             let declared = op.def().into_iter().flat_map(|def| &def.attrs);
             let lists =
                 declared.filter(|attr| matches!(attr.kind, AttrKind::List(Type::I64)) || op.is(Tosa::ConstShape));
-            for (name, number) in lists.flat_map(|attr| [(attr.name, 0), (attr.name, 1)]) {
+            // Few verifiers refuse a stride of 0, but a report should not rest on one.
+            let sensible = |&(name, number): &(&str, i64)| number != 0 || !name.contains("stride");
+            for (name, number) in lists.flat_map(|attr| [(attr.name, 0), (attr.name, 1)]).filter(sensible) {
                 self.add(("numbers", op.offset, name, number), move |draft| {
                     let value = match op.attrs.get(name)? {
                         Attr::List(_, old) => Attr::i64s(

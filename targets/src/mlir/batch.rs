@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use plumbline_ir::Pipeline;
 
-use super::tool::{Answer, GENERIC, Tool, errors, gist};
+use super::tool::{Answer, GENERIC, Ran, Tool, errors, gist};
 use crate::TargetError;
 use crate::process::Limits;
 
@@ -43,6 +43,12 @@ struct Seen<'a> {
     errors: Vec<(usize, &'a str)>,
 }
 
+impl Seen<'_> {
+    fn left_a_trace(&self) -> bool {
+        self.printed.is_some() || !self.errors.is_empty()
+    }
+}
+
 impl Job<'_> {
     /// One answer for each program, starting with groups of `size`.
     pub fn run(&self, programs: &[&str], size: usize) -> Result<Vec<Answer>, TargetError> {
@@ -66,6 +72,40 @@ impl Job<'_> {
         self.tool.alone(&[self.flags, passes.as_slice()].concat(), program, self.timeout)
     }
 
+    /// The first program that crashes the tool, and the crash's signature. It is not confirmed alone.
+    pub fn first_crash(&self, programs: &[&str]) -> Result<Option<(usize, String)>, TargetError> {
+        let mut start = 0;
+        while start < programs.len() {
+            let nested = programs[start..].iter().take_while(|program| can_nest(program)).count();
+            let (at, death) = if nested > 1 {
+                let groups: Vec<Group> = (start..start + nested).map(|at| vec![at]).collect();
+                let (input, starts) = input(programs, &groups);
+                let ran = self.process(&input, &groups)?;
+                let (fatal, unsure) = last_words(&ran, &traces(&ran, &groups, &starts));
+                let at = start + if ran.death.is_some() { fatal.min(nested - 1) } else { nested - 1 };
+                (at, if unsure && ran.death.is_some() { Some(self.alone(programs[at])?) } else { ran.death })
+            } else {
+                (start, Some(self.alone(programs[start])?))
+            };
+            if let Some(Answer::Crash { signature, .. }) = death {
+                return Ok(Some((at, signature)));
+            }
+            start = at + 1;
+        }
+        Ok(None)
+    }
+
+    fn process(&self, input: &str, groups: &[Group]) -> Result<Ran, TargetError> {
+        let passes = format!("--pass-pipeline=builtin.module({})", self.pipeline.textual());
+        let passes = (!self.pipeline.is_empty()).then_some(passes.as_str());
+        let batching = ["--split-input-file", "--mlir-print-op-on-diagnostic=false"];
+        let has_singles = groups.iter().any(|group| group.len() == 1);
+        let time = if has_singles { self.timeout } else { self.timeout.min(self.group_timeout) };
+        let limits = Limits { rounds: groups.len() as u32, ..Limits::new(time) };
+        let flags = [&GENERIC, &batching[..], self.flags, passes.as_slice()].concat();
+        self.tool.transform(&flags, input.as_bytes(), limits)
+    }
+
     /// Runs one process, and returns the groups that are still open. It settles or splits at least one.
     fn round(
         &self,
@@ -76,37 +116,11 @@ impl Job<'_> {
         confirmed: &mut BTreeSet<String>,
     ) -> Result<Vec<Group>, TargetError> {
         let (input, starts) = input(programs, groups);
-        let passes = format!("--pass-pipeline=builtin.module({})", self.pipeline.textual());
-        let passes = (!self.pipeline.is_empty()).then_some(passes.as_str());
-        let batching = ["--split-input-file", "--mlir-print-op-on-diagnostic=false"];
-        let has_singles = groups.iter().any(|group| group.len() == 1);
-        let time = if has_singles { self.timeout } else { self.timeout.min(self.group_timeout) };
-        let limits = Limits { rounds: groups.len() as u32, ..Limits::new(time) };
-        let flags = [&GENERIC, &batching[..], self.flags, passes.as_slice()].concat();
-        let ran = self.tool.transform(&flags, input.as_bytes(), limits)?;
-
-        let mut seen: Vec<Seen<'_>> = groups.iter().map(|_| Seen::default()).collect();
-        for (piece, modules) in printed_pieces(&ran.stdout) {
-            if groups.get(piece).is_some_and(|group| group.len() == modules.len()) {
-                seen[piece].printed = Some(modules);
-            }
-        }
-        for (line, message) in errors(&ran.stderr) {
-            let owner = line.and_then(|line| starts[..starts.partition_point(|start| start.0 <= line)].last());
-            if let Some(&(_, piece, program)) = owner
-                && seen[piece].errors.iter().all(|&(known, _)| known != program)
-            {
-                seen[piece].errors.push((program, message));
-            }
-        }
-
-        // The first piece that left no trace is the one that it died in, unless it died after reporting an error.
-        let last = seen.iter().rposition(|piece| piece.printed.is_some() || !piece.errors.is_empty());
-        let begun = ran.stdout.lines().filter(|&line| line == "// -----").count().min(groups.len() - 1);
-        let unsure = last.is_some_and(|last| seen[last].printed.is_none() && last >= begun);
-        let fatal = last.map_or(0, |last| last + usize::from(!unsure)).max(begun);
+        let ran = self.process(&input, groups)?;
+        let seen = traces(&ran, groups, &starts);
+        let (fatal, unsure) = last_words(&ran, &seen);
         let fatal = ran.death.as_ref().map(|death| (fatal, death));
-        let silent = ran.succeeded && last.is_none();
+        let silent = ran.succeeded && !seen.iter().any(Seen::left_a_trace);
         let mut open = Vec::new();
         for (piece, (group, seen)) in groups.iter().zip(seen).enumerate() {
             match (seen.printed, fatal, group.as_slice()) {
@@ -144,6 +158,35 @@ impl Job<'_> {
         }
         Ok(open)
     }
+}
+
+/// What a process showed of each piece.
+fn traces<'a>(ran: &'a Ran, groups: &[Group], starts: &[(usize, usize, usize)]) -> Vec<Seen<'a>> {
+    let mut seen: Vec<Seen<'_>> = groups.iter().map(|_| Seen::default()).collect();
+    for (piece, modules) in printed_pieces(&ran.stdout) {
+        if groups.get(piece).is_some_and(|group| group.len() == modules.len()) {
+            seen[piece].printed = Some(modules);
+        }
+    }
+    for (line, message) in errors(&ran.stderr) {
+        let owner = line.and_then(|line| starts[..starts.partition_point(|start| start.0 <= line)].last());
+        if let Some(&(_, piece, program)) = owner
+            && seen[piece].errors.iter().all(|&(known, _)| known != program)
+        {
+            seen[piece].errors.push((program, message));
+        }
+    }
+
+    seen
+}
+
+/// The piece that a process died in, if it died, and whether it may have been the next. It is the first that left no
+/// trace, unless the process died after reporting an error.
+fn last_words(ran: &Ran, seen: &[Seen<'_>]) -> (usize, bool) {
+    let last = seen.iter().rposition(Seen::left_a_trace);
+    let begun = ran.stdout.lines().filter(|&line| line == "// -----").count().min(seen.len() - 1);
+    let unsure = last.is_some_and(|last| seen[last].printed.is_none() && last >= begun);
+    (last.map_or(0, |last| last + usize::from(!unsure)).max(begun), unsure)
 }
 
 /// Aliases and resources can only stand at the top of a file, and a string may hold the marker that splits it.

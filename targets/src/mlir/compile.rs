@@ -49,13 +49,21 @@ impl Mlir {
         Ok(spelled.iter().filter_map(outcome).collect())
     }
 
+    pub(super) fn earliest_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, String)>, TargetError> {
+        let spelled = self.spell(batch.programs)?;
+        let (places, texts): (Vec<usize>, Vec<&str>) =
+            spelled.iter().enumerate().filter_map(|(at, text)| Some((at, text.as_deref().ok()?))).unzip();
+        let crash = self.job(&self.anchored(batch.pipeline)?, &[], batch.timeout).first_crash(&texts)?;
+        Ok(crash.map(|(at, signature)| (places[at], signature)))
+    }
+
     fn verify(&self, texts: &[&str], group: usize, timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
         let none = Pipeline::default();
         let job = self.job(&none, &[], timeout);
         let outcome = |(answer, text): (Answer, &&str)| {
             let answer = if answer == Answer::Failed(None) && texts.len() > 1 { job.alone(text)? } else { answer };
             Ok(settle(
-                answer,
+                &answer,
                 |_| Outcome::Accepted,
                 |message| match lacks(&message) {
                     true => Outcome::Lacks(message),
@@ -68,7 +76,20 @@ impl Mlir {
 
     fn transform(&self, texts: &[&str], pipeline: &Pipeline, timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
         let answers = self.job(pipeline, &[], timeout).run(texts, GROUP)?;
-        let mut outcomes: Vec<Outcome> = answers.into_iter().map(|a| settle(a, read, Outcome::Refused)).collect();
+        let (mut outcomes, mut unread) = (Vec::new(), Vec::new());
+        for answer in answers {
+            outcomes.push(settle(&answer, read, Outcome::Refused));
+            if let (Some(Outcome::Unreadable(_)), Answer::Printed(text)) = (outcomes.last(), answer) {
+                unread.push((outcomes.len() - 1, text));
+            }
+        }
+        // Without assertions a pass can build an attribute that no verifier checks, and that the parser refuses.
+        let printed: Vec<&str> = unread.iter().map(|(_, text)| text.as_str()).collect();
+        for ((at, _), verdict) in unread.iter().zip(self.verify(&printed, 1, timeout)?) {
+            if let Outcome::Rejected(message) = verdict {
+                outcomes[*at] = Outcome::InvalidOutput(format!("its own parser refuses the output: {message}"));
+            }
+        }
         for outcome in &mut outcomes {
             if let Outcome::Compiled(module) = outcome {
                 self.decode(module)?;
@@ -127,12 +148,12 @@ impl Mlir {
     }
 }
 
-fn settle(answer: Answer, printed: impl Fn(&str) -> Outcome, failed: impl Fn(String) -> Outcome) -> Outcome {
+fn settle(answer: &Answer, printed: impl Fn(&str) -> Outcome, failed: impl Fn(String) -> Outcome) -> Outcome {
     match answer {
-        Answer::Printed(text) => printed(&text),
-        Answer::Failed(message) => failed(message.unwrap_or_else(|| NO_REASON.to_owned())),
-        Answer::Crash { signature, log } => Outcome::Crash { signature, log },
-        Answer::Hang(limit) => Outcome::Hang(limit),
+        Answer::Printed(text) => printed(text),
+        Answer::Failed(message) => failed(message.as_deref().unwrap_or(NO_REASON).to_owned()),
+        Answer::Crash { signature, log } => Outcome::Crash { signature: signature.clone(), log: log.clone() },
+        Answer::Hang(limit) => Outcome::Hang(limit.clone()),
     }
 }
 

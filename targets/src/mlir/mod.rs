@@ -142,6 +142,10 @@ impl Target for Mlir {
         self.outcomes(batch)
     }
 
+    fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, String)>, TargetError> {
+        self.earliest_crash(batch)
+    }
+
     fn reproducer(&self, _program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
         let mut command = vec![self.command.clone(), "case.mlir".to_owned()];
         command.extend(self.tool.args.iter().cloned().chain(self.flags(pipeline)?));

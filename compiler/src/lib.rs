@@ -1,7 +1,8 @@
 //! The built-in compiler: the target that needs no installation, and whose bugs can be switched on.
 //!
 //! It shares the IR's data structures with the rest of plumbline and nothing that it is judged by: the verifier and
-//! the arithmetic are its own.
+//! the arithmetic are its own. `verify` checks programs, `passes` rewrites scalar code and TOSA, and `kernel` lowers
+//! kernels to registers.
 //!
 //! ```
 //! let module = plumbline_ir::parse("func.func @f(%x: i8) -> i8 {
@@ -14,6 +15,7 @@
 //! ```
 
 mod fault;
+mod kernel;
 mod number;
 mod passes;
 mod rewrite;
@@ -22,10 +24,12 @@ mod verify;
 use plumbline_ir::{Module, Pipeline};
 
 use fault::Faults;
-pub use fault::{UnknownFault, faults};
+pub use fault::{FAULTS, FaultInfo, UnknownFault};
+pub use kernel::Layout;
 pub use passes::{passes, usual_pipelines};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum CompileError {
     /// The verifier rejects the program.
     #[error("{0}")]
@@ -36,6 +40,12 @@ pub enum CompileError {
     /// A pass failed on a program that it should handle.
     #[error("internal error: {0}")]
     Internal(String),
+    /// The verifier rejects what a pass made of a valid program.
+    #[error("{0}")]
+    InvalidOutput(String),
+    /// A pass would have gone on for ever.
+    #[error("the rewrites never settle")]
+    Endless,
 }
 
 /// The default compiler has no fault switched on.
@@ -45,7 +55,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// A compiler with some of the [`faults`] switched on.
+    /// A compiler with some of the [`FAULTS`] switched on.
     pub fn new(faults: &[String]) -> Result<Compiler, UnknownFault> {
         Faults::named(faults).map(|faults| Compiler { faults })
     }
@@ -55,14 +65,18 @@ impl Compiler {
         verify::module(module, self.faults)
     }
 
-    /// Verifies the module and runs the passes, which leave alone the ops that they do not know.
+    /// Runs the passes, and the verifier before and after each. Outside kernels, ops that they do not know stay.
     pub fn compile(&self, module: &Module, pipeline: &Pipeline) -> Result<Module, CompileError> {
         if let Err(invalid @ CompileError::Invalid(_)) = self.verify(module) {
             return Err(invalid);
         }
         let mut module = module.clone();
         for pass in &pipeline.passes {
-            passes::run(pass, &mut module, self.faults)?;
+            if passes::run(pass, &mut module, self.faults)?
+                && let Err(CompileError::Invalid(problem)) = self.verify(&module)
+            {
+                return Err(CompileError::InvalidOutput(problem));
+            }
         }
         Ok(module)
     }

@@ -38,7 +38,7 @@ pub(crate) fn apply(module: &mut Module, faults: Faults, pattern: Pattern) -> bo
 impl Rewriter<'_> {
     /// Other dialects may have rules about what stands in their regions, so those are not entered.
     fn regions(&mut self, op: &mut Op, pattern: Pattern) {
-        if op.kind().is_some_and(|kind| matches!(kind.dialect(), Dialect::Func | Dialect::Scf)) {
+        if op.kind().is_some_and(|kind| matches!(kind.dialect(), Dialect::Func | Dialect::Scf | Dialect::Tosa)) {
             op.blocks_mut().for_each(|block| self.block(block, pattern));
         }
     }
@@ -91,9 +91,23 @@ impl Rewriter<'_> {
 
     /// Puts an op with one result before the current one.
     pub fn emit(&mut self, op: Op, ty: &Type) -> Value {
-        let result = self.module.new_value(ty.clone());
-        self.insert(op.with_results(vec![result.clone()]));
-        result
+        self.emit_all(op, std::slice::from_ref(ty)).remove(0)
+    }
+
+    pub fn emit_all(&mut self, op: Op, types: &[Type]) -> Vec<Value> {
+        let results = self.module.new_values(types);
+        self.insert(op.with_results(results.clone()));
+        results
+    }
+
+    /// A block with arguments of these types. What `fill` emits goes into it, and `fill` returns its terminator.
+    pub fn build(&mut self, types: &[Type], fill: impl FnOnce(&mut Self, &[Value]) -> Option<Op>) -> Option<Block> {
+        let args = self.module.new_values(types);
+        self.preceding.push(Vec::new());
+        let terminator = fill(self, &args);
+        let mut ops = self.preceding.pop()?;
+        ops.push(terminator?);
+        Some(Block { args, ops })
     }
 
     /// A constant with the given lanes, or with one for all. A type whose shape is not static has no constants.

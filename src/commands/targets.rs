@@ -20,8 +20,8 @@ pub fn targets(args: &Targets) -> Result<Status> {
         say!("{:name_width$}  {:package_width$}  {state}", listing.name, listing.package);
     }
     say!("\nFaults of the built-in target (--fault NAME):");
-    for (name, effect) in plumbline_compiler::faults() {
-        say!("  {name:28} {effect}");
+    for fault in plumbline_compiler::FAULTS {
+        say!("  {:24} {:17} {}", fault.name, fault.pass.unwrap_or("verifier"), fault.effect);
     }
     Ok(Status::Clean)
 }

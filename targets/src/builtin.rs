@@ -1,8 +1,10 @@
 //! The built-in compiler, which runs inside plumbline's own process.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Once;
 
 use plumbline_compiler::{CompileError, Compiler};
 use plumbline_ir::{Module, Pipeline};
@@ -30,7 +32,7 @@ pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target
         name: NAME.to_owned(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         passes: plumbline_compiler::passes().into_iter().map(|name| (name.to_owned(), BTreeSet::new())).collect(),
-        dialects: vec!["arith", "index", "scf"],
+        dialects: vec!["arith", "index", "scf", "tosa", "kernel"],
         usual_pipelines: plumbline_compiler::usual_pipelines(),
         ..Info::default()
     };
@@ -46,24 +48,52 @@ pub(crate) fn install(_: Spec<'_>, _: Option<&Path>, _: &Cancel, progress: &dyn 
     Ok(())
 }
 
+thread_local! {
+    /// While this thread runs a compiler: where it panicked, if it did.
+    static PANICKED_AT: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Runs a compiler that lives in this process. A panic is its crash, and is reported as that alone: the reducer
+/// provokes it hundreds of times, and libFuzzer's hook would end the process before the program is shown.
+pub fn in_process(compile: impl FnOnce() -> Result<Outcome, CompileError>, goal: Goal) -> Outcome {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| match PANICKED_AT.take() {
+            Some(_) => PANICKED_AT.set(Some(panic.location().map(ToString::to_string).unwrap_or_default())),
+            None => usual(panic),
+        }));
+    });
+    PANICKED_AT.set(Some(String::new()));
+    let (compiled, place) = (catch_unwind(AssertUnwindSafe(compile)), PANICKED_AT.take().unwrap_or_default());
+    match compiled {
+        Ok(Ok(outcome)) => outcome,
+        Ok(Err(CompileError::Invalid(message))) => Outcome::Rejected(message),
+        Ok(Err(CompileError::Unsupported(message))) if goal != Goal::Compile => Outcome::Lacks(message),
+        Ok(Err(CompileError::Unsupported(message))) => Outcome::Refused(message),
+        Ok(Err(CompileError::InvalidOutput(message))) => Outcome::InvalidOutput(message),
+        Ok(Err(CompileError::Internal(message))) => Outcome::InternalError(message),
+        Ok(Err(endless @ CompileError::Endless)) => Outcome::Hang(endless.to_string()),
+        Ok(Err(other)) => Outcome::InternalError(other.to_string()),
+        Err(panic) => {
+            let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            let said = said.unwrap_or("no message");
+            // Numbers differ from one program to the next, and lines from one version to the next.
+            let file = place.split(':').next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
+            let words = said.lines().next().unwrap_or_default().split(|c: char| c.is_ascii_digit());
+            let words: Vec<&str> = words.map(str::trim).filter(|words| !words.is_empty()).collect();
+            Outcome::Crash { signature: format!("panic in {file}: {}", words.join(" ")), log: format!("panicked at {place}:\n{said}") }
+        }
+    }
+}
+
 impl Builtin {
     fn outcome(&self, program: &Module, batch: &Batch<'_>) -> Outcome {
-        let compiled = catch_unwind(AssertUnwindSafe(|| match batch.goal {
+        let compile = || match batch.goal {
             Goal::Compile => self.compiler.compile(program, batch.pipeline).map(Outcome::Compiled),
             Goal::Verify | Goal::Reject => self.compiler.verify(program).map(|()| Outcome::Accepted),
-        }));
-        match compiled {
-            Ok(Ok(outcome)) => outcome,
-            Ok(Err(CompileError::Invalid(message))) => Outcome::Rejected(message),
-            Ok(Err(CompileError::Unsupported(message))) if batch.goal != Goal::Compile => Outcome::Lacks(message),
-            Ok(Err(CompileError::Unsupported(message))) => Outcome::Refused(message),
-            Ok(Err(CompileError::Internal(message))) => Outcome::InternalError(message),
-            Err(panic) => {
-                let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                let log = format!("panic: {}", said.unwrap_or("without a message"));
-                Outcome::Crash { signature: log.replace(|c: char| c.is_ascii_digit(), ""), log }
-            }
-        }
+        };
+        in_process(compile, batch.goal)
     }
 }
 

@@ -3,6 +3,7 @@
 use plumbline_ir::dialects::scf::Scf;
 use plumbline_ir::{Op, OpKind, Value};
 
+use crate::fault::Fault;
 use crate::number::Int;
 use crate::rewrite::Rewriter;
 
@@ -23,7 +24,8 @@ fn short_loop(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>> {
     let bound = |value: &Value| Int::of(rewriter.splat(value)?, &value.ty);
     let (from, to, step) = (bound(lower)?, bound(upper)?, bound(step).filter(|step| step.signed() > 0)?);
     let less = if op.is_set("unsignedCmp") { "ult" } else { "slt" };
-    if !from.compare(less, to)? {
+    let touches = from == to && rewriter.faults.has(Fault::EmptyLoopRunsOnce);
+    if !from.compare(less, to)? && !touches {
         return Some(inits.to_vec());
     }
     let next = from.with(from.bits.wrapping_add(step.bits));

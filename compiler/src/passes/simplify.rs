@@ -11,7 +11,7 @@ use crate::rewrite::Rewriter;
 enum Simpler {
     Value(Value),
     Splat(u128),
-    Unary(Arith, Value),
+    Op(Op),
 }
 
 pub(super) fn pattern(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>> {
@@ -19,6 +19,7 @@ pub(super) fn pattern(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>
     let simpler = match (op.kind()?, &op.operands[..]) {
         (OpKind::Arith(Arith::Select), [condition, a, b]) => select(rewriter, condition, a, b),
         (OpKind::Arith(Arith::CmpI), [a, b]) if a == b => reflexive(op.keyword("predicate")?),
+        (OpKind::Arith(Arith::CmpI), [a, b]) => constant_to_right(rewriter, op.keyword("predicate")?, a, b),
         (OpKind::Index(Index::Cmp), [a, b]) if a == b => reflexive(op.keyword("pred")?),
         (OpKind::Arith(kind), [input]) => chain(rewriter, kind, input, result),
         (OpKind::Arith(kind), [a, b]) if a.ty.float().is_some() => float(rewriter, kind, a, b),
@@ -30,12 +31,19 @@ pub(super) fn pattern(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>
     Some(vec![match simpler? {
         Simpler::Value(value) => Some(value).filter(|value| value.ty == result.ty)?,
         Simpler::Splat(bits) => rewriter.emit_constant(&result.ty, vec![bits])?,
-        Simpler::Unary(kind, input) => rewriter.emit(Op::new(kind, &[input]), &result.ty),
+        Simpler::Op(op) => rewriter.emit(op, &result.ty),
     }])
 }
 
 fn reflexive(predicate: &str) -> Option<Simpler> {
     Some(Simpler::Splat(matches!(predicate, "eq" | "sle" | "sge" | "ule" | "uge").into()))
+}
+
+/// `1 < x` becomes `x > 1`, so that `cse` sees one form.
+fn constant_to_right(rewriter: &Rewriter<'_>, predicate: &str, a: &Value, b: &Value) -> Option<Simpler> {
+    rewriter.constant(a).filter(|_| rewriter.constant(b).is_none() || rewriter.faults.has(Fault::CompareSwapsForever))?;
+    let mirrored = if predicate.contains('l') { predicate.replace('l', "g") } else { predicate.replace('g', "l") };
+    Some(Simpler::Op(Op::new(Arith::CmpI, &[b.clone(), a.clone()]).with_keyword("predicate", &mirrored)))
 }
 
 fn select(rewriter: &Rewriter<'_>, condition: &Value, a: &Value, b: &Value) -> Option<Simpler> {
@@ -104,15 +112,15 @@ fn chain(rewriter: &Rewriter<'_>, kind: Arith, input: &Value, result: &Value) ->
     if source.ty.with_elem(result.ty.elem().clone()) != result.ty {
         return None;
     }
-    let source = source.clone();
+    let unary = |kind: Arith| Simpler::Op(Op::new(kind, std::slice::from_ref(source)));
     match (first, kind) {
-        (NegF, NegF) | (Bitcast, Bitcast) => Some(Simpler::Value(source)),
+        (NegF, NegF) | (Bitcast, Bitcast) => Some(Simpler::Value(source.clone())),
         (ExtUI | ExtSI, TruncI) => Some(match source.ty.width()?.cmp(&result.ty.width()?) {
-            std::cmp::Ordering::Less => Simpler::Unary(first, source),
-            std::cmp::Ordering::Equal => Simpler::Value(source),
-            std::cmp::Ordering::Greater => Simpler::Unary(TruncI, source),
+            std::cmp::Ordering::Less if !rewriter.faults.has(Fault::TruncationWidens) => unary(first),
+            std::cmp::Ordering::Equal => Simpler::Value(source.clone()),
+            _ => unary(TruncI),
         }),
-        (ExtUI, ExtUI | ExtSI) | (ExtSI, ExtSI) | (TruncI, TruncI) => Some(Simpler::Unary(first, source)),
+        (ExtUI, ExtUI | ExtSI) | (ExtSI, ExtSI) | (TruncI, TruncI) => Some(unary(first)),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 
 use plumbline_ir::dialects::func::{Func, signature};
 use plumbline_ir::dialects::scf::{Scf, same_types};
+use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::{Attr, Block, Module, Op, OpKind, Type, Value, types_of};
 
 use super::{Checked, is_signless, optional, require};
@@ -9,7 +10,7 @@ use super::{Checked, is_signless, optional, require};
 pub(super) fn region_count(op: &Op) -> usize {
     match op.kind() {
         Some(OpKind::Func(Func::Func) | OpKind::Scf(Scf::For)) => 1,
-        Some(OpKind::Scf(Scf::If | Scf::While)) => 2,
+        Some(OpKind::Scf(Scf::If | Scf::While) | OpKind::Tosa(Tosa::CondIf | Tosa::WhileLoop)) => 2,
         _ => 0,
     }
 }

@@ -1,7 +1,9 @@
 //! The compiler's own verifier, written apart from the reference rules that judge it.
 
 mod control;
+mod kernel;
 mod scalar;
+mod tosa;
 
 use plumbline_ir::{Attr, Block, Module, Op, OpKind, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,8 +15,31 @@ pub(crate) use scalar::is_signless;
 /// What is wrong with an op.
 type Checked = Result<(), &'static str>;
 
+/// The value of each constant seen so far.
+type Constants<'a> = FxHashMap<ValueId, &'a Attr>;
+
+const COUNT: &str = "wrong number of operands or results";
+const TYPES: &str = "wrong operand or result type";
+
 fn require(holds: bool, otherwise: &'static str) -> Checked {
     if holds { Ok(()) } else { Err(otherwise) }
+}
+
+/// The types of all `N` operands and results.
+fn types<const N: usize>(op: &Op, results: usize) -> Result<[&Type; N], &'static str> {
+    require(op.results.len() == results, COUNT)?;
+    op.types().collect::<Vec<_>>().try_into().map_err(|_| COUNT)
+}
+
+fn scalar_attr(op: &Op, name: &str, ty: &Type) -> Result<i64, &'static str> {
+    op.attr(name).filter(|attr| attr.ty() == Some(ty)).and_then(Attr::as_int).ok_or("an attribute is missing or mistyped")
+}
+
+/// It has a type or an attribute that no check can make sense of.
+pub(crate) fn is_foreign(op: &Op) -> bool {
+    op.types().any(Type::is_opaque)
+        || op.attrs.iter().any(|(_, attr)| matches!(attr, Attr::Opaque(..)))
+        || op.regions.iter().any(|region| region.blocks.len() > 1)
 }
 
 /// An attribute is absent, or passes `test`.
@@ -26,11 +51,13 @@ struct Verifier<'a> {
     module: &'a Module,
     faults: Faults,
     visible: FxHashMap<ValueId, &'a Type>,
+    constants: Constants<'a>,
     unsupported: Option<&'a Op>,
 }
 
 pub(crate) fn module(module: &Module, faults: Faults) -> Result<(), CompileError> {
-    let mut verifier = Verifier { module, faults, visible: FxHashMap::default(), unsupported: None };
+    let (visible, constants) = Default::default();
+    let mut verifier = Verifier { module, faults, visible, constants, unsupported: None };
     let mut symbols = FxHashSet::default();
     for op in &module.ops {
         let unique = op.symbol().is_none_or(|name| symbols.insert(name));
@@ -51,9 +78,7 @@ fn invalid(op: &Op, problem: &str) -> CompileError {
 impl<'a> Verifier<'a> {
     /// `None` for an op that the compiler does not know.
     fn check(&self, op: &Op, parent: Option<&Op>) -> Option<Checked> {
-        let foreign =
-            op.types().any(Type::is_opaque) || op.attrs.iter().any(|(_, attr)| matches!(attr, Attr::Opaque(..)));
-        if foreign || op.regions.iter().any(|region| region.blocks.len() > 1) {
+        if is_foreign(op) {
             return None;
         }
         let checked = match op.kind()? {
@@ -61,7 +86,9 @@ impl<'a> Verifier<'a> {
             OpKind::Index(kind) => scalar::index(kind, op),
             OpKind::Func(kind) => control::func(kind, op, parent, self.module)?,
             OpKind::Scf(kind) => control::scf(kind, op, parent)?,
-            _ => return None,
+            OpKind::Math(kind) => scalar::math(kind, op)?,
+            OpKind::Tosa(kind) => tosa::check(kind, op, &self.constants, self.faults)?,
+            kind => kernel::check(kind, op)?,
         };
         let regions = op.regions.len() == control::region_count(op);
         Some(require(regions && op.successors.is_empty(), "wrong number of regions or successors").and(checked))
@@ -91,6 +118,7 @@ impl<'a> Verifier<'a> {
         self.visible.extend(block.args.iter().map(|arg| (arg.id, &arg.ty)));
         for op in &block.ops {
             self.op(op, Some(owner))?;
+            self.constants.extend(op.results.first().map(|result| result.id).zip(op.constant()));
             self.visible.extend(op.results.iter().map(|result| (result.id, &result.ty)));
         }
         for value in block.args.iter().chain(block.ops.iter().flat_map(|op| &op.results)) {

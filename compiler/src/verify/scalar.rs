@@ -1,14 +1,12 @@
-//! Checks for `arith` and `index`.
+//! Checks for `arith`, `index` and `math`.
 
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::index::Index;
+use plumbline_ir::dialects::math::Math;
 use plumbline_ir::{Attr, Op, Sign, Type};
 
-use super::{Checked, optional, require};
+use super::{Checked, TYPES, optional, require, types};
 use crate::fault::{Fault, Faults};
-
-const COUNT: &str = "wrong number of operands or results";
-const TYPES: &str = "wrong operand or result type";
 
 type Elements = fn(&Type) -> bool;
 
@@ -27,11 +25,6 @@ fn is_float(elem: &Type) -> bool {
 /// A scalar, vector or tensor of such elements.
 fn holds(ty: &Type, elements: Elements) -> bool {
     !ty.is_memref() && elements(ty.elem())
-}
-
-fn types<const N: usize>(op: &Op, results: usize) -> Result<[&Type; N], &'static str> {
-    require(op.results.len() == results, COUNT)?;
-    op.types().collect::<Vec<_>>().try_into().map_err(|_| COUNT)
 }
 
 fn uniform<const N: usize>(op: &Op, results: usize, elements: Elements) -> Checked {
@@ -105,6 +98,9 @@ pub(super) fn arith(kind: Arith, op: &Op, faults: Faults) -> Option<Checked> {
         }
         UIToFP | SIToFP => cast(op, faults, |a, b| is_fixed(a) && is_float(b)),
         FPToUI | FPToSI => cast(op, faults, |a, b| is_float(a) && is_fixed(b)),
+        IndexCast | IndexCastUI if faults.has(Fault::IndexCastScalarOnly) && op.types().any(Type::is_tensor) => {
+            Err(TYPES)
+        }
         IndexCast | IndexCastUI => {
             cast(op, faults, |a, b| is_signless(a) && is_signless(b) && is_fixed(a) != is_fixed(b))
         }
@@ -118,6 +114,17 @@ pub(super) fn arith(kind: Arith, op: &Op, faults: Faults) -> Option<Checked> {
             require(a == result && b == result && (*condition == Type::I1 || lanewise), TYPES)
         }),
         ScalingExtF | ScalingTruncF => return None,
+    })
+}
+
+pub(super) fn math(kind: Math, op: &Op) -> Option<Checked> {
+    use Math::*;
+    Some(match kind {
+        AbsI | Ctlz | Cttz | CtPop => uniform::<2>(op, 1, is_signless),
+        AbsF | Ceil | Floor | Round | RoundEven | Trunc | Sqrt | Rsqrt | Exp | Exp2 | Log | Log2 | Sin | Cos | Tanh
+        | Erf => uniform::<2>(op, 1, is_float).and(fast_math(op)),
+        PowF | CopySign => uniform::<3>(op, 1, is_float).and(fast_math(op)),
+        _ => return None,
     })
 }
 

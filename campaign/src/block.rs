@@ -10,7 +10,7 @@ use plumbline_ir::{Module, Pipeline};
 
 use crate::Result;
 use crate::fuzz::Campaign;
-use crate::judge::{Call, Claim, Judgement, Skip, Subject, contained};
+use crate::judge::{Claim, Judgement, Skip, Subject, contained};
 use crate::learning::Learning;
 
 /// The cases in a block, when a campaign counts cases.
@@ -107,12 +107,7 @@ impl<'c> Block<'c> {
     }
 
     fn programs(&mut self, profile: &Profile, count: usize) -> Vec<Subject> {
-        let subject = |(program, seed): (Program, u64)| {
-            // One run of a kernel costs as much as a hundred of a scalar program, and has thousands of lanes anyway.
-            let more = (!program.module.functions().any(is_kernel)).then_some(seed);
-            let call = Call { more, ..Call::new(Program::ENTRY, program.inputs) };
-            Subject { module: program.module, claim: Claim::WellTyped, calls: vec![call] }
-        };
+        let subject = |(program, seed)| Subject::generated(program, seed);
         self.make(count, profile, Generator::program).into_iter().map(subject).collect()
     }
 

@@ -205,11 +205,7 @@ fn describe(subject: &Subject, pipeline: &Pipeline, judgement: &Judgement, ran: 
         (_, None, _) => "the compiler accepts it".to_owned(),
         (_, Some(_), _) => format!("{passes} could not be judged"),
     };
-    let skip = judgement
-        .skip
-        .iter()
-        .filter(|_| judgement.tallies.is_empty())
-        .map(|skip| format!("skipped: {} ({})", skip.reason, skip.detail));
+    let skip = judgement.skip.iter().filter(|_| judgement.tallies.is_empty()).map(|skip| format!("skipped: {skip}"));
     let failures = judgement.failures.iter().map(|failure| format!("{}: {}", failure.kind, failure.message));
     std::iter::once(headline).chain(judgement.tallies.iter().map(describe_call)).chain(skip).chain(failures).collect()
 }

@@ -18,23 +18,28 @@ pub struct File {
     bytecode: Option<Vec<u8>>,
 }
 
+/// A file's name for messages, and its contents. `-` is standard input.
+pub(crate) fn read_bytes(path: &Path) -> Result<(String, Vec<u8>)> {
+    let from_input = path == Path::new("-");
+    let reader: Box<dyn Read> = match from_input {
+        true => Box::new(std::io::stdin()),
+        false => Box::new(std::fs::File::open(path).map_err(Error::io("read", path))?),
+    };
+    let mut bytes = Vec::new();
+    reader.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    let name = if from_input { "<stdin>".to_owned() } else { path.display().to_string() };
+    if bytes.len() > MAX_INPUT_BYTES {
+        return Err(Error::Unreadable(format!(
+            "{name} is larger than {} MiB, which is the limit",
+            MAX_INPUT_BYTES >> 20
+        )));
+    }
+    Ok((name, bytes))
+}
+
 impl File {
-    /// `-` is standard input.
     pub fn read(path: &Path) -> Result<File> {
-        let from_input = path == Path::new("-");
-        let reader: Box<dyn Read> = match from_input {
-            true => Box::new(std::io::stdin()),
-            false => Box::new(std::fs::File::open(path).map_err(Error::io("read", path))?),
-        };
-        let mut bytes = Vec::new();
-        reader.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
-        let name = if from_input { "<stdin>".to_owned() } else { path.display().to_string() };
-        if bytes.len() > MAX_INPUT_BYTES {
-            return Err(Error::Unreadable(format!(
-                "{name} is larger than {} MiB, which is the limit",
-                MAX_INPUT_BYTES >> 20
-            )));
-        }
+        let (name, bytes) = read_bytes(path)?;
         Ok(match bytes.starts_with(b"ML\xefR") {
             true => File { source: Source::new(name, ""), bytecode: Some(bytes) },
             false => File { source: Source::new(name, &String::from_utf8_lossy(&bytes)), bytecode: None },
@@ -122,7 +127,10 @@ pub(crate) fn cases_at(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         } else if path.join(RECORD).is_file() {
             found.push(path.join(CASE));
         } else {
-            let is_case = |path: &Path| path.extension().is_some_and(|end| end == "mlir" || end == "mlirbc");
+            let is_case = |path: &Path| {
+                path.extension().is_some_and(|end| end == "mlir" || end == "mlirbc")
+                    || matches!(crate::artifact::fuzz_target(path, None), Ok(Some(_)))
+            };
             let mut inner = entries(path)?;
             inner.retain(|path| if path.is_dir() { !path.is_symlink() } else { is_case(path) });
             found.extend(cases_at(&inner)?);

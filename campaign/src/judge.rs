@@ -3,8 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use plumbline_generators::{Inputs, preserves_meaning};
+use plumbline_generators::{Inputs, Program, preserves_meaning};
 use plumbline_ir::dialects::tosa;
+use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Module, Pipeline, Violation, verify};
 use plumbline_oracle::{Comparison, Interpreter, Stop, compare};
 use plumbline_reducer::Case;
@@ -86,6 +87,12 @@ impl Skip {
     }
 }
 
+impl std::fmt::Display for Skip {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.reason, self.detail)
+    }
+}
+
 impl From<Stop> for Skip {
     fn from(stop: Stop) -> Skip {
         Skip::new(stop.skip_reason(), crate::failure::one_line(&stop.to_string(), 120))
@@ -101,6 +108,16 @@ impl From<Skip> for Judgement {
 impl From<Failure> for Judgement {
     fn from(failure: Failure) -> Judgement {
         Judgement { failures: vec![failure], ..Judgement::default() }
+    }
+}
+
+impl Subject {
+    /// `seed` is for further inputs.
+    pub fn generated(program: Program, seed: u64) -> Subject {
+        // One run of a kernel costs as much as a hundred of a scalar program, and has thousands of lanes anyway.
+        let more = (!program.module.functions().any(is_kernel)).then_some(seed);
+        let call = Call { more, ..Call::new(Program::ENTRY, program.inputs) };
+        Subject { module: program.module, claim: Claim::WellTyped, calls: vec![call] }
     }
 }
 

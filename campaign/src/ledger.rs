@@ -58,8 +58,13 @@ impl Ledger {
         state
     }
 
-    pub fn seconds(&self) -> f64 {
+    fn seconds(&self) -> f64 {
         self.started.elapsed().as_millis() as f64 / 1000.0
+    }
+
+    /// The seconds and the judged cases so far.
+    pub fn moment(&self) -> (f64, u64) {
+        self.update(|summary| (summary.seconds, summary.cases))
     }
 
     pub fn update<T>(&self, change: impl FnOnce(&mut Summary) -> T) -> T {
@@ -122,7 +127,9 @@ impl Ledger {
             finding.hits = cause.hits;
             finding.status = if let Standing::Known(_) = cause.standing { Status::Known } else { Status::New };
         }
-        finding.found_after = state.finding(&finding.id).map_or(finding.found_after, |earlier| earlier.found_after);
+        if let Some(earlier) = state.finding(&finding.id) {
+            (finding.found_after, finding.found_after_cases) = (earlier.found_after, earlier.found_after_cases);
+        }
         files.push(crate::store::record_file(&finding));
         state.store()?.write_finding(&finding, &files)?;
         match state.finding(&finding.id) {

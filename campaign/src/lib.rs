@@ -1,18 +1,23 @@
 //! The loop that joins the other crates: generate, batch, judge, blame, reduce, deduplicate, store.
 //!
-//! This crate serves the `plumbline` binary, whose command line is the stable way in.
-#![doc(hidden)]
+//! [`harness`] is for compilers written in Rust. The rest serves the `plumbline` binary, whose command line is the
+//! stable way in.
 
+#[doc(hidden)]
 pub mod accept;
+mod artifact;
 mod baseline;
 mod blame;
 mod block;
 mod cause;
+#[doc(hidden)]
 pub mod check;
 mod coverage;
 mod error;
 mod failure;
+#[doc(hidden)]
 pub mod files;
+#[doc(hidden)]
 pub mod fuzz;
 pub mod harness;
 mod judge;
@@ -23,8 +28,11 @@ mod ledger;
 mod named;
 mod native;
 mod recognition;
+#[doc(hidden)]
 pub mod reduce;
+#[doc(hidden)]
 pub mod replay;
+#[doc(hidden)]
 pub mod report;
 mod setup;
 mod shrink;
@@ -32,6 +40,9 @@ mod store;
 mod triage;
 mod write_up;
 
+#[doc(hidden)]
 pub use error::{Error, Result};
+#[doc(hidden)]
 pub use named::Named;
+#[doc(hidden)]
 pub use setup::{Options, STACK_BYTES};

@@ -68,6 +68,10 @@ impl Target for Tailored {
         self.inner.compile(batch)
     }
 
+    fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, String)>> {
+        self.inner.first_crash(batch)
+    }
+
     fn reproducer(&self, program: &Module, pipeline: &Pipeline) -> Result<Reproducer> {
         self.inner.reproducer(program, pipeline)
     }

@@ -25,7 +25,8 @@ struct Defined<'s> {
 impl Judge<'_> {
     fn defined<'s>(&self, subject: &'s Subject, call: &'s Call) -> Defined<'s> {
         let runs_only = self.target.info().runs_only;
-        let interpreter = Interpreter::new(&subject.module).with_step_limit(self.step_limit).with_loose_floats(runs_only);
+        let interpreter =
+            Interpreter::new(&subject.module).with_step_limit(self.step_limit).with_loose_floats(runs_only);
         // Compiling costs so much more than running that further inputs are almost free.
         let more = call.more.filter(|_| runs_only).map(|seed| {
             plumbline_generators::inputs(&subject.module, &call.entry, &call.inputs.sets, seed, INPUTS.0, INPUTS.0)

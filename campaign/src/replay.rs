@@ -6,9 +6,10 @@ use plumbline_reports::Summary;
 
 use crate::blame::Failing;
 use crate::check::{Report, Request, Task, unreduced};
+use crate::harness::builtin::PARSE;
 use crate::ledger::Ledger;
-use crate::store::CASE;
-use crate::{Error, Options, Result};
+use crate::store::Store;
+use crate::{Options, Result, artifact, files};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -27,27 +28,6 @@ pub struct Replayed {
     pub contradicts: bool,
 }
 
-/// The case files at `path`: itself, a finding's, or all under a folder. Hidden entries and links to folders are left out.
-pub(crate) fn case_files(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
-    if !path.is_dir() {
-        found.push(path.to_owned());
-    } else if path.join("finding.json").is_file() {
-        found.push(path.join(CASE));
-    } else {
-        let entries = std::fs::read_dir(path).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-        let mut entries = entries.map_err(Error::io("read", path))?;
-        entries.sort_by_key(std::fs::DirEntry::file_name);
-        for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-            let is_case =
-                entry.path().extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc");
-            if is_case || entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                case_files(&entry.path(), found)?;
-            }
-        }
-    }
-    Ok(())
-}
-
 fn replay_task(options: &Options, ledger: &Ledger, path: &Path, task: &Task) -> Result<Replayed> {
     let info = task.target.info();
     ledger.note_target(info);
@@ -62,7 +42,7 @@ fn replay_task(options: &Options, ledger: &Ledger, path: &Path, task: &Task) -> 
                 ledger.update(|summary| summary.findings.push(finding));
                 Outcome::Reproduces(text)
             }
-            (None, Some(skip)) => Outcome::Skipped(format!("{} ({})", skip.reason, skip.detail)),
+            (None, Some(skip)) => Outcome::Skipped(skip.to_string()),
             (None, None) => Outcome::Clean,
         };
         if matches!(
@@ -81,16 +61,33 @@ fn replay_task(options: &Options, ledger: &Ledger, path: &Path, task: &Task) -> 
     Ok(Replayed { place: task.place.clone(), target: info.name.clone(), outcome, contradicts })
 }
 
-pub fn replay(options: &Options, paths: &[PathBuf], mut tell: impl FnMut(Replayed)) -> Result<Report> {
-    let mut cases = Vec::new();
-    paths.iter().try_for_each(|path| case_files(path, &mut cases))?;
-    let (ledger, mut errors) = (Ledger::new(Summary::default(), None)?, Vec::new());
-    for path in cases.iter().take_while(|_| !options.settings.cancel.is_cancelled()) {
-        let replay_all = |tasks: Vec<Task>| {
+/// What to do with libFuzzer's artifacts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Artifacts<'a> {
+    /// The fuzz target that made them, where their folder does not say.
+    pub fuzz_target: Option<&'a str>,
+    /// The folder for their findings. Without it, one is made only if there is a finding.
+    pub out: Option<&'a Path>,
+}
+
+pub fn replay(
+    options: &Options,
+    paths: &[PathBuf],
+    artifacts: Artifacts<'_>,
+    mut tell: impl FnMut(Replayed),
+) -> Result<Report> {
+    let store = artifacts.out.map(|out| Store::create(Some(out))).transpose()?;
+    let (ledger, mut errors) = (Ledger::new(Summary::default(), store)?, Vec::new());
+    let mut replay_file = |path: &Path| match artifact::fuzz_target(path, artifacts.fuzz_target)? {
+        Some(name) if name != PARSE => artifact::replay(options, &ledger, path, name).map(&mut tell),
+        _ => {
+            let tasks = Task::all(options, &Request::default(), path)?;
             tasks.iter().try_for_each(|task| replay_task(options, &ledger, path, task).map(&mut tell))
-        };
-        errors.extend(Task::all(options, &Request::default(), path).and_then(replay_all).err());
+        }
+    };
+    for path in files::cases_at(paths)?.iter().take_while(|_| !options.settings.cancel.is_cancelled()) {
+        errors.extend(replay_file(path).err());
     }
     ledger.update(|summary| summary.complete = errors.is_empty());
-    Ok(Report { summary: ledger.save()?, folder: None, errors })
+    Ok(Report { summary: ledger.save()?, folder: ledger.folder(), errors })
 }

@@ -69,10 +69,10 @@ impl Judge<'_> {
 
     /// Gives the id that the failure was counted under, if any.
     pub fn file(&self, failing: &Failing, filing: Filing<'_>) -> Result<Option<String>> {
-        let (ledger, found_after) = (filing.ledger, filing.ledger.seconds());
+        let (ledger, found) = (filing.ledger, filing.ledger.moment());
         let store = |id: &str, failing: &Failing, hasty: bool| {
             let (mut finding, files) = self.write_up(id, failing, hasty)?;
-            finding.found_after = found_after;
+            (finding.found_after, finding.found_after_cases) = found;
             finding.message = filing.message.map_or(finding.message, str::to_owned);
             ledger.add(finding, files)
         };
@@ -106,7 +106,7 @@ impl Judge<'_> {
     pub fn count_hit(&self, ledger: &Ledger, id: &str) -> Result<()> {
         let Some(example) = ledger.hit(id) else { return Ok(()) };
         let (mut finding, files) = self.write_up(id, &example, false)?;
-        finding.found_after = ledger.seconds();
+        (finding.found_after, finding.found_after_cases) = ledger.moment();
         ledger.add(finding, files)
     }
 }

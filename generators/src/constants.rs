@@ -10,6 +10,8 @@ use crate::draw::{Draw, entropy};
 pub(crate) enum Numbers {
     /// Boundary values above all.
     Any,
+    /// Nothing but the ends of a type's range and the neutral elements, so that every two of them soon meet.
+    Extreme,
     /// Whole numbers near zero: they rarely overflow, and keep float sums exact in any order.
     Small,
     /// Whole numbers from the first to the second, for values that must stay in range.
@@ -74,6 +76,15 @@ pub(crate) fn element(u: &mut Unstructured<'_>, elem: &Type, numbers: Numbers) -
     let whole = match (numbers, elem.float()) {
         (Numbers::Any, Some(format)) => return float(u, format),
         (Numbers::Any, None) => return if width == 1 { u.below(2) as u128 } else { integer(u, width) },
+        (Numbers::Extreme, Some(format)) => {
+            let (one, infinity) = (format.encode(1.0), format.infinity());
+            let magnitude = u.one_of([0, one, infinity, 0, one, infinity, format.quiet_nan(), infinity - 1]);
+            return magnitude | if magnitude <= infinity && u.chance(50) { format.sign_bit() } else { 0 };
+        }
+        (Numbers::Extreme, None) => {
+            let (min, max) = (min_signed(width), max_signed(width));
+            return wrap(u.one_of([0, 1, -1, min, max, 2, min, -2, min + 1, 3, i128::from(width) - 1]), width);
+        }
         (Numbers::Small, _) => u.within(if elem.is_unsigned() || *elem == Type::Index { 0..=7 } else { -4..=7 }),
         (Numbers::Between(low, high), _) => u.within(low..=high),
     };

@@ -87,8 +87,7 @@ impl Generator {
         } else {
             Builder::new(u, profile, &self.spelling).program(&self.selection.ops)?
         };
-        let names = (!self.selection.ops.is_empty()).then(|| program.module.op_names()).unwrap_or_default();
-        let complete = self.selection.ops.iter().all(|op| names.contains(op.name()));
+        let complete = self.selection.ops.iter().all(|op| program.module.op_names().contains(op.name()));
         let usable = complete
             && plumbline_ir::verify(&program.module).is_well_typed()
             && self.spelling.spell(&program.module).is_ok();

@@ -96,6 +96,9 @@ pub struct Finding {
     /// Seconds from the campaign's start to the first case that showed it.
     #[serde(default)]
     pub found_after: f64,
+    /// The cases that had been judged by then.
+    #[serde(default)]
+    pub found_after_cases: u64,
     /// In a merged summary: the targets besides `target` that showed it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_targets: Vec<String>,
@@ -136,6 +139,7 @@ impl Finding {
             hits: 1,
             native: None,
             found_after: 0.0,
+            found_after_cases: 0,
             other_targets: Vec::new(),
         }
     }

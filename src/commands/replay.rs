@@ -1,9 +1,9 @@
 //! `plumbline replay`.
 
 use plumbline_campaign::Result;
-use plumbline_campaign::replay::{self, Outcome};
+use plumbline_campaign::replay::{self, Artifacts, Outcome};
 
-use super::{Status, complain, complain_of_all, print_json};
+use super::{Status, complain, complain_of_all, print_findings, print_json};
 use crate::args::Replay;
 
 pub fn replay(args: &Replay) -> Status {
@@ -15,7 +15,8 @@ pub fn replay(args: &Replay) -> Status {
 
 fn run(args: &Replay) -> Result<Status> {
     let (mut contradicted, mut replayed) = (false, 0);
-    let report = replay::replay(&args.target.options()?, &args.paths, |case| {
+    let artifacts = Artifacts { fuzz_target: args.fuzz_target.as_deref(), out: args.out.as_deref() };
+    let report = replay::replay(&args.target.options()?, &args.paths, artifacts, |case| {
         let outcome = match &case.outcome {
             Outcome::Reproduces(how) => format!("reproduces on {}: {how}", case.target),
             Outcome::Clean if case.contradicts => format!("is fixed on {}", case.target),
@@ -29,6 +30,8 @@ fn run(args: &Replay) -> Result<Status> {
     })?;
     if args.json {
         print_json(&report.summary);
+    } else if let Some(folder) = &report.folder {
+        print_findings(&report.summary, folder);
     }
     if replayed == 0 && report.errors.is_empty() {
         note!("there is no case to replay");

@@ -13,6 +13,8 @@ use crate::catalog::Spec;
 use crate::{Batch, Cancel, Goal, Info, Listing, Outcome, Reproducer, Settings, Target, TargetError};
 
 const NAME: &str = "builtin";
+/// What is generated for it.
+pub const DIALECTS: &[&str] = &["arith", "index", "scf", "tosa", "kernel"];
 
 struct Builtin {
     compiler: Compiler,
@@ -32,7 +34,7 @@ pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target
         name: NAME.to_owned(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         passes: plumbline_compiler::passes().into_iter().map(|name| (name.to_owned(), BTreeSet::new())).collect(),
-        dialects: vec!["arith", "index", "scf", "tosa", "kernel"],
+        dialects: DIALECTS.to_vec(),
         usual_pipelines: plumbline_compiler::usual_pipelines(),
         ..Info::default()
     };
@@ -82,7 +84,10 @@ pub fn in_process(compile: impl FnOnce() -> Result<Outcome, CompileError>, goal:
             let file = place.split(':').next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
             let words = said.lines().next().unwrap_or_default().split(|c: char| c.is_ascii_digit());
             let words: Vec<&str> = words.map(str::trim).filter(|words| !words.is_empty()).collect();
-            Outcome::Crash { signature: format!("panic in {file}: {}", words.join(" ")), log: format!("panicked at {place}:\n{said}") }
+            Outcome::Crash {
+                signature: format!("panic in {file}: {}", words.join(" ")),
+                log: format!("panicked at {place}:\n{said}"),
+            }
         }
     }
 }

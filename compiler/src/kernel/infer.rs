@@ -60,7 +60,8 @@ pub(super) fn changes_width(op: &Op) -> bool {
 
 impl Inference {
     fn layouts_of(&self, values: &[Value]) -> Result<Vec<Layout>> {
-        let layout = |value: &Value| self.layouts.get(&value.id).copied().ok_or_else(|| refusal("a vector from outside"));
+        let layout =
+            |value: &Value| self.layouts.get(&value.id).copied().ok_or_else(|| refusal("a vector from outside"));
         vectors(values).map(layout).collect()
     }
 
@@ -71,7 +72,9 @@ impl Inference {
     fn want(&self, op: &mut Op, wanted: &[Layout]) -> Result<()> {
         let reaches = |((value, layout), &wanted): ((&Value, Layout), &Layout)| layout.can_become(wanted, &value.ty);
         if !vectors(&op.operands).zip(self.layouts_of(&op.operands)?).zip(wanted).all(reaches) {
-            return Err(CompileError::Internal("a layout is replicated along an axis where the data varies".to_owned()));
+            return Err(CompileError::Internal(
+                "a layout is replicated along an axis where the data varies".to_owned(),
+            ));
         }
         annotate(op, WANTED, wanted);
         Ok(())
@@ -85,17 +88,26 @@ impl Inference {
         support(!crate::verify::is_foreign(op), "an op with an unknown type or attribute")?;
         let base = op.group("base").first().filter(|base| self.buffers.contains(&base.id));
         let memory = op.types().filter(|ty| is_vector_memory(ty)).count();
-        support(memory == usize::from(base.is_some()), "vector memory other than an argument that is accessed directly")?;
+        support(
+            memory == usize::from(base.is_some()),
+            "vector memory other than an argument that is accessed directly",
+        )?;
         let operands = self.layouts_of(&op.operands)?;
         let (wanted, given) = match op.kind() {
-            Some(OpKind::Scf(Scf::For)) => self.counted_loop(op, &operands).map(|carried| (carried.clone(), carried))?,
+            Some(OpKind::Scf(Scf::For)) => {
+                self.counted_loop(op, &operands).map(|carried| (carried.clone(), carried))?
+            }
             Some(OpKind::Scf(Scf::If)) => (Vec::new(), self.conditional(op)?),
             _ => self.rule(op, &operands).map(|(wanted, given)| {
-                (wanted.map_or(operands.clone(), |all| vec![all; operands.len()]), vec![given; vectors(&op.results).count()])
+                (
+                    wanted.map_or(operands.clone(), |all| vec![all; operands.len()]),
+                    vec![given; vectors(&op.results).count()],
+                )
             })?,
         };
         // A matmul and a bitcast have operands of several widths.
-        let own_width = |(value, layout): (&Value, Layout)| layout.repacked(packing_of(&value.ty).unwrap_or(layout.packing));
+        let own_width =
+            |(value, layout): (&Value, Layout)| layout.repacked(packing_of(&value.ty).unwrap_or(layout.packing));
         let wanted: Vec<Layout> = vectors(&op.operands).zip(wanted).map(own_width).collect();
         self.want(op, &wanted)?;
         annotate(op, GIVEN, &given);
@@ -120,7 +132,8 @@ impl Inference {
     fn counted_loop(&mut self, op: &mut Op, initial: &[Layout]) -> Result<Vec<Layout>> {
         // What starts out replicated seldom comes round so.
         let keeps = self.faults.has(Fault::LoopStaysReplicated);
-        let carried: Vec<Layout> = initial.iter().map(|&layout| if keeps { layout } else { layout.unreplicated() }).collect();
+        let carried: Vec<Layout> =
+            initial.iter().map(|&layout| if keeps { layout } else { layout.unreplicated() }).collect();
         op.blocks().for_each(|body| self.define(&body.args, &carried));
         self.bodies(op)?;
         self.yields(op, &carried).map(|()| carried)
@@ -141,11 +154,15 @@ impl Inference {
         let source = op.operands.first().map_or(result, |source| &source.ty);
         let packing = packing_of(result).or(op.types().filter(|ty| ty.is_vector()).find_map(packing_of));
         let packing = packing.or(operands.first().map(|layout| layout.packing)).unwrap_or(1);
-        let (first, native) = (operands.first().copied().unwrap_or(Layout::replicated(packing)), Layout::native(packing));
+        let (first, native) =
+            (operands.first().copied().unwrap_or(Layout::replicated(packing)), Layout::native(packing));
         let everywhere = |layout| Ok((Some(layout), layout));
         let given = match op.kind().ok_or_else(unknown)? {
             OpKind::Arith(Arith::Constant) => {
-                support(op.constant().and_then(|value| value.bits()).is_some_and(|bits| bits.len() == 1), "a constant that is not a splat")?;
+                support(
+                    op.constant().and_then(|value| value.bits()).is_some_and(|bits| bits.len() == 1),
+                    "a constant that is not a splat",
+                )?;
                 first
             }
             OpKind::Arith(kind) if changes_width(op) => {
@@ -174,7 +191,11 @@ impl Inference {
             OpKind::Vector(Vector::ExtractStridedSlice) => {
                 let start = slice_start(op);
                 let crashes = self.faults.has(Fault::SliceAssumesMatrix);
-                first.shifted(if crashes { [start[start.len().wrapping_sub(2)], start[start.len() - 1]] } else { split(&start, 0).1 })
+                first.shifted(if crashes {
+                    [start[start.len().wrapping_sub(2)], start[start.len() - 1]]
+                } else {
+                    split(&start, 0).1
+                })
             }
             OpKind::Vector(Vector::Extract) => {
                 let position = list(op, "static_position");
@@ -187,7 +208,8 @@ impl Inference {
                 if stays { first } else { Layout::compact(result, packing) }
             }
             OpKind::Vector(Vector::Transpose) | OpKind::Tpu(Tpu::Transpose) => {
-                let stays = (0..).zip(list(op, "permutation")).skip(dims(result).len().saturating_sub(2)).all(|(a, b)| a == b);
+                let stays =
+                    (0..).zip(list(op, "permutation")).skip(dims(result).len().saturating_sub(2)).all(|(a, b)| a == b);
                 if stays { first } else { native }
             }
             OpKind::Tpu(Tpu::Concatenate | Tpu::DynamicRotate) => {
@@ -195,7 +217,9 @@ impl Inference {
                 first.unreplicated()
             }
             OpKind::Tpu(Tpu::Iota) => {
-                let [along] = list(op, "dimensions")[..] else { return Err(refusal("an iota over several dimensions")) };
+                let [along] = list(op, "dimensions")[..] else {
+                    return Err(refusal("an iota over several dimensions"));
+                };
                 support(!is_mask(result), "an iota of booleans")?;
                 let from_minor = dims(result).len() as i64 - 1 - along;
                 Layout { offsets: [1, 0].map(|axis| (axis == from_minor).then_some(0)), ..native }
@@ -209,8 +233,12 @@ impl Inference {
                 return everywhere(native);
             }
             OpKind::Tpu(Tpu::DynamicGather) => {
-                let plain = dims(source) == dims(result) && dims(result).len() == 2 && list(op, "dimensions").len() == 1;
-                support(plain && op.operands[1].ty.elem() == &Type::I32 && op.operands[1].ty.dims() == result.dims(), "such a gather")?;
+                let plain =
+                    dims(source) == dims(result) && dims(result).len() == 2 && list(op, "dimensions").len() == 1;
+                support(
+                    plain && op.operands[1].ty.elem() == &Type::I32 && op.operands[1].ty.dims() == result.dims(),
+                    "such a gather",
+                )?;
                 return everywhere(native);
             }
             OpKind::Tpu(Tpu::Matmul) => {
@@ -219,7 +247,10 @@ impl Inference {
             }
             OpKind::Tpu(Tpu::Relayout) => {
                 let asked = annotation(op, GIVEN)?[0];
-                support(first.can_become(asked, result) && (is_mask(result) || asked.packing == packing), "such a relayout")?;
+                support(
+                    first.can_become(asked, result) && (is_mask(result) || asked.packing == packing),
+                    "such a relayout",
+                )?;
                 asked
             }
             _ => return Err(unknown()),

@@ -129,7 +129,8 @@ impl Layout {
 
     /// The layout that a part of the matrix has where it lies, if it starts here.
     pub(super) fn shifted(self, start: [i64; 2]) -> Layout {
-        let offset = |axis: usize| self.offsets[axis].map(|offset| (offset + start[axis]).rem_euclid(self.span()[axis]));
+        let offset =
+            |axis: usize| self.offsets[axis].map(|offset| (offset + start[axis]).rem_euclid(self.span()[axis]));
         Layout { offsets: [offset(0), offset(1)], ..self }
     }
 
@@ -159,7 +160,8 @@ impl Layout {
     /// How many registers a vector has along each leading dimension, then down and across its matrices.
     pub(super) fn grid(self, ty: &Type) -> Vec<i64> {
         let (leading, sizes) = split(dims(ty), 1);
-        let count = |axis: usize| self.offsets[axis].map_or(1, |offset| (offset + sizes[axis] - 1) / self.span()[axis] + 1);
+        let count =
+            |axis: usize| self.offsets[axis].map_or(1, |offset| (offset + sizes[axis] - 1) / self.span()[axis] + 1);
         [leading, &[count(0), count(1)]].concat()
     }
 
@@ -200,7 +202,8 @@ impl Layout {
     }
 
     fn read(attr: &Attr) -> Option<Layout> {
-        let fields: Vec<&str> = attr.body()?.split(',').map(|field| field.trim_matches(['"', '{', '}', '(', ')'])).collect();
+        let fields: Vec<&str> =
+            attr.body()?.split(',').map(|field| field.trim_matches(['"', '{', '}', '(', ')'])).collect();
         let [width, row, column, tile_rows, "128"] = fields[..] else { return None };
         let number = |text: &str| text.parse::<u16>().ok().map(i64::from);
         let offset = |text| if text == "*" { Some(None) } else { number(text).map(Some) };

@@ -52,10 +52,12 @@ impl Access {
         support(is_vector_memory(&memref.ty), "a vector in scalar memory")?;
         let (stored, sizes) = (stored_layout(&memref.ty)?, dims(&memref.ty));
         let (rank, given) = (dims(vector).len(), list(op, "strides"));
-        let fits = vector.elem() == memref.ty.elem() && rank <= sizes.len() && (given.is_empty() || given.len() == rank);
+        let fits =
+            vector.elem() == memref.ty.elem() && rank <= sizes.len() && (given.is_empty() || given.len() == rank);
         support(fits && !op.is_set("add") && given.iter().all(|&stride| stride > 0), "such an access")?;
         let strides = if given.is_empty() { vec![1; rank] } else { given };
-        let extent: Vec<i64> = dims(vector).iter().zip(&strides).map(|(size, stride)| (size - 1) * stride + 1).collect();
+        let extent: Vec<i64> =
+            dims(vector).iter().zip(&strides).map(|(size, stride)| (size - 1) * stride + 1).collect();
 
         let index = |value: &Value| constants.get(&value.id).map_or((0, Some(value.clone())), |&at| (at, None));
         let mut origin: Vec<Index> = op.group("indices").iter().map(index).collect();

@@ -39,7 +39,8 @@ type Constants = FxHashMap<ValueId, i64>;
 
 fn constants(kernel: &Op) -> Constants {
     let mut constants = Constants::default();
-    kernel.walk(&mut |op| constants.extend(op.results.first().map(|v| v.id).zip(op.constant().and_then(|c| c.as_int()))));
+    kernel
+        .walk(&mut |op| constants.extend(op.results.first().map(|v| v.id).zip(op.constant().and_then(|c| c.as_int()))));
     constants
 }
 

@@ -10,7 +10,8 @@ use crate::rewrite::Rewriter;
 pub(super) fn pattern(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>> {
     let ([lower, upper, step, inits @ ..], true) = (&op.operands[..], op.is(Scf::For)) else { return None };
     let inclusive = rewriter.faults.has(Fault::LoopBoundInclusive);
-    let predicate = format!("{}{}", if op.is_set("unsignedCmp") { 'u' } else { 's' }, if inclusive { "le" } else { "lt" });
+    let predicate =
+        format!("{}{}", if op.is_set("unsignedCmp") { 'u' } else { 's' }, if inclusive { "le" } else { "lt" });
     let (body, initial) = (op.block(0)?, [std::slice::from_ref(lower), inits].concat());
     let carried = types_of(&initial);
     let before = rewriter.build(&carried, |rewriter, args| {

@@ -41,7 +41,9 @@ fn reflexive(predicate: &str) -> Option<Simpler> {
 
 /// `1 < x` becomes `x > 1`, so that `cse` sees one form.
 fn constant_to_right(rewriter: &Rewriter<'_>, predicate: &str, a: &Value, b: &Value) -> Option<Simpler> {
-    rewriter.constant(a).filter(|_| rewriter.constant(b).is_none() || rewriter.faults.has(Fault::CompareSwapsForever))?;
+    rewriter
+        .constant(a)
+        .filter(|_| rewriter.constant(b).is_none() || rewriter.faults.has(Fault::CompareSwapsForever))?;
     let mirrored = if predicate.contains('l') { predicate.replace('l', "g") } else { predicate.replace('g', "l") };
     Some(Simpler::Op(Op::new(Arith::CmpI, &[b.clone(), a.clone()]).with_keyword("predicate", &mirrored)))
 }

@@ -63,7 +63,8 @@ fn transpose(op: &Op) -> Checked {
 /// What a load or a store moves, and its buffer. It has one index for each dimension, and perhaps a mask.
 fn access(op: &Op, stores: bool) -> Result<(&Type, &Type)> {
     require(op.results.len() == usize::from(!stores) && op.groups().is_some(), COUNT)?;
-    let (moved, rest) = if stores { op.operands.split_first() } else { op.results.first().zip(Some(&op.operands[..])) }.ok_or(COUNT)?;
+    let (moved, rest) =
+        if stores { op.operands.split_first() } else { op.results.first().zip(Some(&op.operands[..])) }.ok_or(COUNT)?;
     let (base, indices) = (&rest.first().ok_or(COUNT)?.ty, op.group("indices"));
     require(is_buffer(base) && indices.iter().all(|index| index.ty == Type::Index), TYPES)?;
     require(indices.len() == dims(base).len(), "it needs an index for each dimension").map(|()| (&moved.ty, base))
@@ -78,7 +79,8 @@ fn contiguous_access(op: &Op, stores: bool) -> Checked {
     let (vector, base) = access(op, stores)?;
     require(vector.is_vector() && vector.elem() == base.elem() && vector.rank() <= base.rank(), TYPES)?;
     let step = base.strides_and_offset().and_then(|(strides, _)| strides.last().copied());
-    require(vector.element_count() == Some(1) || step.is_none_or(|step| step == 1), "a row must be contiguous").and(hints(op))
+    require(vector.element_count() == Some(1) || step.is_none_or(|step| step == 1), "a row must be contiguous")
+        .and(hints(op))
 }
 
 fn tpu_access(op: &Op, stores: bool, strided: bool) -> Checked {
@@ -87,7 +89,10 @@ fn tpu_access(op: &Op, stores: bool, strided: bool) -> Checked {
     if strided {
         return require(strides.len() == dims(base).len() && vector.rank() == base.rank(), "the ranks must agree");
     }
-    require(vector.elem() == base.elem() && (!stores || op.ty("mask").is_none_or(|mask| mask.dims() == vector.dims())), TYPES)
+    require(
+        vector.elem() == base.elem() && (!stores || op.ty("mask").is_none_or(|mask| mask.dims() == vector.dims())),
+        TYPES,
+    )
 }
 
 fn extract(op: &Op) -> Checked {
@@ -117,8 +122,12 @@ fn reduction(op: &Op) -> Checked {
     let ([source, start, result], along) = (types(op, 1)?, list(op, "reduction_dims", &Type::I64)?);
     require(has_lanes(source) && start == result && source.elem() == result.elem(), TYPES)?;
     let kind = op.keyword("kind").ok_or("unknown kind")?;
-    require(matches!(kind, "add" | "mul") || kind.ends_with('f') == result.float().is_some(), "the kind does not suit the elements")?;
-    let kept: Vec<i64> = (0..).zip(dims(source)).filter(|(dim, _)| !along.contains(dim)).map(|(_, &size)| size).collect();
+    require(
+        matches!(kind, "add" | "mul") || kind.ends_with('f') == result.float().is_some(),
+        "the kind does not suit the elements",
+    )?;
+    let kept: Vec<i64> =
+        (0..).zip(dims(source)).filter(|(dim, _)| !along.contains(dim)).map(|(_, &size)| size).collect();
     let expected = if kept.is_empty() { source.elem().clone() } else { source.with_dims(&kept) };
     distinct(&along, source).and(require(*result == expected, SHAPE))
 }
@@ -130,7 +139,11 @@ fn concatenate(op: &Op) -> Checked {
     distinct(&[along], ty)?;
     let fits = |(dim, &size): (usize, &i64)| {
         let mut sizes = op.operands.iter().map(|part| dims(&part.ty)[dim]);
-        if dim as i64 == along { sizes.try_fold(0, i64::checked_add) == Some(size) } else { sizes.all(|own| own == size) }
+        if dim as i64 == along {
+            sizes.try_fold(0, i64::checked_add) == Some(size)
+        } else {
+            sizes.all(|own| own == size)
+        }
     };
     require(dims(ty).iter().enumerate().all(fits), SHAPE)
 }
@@ -150,14 +163,21 @@ fn bitcast(op: &Op) -> Checked {
     let [from, to] = types(op, 1)?;
     require(has_lanes(from) && has_lanes(to) && from.rank() == to.rank(), TYPES)?;
     let rows = dims(from).len().checked_sub(2);
-    let bits = |ty: &Type, dim: usize| i128::from(dims(ty)[dim]) * i128::from(ty.width().filter(|_| Some(dim) == rows).unwrap_or(1));
-    require((rows.is_some() || from.width() == to.width()) && (0..dims(from).len()).all(|dim| bits(from, dim) == bits(to, dim)), SHAPE)
+    let bits = |ty: &Type, dim: usize| {
+        i128::from(dims(ty)[dim]) * i128::from(ty.width().filter(|_| Some(dim) == rows).unwrap_or(1))
+    };
+    require(
+        (rows.is_some() || from.width() == to.width())
+            && (0..dims(from).len()).all(|dim| bits(from, dim) == bits(to, dim)),
+        SHAPE,
+    )
 }
 
 fn gather(op: &Op) -> Checked {
     let [source, indices, result] = types(op, 1)?;
     require(op.types().all(has_lanes) && matches!(indices.elem(), Type::Int(..)), TYPES)?;
-    let whole_words = source == result && dims(source).len() == 3 && dims(source)[..2] == [8, 128] && dims(indices) == [8, 128];
+    let whole_words =
+        source == result && dims(source).len() == 3 && dims(source)[..2] == [8, 128] && dims(indices) == [8, 128];
     require(whole_words || (result.dims() == indices.dims() && result.elem() == source.elem()), SHAPE)?;
     distinct(&list(op, "dimensions", &Type::I32)?, source)
 }
@@ -175,12 +195,17 @@ fn matmul(op: &Op) -> Checked {
         distinct(&all, ty).and(require(all.len() == dims(ty).len(), DIMENSIONS))?;
     }
     let sizes = |ty: &Type, chosen: &[i64]| chosen.iter().map(|&dim| dims(ty)[dim as usize]).collect::<Vec<_>>();
-    require([contracting, batch].iter().all(|[left, right]| sizes(lhs, left) == sizes(rhs, right)), "paired sizes differ")
+    require(
+        [contracting, batch].iter().all(|[left, right]| sizes(lhs, left) == sizes(rhs, right)),
+        "paired sizes differ",
+    )
 }
 
 fn memref_slice(op: &Op) -> Checked {
     let (Some(_), [result]) = (op.groups(), &op.results[..]) else { return Err(COUNT) };
-    let ranks = [&op.operands[0].ty, &result.ty].iter().all(|ty| ty.is_memref() && ty.rank() == Some(op.group("indices").len()));
+    let ranks = [&op.operands[0].ty, &result.ty]
+        .iter()
+        .all(|ty| ty.is_memref() && ty.rank() == Some(op.group("indices").len()));
     require(ranks && op.operands[1..].iter().all(|index| index.ty == Type::I32), TYPES)
 }
 
@@ -203,7 +228,8 @@ pub(super) fn check(kind: OpKind, op: &Op) -> Option<Checked> {
         OpKind::Tpu(kind @ (Tpu::StridedLoad | Tpu::StridedStore)) => tpu_access(op, kind == Tpu::StridedStore, true),
         OpKind::Vector(Vector::Broadcast) => types(op, 1).and_then(|[from, to]| {
             require((from.is_vector() || from.is_scalar()) && to.is_vector() && from.elem() == to.elem(), TYPES)?;
-            let stretches = dims(from).iter().rev().zip(dims(to).iter().rev()).all(|(from, to)| from == to || *from == 1);
+            let stretches =
+                dims(from).iter().rev().zip(dims(to).iter().rev()).all(|(from, to)| from == to || *from == 1);
             require(stretches && from.rank() <= to.rank(), SHAPE)
         }),
         OpKind::Vector(Vector::Extract) => extract(op),
@@ -213,7 +239,8 @@ pub(super) fn check(kind: OpKind, op: &Op) -> Option<Checked> {
         OpKind::Vector(Vector::Transpose) | OpKind::Tpu(Tpu::Transpose) => transpose(op),
         OpKind::Vector(Vector::MultiReduction) => reduction(op),
         OpKind::Tpu(Tpu::Iota) => types(op, 1).and_then(|[ty]| {
-            require(has_lanes(ty) && ty.float().is_none(), TYPES).and(distinct(&list(op, "dimensions", &Type::I32)?, ty))
+            require(has_lanes(ty) && ty.float().is_none(), TYPES)
+                .and(distinct(&list(op, "dimensions", &Type::I32)?, ty))
         }),
         OpKind::Tpu(Tpu::Concatenate) => concatenate(op),
         OpKind::Tpu(Tpu::DynamicRotate) if op.attr("dimensions").is_none() => rotate(op),

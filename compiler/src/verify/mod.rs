@@ -32,7 +32,10 @@ fn types<const N: usize>(op: &Op, results: usize) -> Result<[&Type; N], &'static
 }
 
 fn scalar_attr(op: &Op, name: &str, ty: &Type) -> Result<i64, &'static str> {
-    op.attr(name).filter(|attr| attr.ty() == Some(ty)).and_then(Attr::as_int).ok_or("an attribute is missing or mistyped")
+    op.attr(name)
+        .filter(|attr| attr.ty() == Some(ty))
+        .and_then(Attr::as_int)
+        .ok_or("an attribute is missing or mistyped")
 }
 
 /// It has a type or an attribute that no check can make sense of.

@@ -138,8 +138,9 @@ pub(super) fn check(kind: Tosa, op: &Op, constants: &Constants<'_>, faults: Faul
         LogicalAnd | LogicalOr | LogicalXor => binary(op, is_bool),
         ArithmeticRightShift => binary(op, |_| true).and(super::scalar_attr(op, "round", &Type::I1).map(drop)),
         Mul => product(op, constants),
-        Equal | Greater | GreaterEqual => types(op, 1)
-            .and_then(|[a, b, result]| require(is_bool(result), TYPES).and(alike(&[a, b])).and(broadcasts(&[a, b], result))),
+        Equal | Greater | GreaterEqual => types(op, 1).and_then(|[a, b, result]| {
+            require(is_bool(result), TYPES).and(alike(&[a, b])).and(broadcasts(&[a, b], result))
+        }),
         Select => types(op, 1).and_then(|[test, a, b, result]| {
             require(is_bool(test), TYPES).and(alike(&[a, b, result])).and(broadcasts(&[test, a, b], result))
         }),

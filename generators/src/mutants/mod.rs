@@ -7,7 +7,7 @@ mod isolate;
 use arbitrary::Unstructured;
 use plumbline_ir::decl::Rule;
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Dialect, Module, Op, OpKind, Violation, parse, verify};
+use plumbline_ir::{Module, Op, OpKind, Violation, parse, verify};
 
 use crate::draw::{Draw, entropy};
 use crate::generator::{Candidate, Result};
@@ -53,7 +53,8 @@ pub(crate) fn mutate(
     });
     let op = *u.weighted(&ops).candidate()?;
     let (twin, position) = isolate::isolate(program, op, spelling)?;
-    let aim = u.any_of(aims(op)).filter(|_| u.chance(75)).map(|rule| rule.name);
+    // The rules that follow from an op's declared types are left to chance, so they need a share too.
+    let aim = u.any_of(aims(op)).filter(|_| u.chance((25 * aims(op).len()).min(75))).map(|rule| rule.name);
     let attempt = |u: &mut Unstructured<'_>, aim: Option<&str>| {
         let mut module = twin.clone();
         disturb::disturb(u, &mut module, position)?;
@@ -73,7 +74,7 @@ pub(crate) fn mutate(
 /// An attempt that misses its rule costs one verification of one op.
 const AIMED_ATTEMPTS: usize = 100;
 
-/// The rules that a mutant may aim for. A StableHLO op has up to 27, and chance alone would mostly break the same few.
+/// The rules that a mutant may aim for. An op has up to 27, and chance alone would mostly break the same few.
 fn aims(op: &Op) -> &'static [Rule] {
-    op.kind().filter(|kind| kind.dialect() == Dialect::Stablehlo).map_or(&[], |kind| &kind.def().rules)
+    op.kind().map_or(&[], |kind| &kind.def().rules)
 }

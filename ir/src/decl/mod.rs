@@ -154,8 +154,11 @@ pub struct OpDef {
     /// Each lane of a result depends on the same lane of the operands alone.
     pub elementwise: bool,
     pub(crate) syntax: Syntax,
-    pub(crate) infer: Option<fn(&Op) -> Option<Vec<Type>>>,
+    pub(crate) infer: Option<Inference>,
 }
+
+/// Gives the result types that an op's custom syntax leaves out.
+type Inference = fn(&Op) -> Option<Vec<Type>>;
 
 /// Starts a declaration: a pure op with no operands, results or custom syntax.
 pub(crate) fn op() -> OpDef {

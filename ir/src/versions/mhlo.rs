@@ -11,8 +11,8 @@ use crate::{Attr, Op, OpName, Type};
 
 const EVERY: When = Mhlo(u32::MAX);
 /// The releases from before StableHLO's specification, and the oldest of them.
-const EARLY: When = Mhlo(2022_09_01);
-const EARLIEST: When = Mhlo(2022_03_01);
+const EARLY: When = Mhlo(20220901);
+const EARLIEST: When = Mhlo(20220301);
 const ENUMS: &[Stablehlo] = &[Compare, Convolution, DotGeneral, DynamicConv];
 
 pub(super) fn differences() -> Vec<Difference> {
@@ -25,7 +25,11 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&[DynamicSlice], EARLY, Renamed("mhlo.dynamic-slice")),
         row(&[DynamicUpdateSlice], EARLY, Renamed("mhlo.dynamic-update-slice")),
         row(ENUMS, EARLIEST, writes(|op, _| respell_enums(op, |body| Some(Attr::str(body.split(' ').nth(1)?))))),
-        row(ENUMS, EARLY, writes(|op, _| respell_enums(op, |body| Some(Attr::dialect("mhlo", &format!("\"{body}\"")))))),
+        row(
+            ENUMS,
+            EARLY,
+            writes(|op, _| respell_enums(op, |body| Some(Attr::dialect("mhlo", &format!("\"{body}\""))))),
+        ),
         row(Stablehlo::ALL, EVERY, Respelled { read, write }),
         // Their branches took operands.
         row(&[Case, If], EARLIEST, Lacks(|_| true)),
@@ -45,9 +49,10 @@ fn has_batching(op: &Op) -> bool {
 /// Whether the op's last region works on wider elements than its inputs have.
 fn promotes(op: &Op) -> bool {
     let args = op.blocks().last().map_or(&[][..], |block| &block.args[..block.args.len() / 2]);
-    op.operands.iter().zip(args).any(|(input, arg)| {
-        input.ty.elem() != arg.ty.elem() && is_promotable(input.ty.elem(), arg.ty.elem())
-    })
+    op.operands
+        .iter()
+        .zip(args)
+        .any(|(input, arg)| input.ty.elem() != arg.ty.elem() && is_promotable(input.ty.elem(), arg.ty.elem()))
 }
 
 fn has_narrow_integers(ty: &Type) -> bool {
@@ -76,7 +81,9 @@ fn respell_enums(op: &mut Op, respell: fn(&str) -> Option<Attr>) -> Option<()> {
 /// The attribute of the dialect `to` that this one of `from` corresponds to.
 fn moved(attr: &Attr, from: &str, to: &str) -> Option<Attr> {
     match attr {
-        Attr::Dialect(name, body) => Some(Attr::dialect(&format!("{to}{}", name.strip_prefix(from)?), body.trim_matches('"'))),
+        Attr::Dialect(name, body) => {
+            Some(Attr::dialect(&format!("{to}{}", name.strip_prefix(from)?), body.trim_matches('"')))
+        }
         Attr::Opaque(text, None) => {
             Some(Attr::Opaque(format!("#{to}{}", text.strip_prefix('#')?.strip_prefix(from)?).into(), None))
         }
@@ -92,7 +99,8 @@ fn read(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
             let fits = attr.as_dense().is_some_and(|dense| dense.ty.elem() == elem && dense.ty.rank() == Some(1));
             Some(Attr::List(elem.clone(), attr.as_ints().filter(|_| fits)?.into()))
         };
-        let keyword = |prefix: &str, attr: &Attr| Some(Attr::dialect("stablehlo", &format!("{prefix} {}", attr.as_str()?)));
+        let keyword =
+            |prefix: &str, attr: &Attr| Some(Attr::dialect("stablehlo", &format!("{prefix} {}", attr.as_str()?)));
         each(&mut attr, &|attr| match &declared.kind {
             AttrKind::List(elem) => list(elem, attr),
             AttrKind::Enum(EnumForm::Dialect { prefix, .. }, _) if attr.as_str().is_some() => keyword(prefix, attr),

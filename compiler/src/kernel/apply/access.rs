@@ -76,7 +76,8 @@ impl Lowering<'_> {
                 None => self.mask(&cells),
             };
             let (value, indices) = (&operands[0].registers[at..=at], self.address(&access, &position));
-            let store = Op::grouped(Tpu::Store, &[value, std::slice::from_ref(&access.memref), &indices, mask.as_slice()]);
+            let store =
+                Op::grouped(Tpu::Store, &[value, std::slice::from_ref(&access.memref), &indices, mask.as_slice()]);
             self.push(moving(store, &access, &cells));
         }
         Ok(())

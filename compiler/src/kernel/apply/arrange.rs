@@ -75,7 +75,8 @@ impl Lowering<'_> {
     /// sources', and are then extended with their sign, truncated or rounded.
     pub fn arrange(&mut self, ty: &Type, layout: Layout, sources: &[Tiled], origin: Origin<'_>) -> Tiled {
         let sources = sources.iter().map(|source| (source, source.layout.grid(&source.ty))).collect();
-        let plan = Plan { sources, origin, rank: ty.rank().unwrap_or(1), lanes_replicated: layout.offsets[1].is_none() };
+        let plan =
+            Plan { sources, origin, rank: ty.rank().unwrap_or(1), lanes_replicated: layout.offsets[1].is_none() };
         let mut registers = Vec::new();
         for position in positions(&layout.grid(ty)) {
             let mut parts = Vec::new();
@@ -114,7 +115,8 @@ impl Lowering<'_> {
             value = match step.lanes {
                 Lanes::Rotate(0) => value,
                 Lanes::Rotate(amount) => {
-                    let op = Op::new(Tpu::Rotate, std::slice::from_ref(&value)).with_attr("dimension", Attr::int(1, SI32));
+                    let op =
+                        Op::new(Tpu::Rotate, std::slice::from_ref(&value)).with_attr("dimension", Attr::int(1, SI32));
                     self.emit(op.with_attr("amount", Attr::int(amount.into(), SI32)), &value.ty)
                 }
                 Lanes::Spread(lane) => self.pick(&value, 1, &[lane; LANES as usize]),

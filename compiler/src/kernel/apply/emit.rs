@@ -79,7 +79,8 @@ impl Lowering<'_> {
     }
 
     fn rectangle(&mut self, rows: Range<i64>, lanes: Range<i64>, packing: i64) -> Value {
-        let (ty, whole_words) = (register_type(&Type::I1, packing), rows.start % packing == 0 && rows.end % packing == 0);
+        let (ty, whole_words) =
+            (register_type(&Type::I1, packing), rows.start % packing == 0 && rows.end % packing == 0);
         let sublanes = if whole_words { rows.start / packing..rows.end / packing } else { 0..SUBLANES };
         let bounds = [sublanes.start, lanes.start, sublanes.end, lanes.end].map(|bound| self.int(&Type::Index, bound));
         let words = self.emit(Op::new(Tpu::CreateMask, &bounds), &ty);
@@ -133,7 +134,8 @@ impl Lowering<'_> {
     /// The inverse of [`Lowering::unpack`], for the parts that are not all padding.
     pub fn pack(&mut self, parts: Vec<(i64, Value)>, elem: &Type, packing: i64) -> Value {
         let ty = register_type(elem, packing);
-        let whole = |(at, part): &(i64, Value)| self.unpacked.get(&part.id).filter(|(from, own)| own == at && from.ty == ty);
+        let whole =
+            |(at, part): &(i64, Value)| self.unpacked.get(&part.id).filter(|(from, own)| own == at && from.ty == ty);
         if let Some((from, _)) = parts.first().and_then(whole)
             && parts.iter().all(|part| whole(part).is_some_and(|(other, _)| other == from))
         {

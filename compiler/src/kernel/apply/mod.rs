@@ -67,7 +67,8 @@ impl Lowering<'_> {
 
     fn op(&mut self, op: Op) -> Result<()> {
         let (wanted, given) = (annotation(&op, WANTED)?, annotation(&op, GIVEN)?);
-        let operand = |value: &Value| self.vectors.get(&value.id).cloned().ok_or_else(|| refusal("a vector from outside"));
+        let operand =
+            |value: &Value| self.vectors.get(&value.id).cloned().ok_or_else(|| refusal("a vector from outside"));
         let operands = vectors(&op.operands).map(operand).collect::<Result<Vec<_>>>()?;
         let agree = operands.iter().map(|operand| operand.layout).eq(wanted);
         support(agree, "layouts that disagree, which `insert-relayout` settles")?;
@@ -88,7 +89,8 @@ impl Lowering<'_> {
 
     /// An op that only hands vectors on, as control flow does, hands on their registers instead.
     fn carry(&mut self, mut op: Op, layouts: &[Layout]) -> Result<()> {
-        let registers = |value: &Value| self.vectors.get(&value.id).map_or_else(|| vec![value.clone()], |v| v.registers.clone());
+        let registers =
+            |value: &Value| self.vectors.get(&value.id).map_or_else(|| vec![value.clone()], |v| v.registers.clone());
         op.operands = op.operands.iter().flat_map(registers).collect();
         for block in op.blocks_mut() {
             block.args = self.spread(&block.args, layouts);
@@ -125,9 +127,15 @@ impl Lowering<'_> {
             (OpKind::Vector(Vector::Load) | OpKind::Tpu(Tpu::VectorLoad | Tpu::StridedLoad), _) => self.load(op, ty)?,
             (OpKind::Tpu(Tpu::Relayout), [source]) => self.convert(source, ty.elem(), layout),
             (OpKind::Vector(Vector::Broadcast), [source]) => self.broadcast(source, ty, layout),
-            (OpKind::Vector(Vector::Extract | Vector::ExtractStridedSlice), [source]) => self.slice(op, source, ty, layout),
-            (OpKind::Vector(Vector::ShapeCast) | OpKind::Tpu(Tpu::Reshape), [source]) => self.reshape(source, ty, layout),
-            (OpKind::Vector(Vector::Transpose) | OpKind::Tpu(Tpu::Transpose), [source]) => self.transpose(op, source, layout),
+            (OpKind::Vector(Vector::Extract | Vector::ExtractStridedSlice), [source]) => {
+                self.slice(op, source, ty, layout)
+            }
+            (OpKind::Vector(Vector::ShapeCast) | OpKind::Tpu(Tpu::Reshape), [source]) => {
+                self.reshape(source, ty, layout)
+            }
+            (OpKind::Vector(Vector::Transpose) | OpKind::Tpu(Tpu::Transpose), [source]) => {
+                self.transpose(op, source, layout)
+            }
             (OpKind::Tpu(Tpu::Concatenate), _) => self.concatenate(op, operands, ty, layout),
             (OpKind::Tpu(Tpu::DynamicRotate), [source]) => self.rotate(op, source, layout),
             (OpKind::Tpu(Tpu::Iota), _) => self.iota(op, ty, layout),

@@ -39,7 +39,8 @@ impl Lowering<'_> {
         let (grid, packing) = (source.layout.grid(&source.ty), source.layout.packing);
         let (register, row, lane) = source.layout.locate(&grid, &slice_start(&op), 0);
         // The first row of a word is in its lowest bits.
-        let within = if self.faults.has(Fault::SubelementsSwapped) { packing - 1 - row % packing } else { row % packing };
+        let within =
+            if self.faults.has(Fault::SubelementsSwapped) { packing - 1 - row % packing } else { row % packing };
         let position = &[row / packing, lane.unwrap_or(0), within][..if packing == 1 { 2 } else { 3 }];
         let extract = Op::new(Vector::Extract, &source.registers[register..=register]);
         self.push(extract.with_attr("static_position", Attr::i64s(position)).with_results(op.results));
@@ -62,7 +63,8 @@ impl Lowering<'_> {
     }
 
     pub fn rotate(&mut self, op: &Op, source: &Tiled, layout: Layout) -> Tiled {
-        let (along, across, stride) = (axis(op, "dimension"), axis(op, "stride_dimension"), op.int("stride").unwrap_or(0));
+        let (along, across, stride) =
+            (axis(op, "dimension"), axis(op, "stride_dimension"), op.int("stride").unwrap_or(0));
         let size = dims(&source.ty)[along];
         let wrap = if self.faults.has(Fault::RotateOffByOne) { (size - 1).max(1) } else { size };
         let rotated = |lowering: &mut Self, source: &Tiled, amount: i64, stride: i64| {
@@ -102,7 +104,8 @@ impl Lowering<'_> {
                 let gather = Op::new(Tpu::DynamicGather, &[from.clone(), self.by(Arith::RemUI, &index, span)]);
                 let found = self.emit(gather.with_attr("dimensions", Attr::i32s(&[along as i64])), &from.ty);
                 let here = self.compare("uge", &index, candidate * span);
-                result = Some(result.map_or(found.clone(), |before| self.apply(Arith::Select, [&here, &found, &before])));
+                result =
+                    Some(result.map_or(found.clone(), |before| self.apply(Arith::Select, [&here, &found, &before])));
             }
             registers.extend(result);
         }

@@ -81,7 +81,8 @@ fn conditional(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>> {
 
 fn while_loop(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>> {
     let (test, body, carried) = (op.block(0)?, op.block(1)?, types_of(&op.operands));
-    let exact = [&test.args, &body.args, body.yielded()?, &op.results].iter().all(|values| same_types(values, &op.operands));
+    let exact =
+        [&test.args, &body.args, body.yielded()?, &op.results].iter().all(|values| same_types(values, &op.operands));
     (exact && test.yielded()?.first()?.ty.rank().is_some()).then_some(())?;
     let before = rewriter.build(&carried, |rewriter, args| {
         let condition = rewriter.inline(test, args)?.remove(0);

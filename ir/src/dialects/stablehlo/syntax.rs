@@ -16,8 +16,10 @@ fn signature(parser: &mut Parser<'_>, op: &mut Op) -> Types {
     parser.functional_type(&mut op.operands)
 }
 
+type Spread = fn(&[Type]) -> Option<(Vec<Type>, Type)>;
+
 /// A signature, or a shorter list of types from which `spread` gets those of the operands and the result.
-fn short_signature(parser: &mut Parser<'_>, op: &mut Op, spread: fn(&[Type]) -> Option<(Vec<Type>, Type)>) -> Types {
+fn short_signature(parser: &mut Parser<'_>, op: &mut Op, spread: Spread) -> Types {
     parser.attr_dict(op)?;
     parser.expect(":")?;
     if parser.peek("(") {

@@ -1,1 +1,0 @@
-//! One case at a time, for libFuzzer and for property tests.

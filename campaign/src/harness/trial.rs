@@ -1,0 +1,98 @@
+//! One case that was drawn from a fuzzer's bytes, and its judgement.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use arbitrary::Unstructured;
+use plumbline_generators::{Generator, Program};
+use plumbline_ir::{Literal, Pipeline};
+use plumbline_reports::Header;
+use plumbline_targets::Target;
+
+use crate::Options;
+use crate::blame::Failing;
+use crate::judge::{Call, Claim, Subject};
+
+/// A fuzzer that shrinks its input meets the same bug hundreds of times.
+const REDUCTION: Duration = Duration::from_secs(1);
+
+/// How a case that showed no bug ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    Passed,
+    /// It could not be judged, for this reason.
+    Skipped(String),
+}
+
+/// What went wrong, followed by a reduced program that shows it, as a case file.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Bug(pub(super) String);
+
+/// `unwrap` should print the program, and not one long escaped line.
+impl fmt::Debug for Bug {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+pub(crate) struct Trial {
+    /// `None` when no program came of the bytes.
+    pub subject: Option<Subject>,
+    pub pipeline: Pipeline,
+}
+
+impl Trial {
+    pub fn well_typed(u: &mut Unstructured<'_>, generator: &Generator, pipeline: Pipeline) -> Trial {
+        let profile = generator.profile(u);
+        let subject = generator.program(u, &profile).ok().map(|program| Subject::generated(program, 0));
+        Trial { subject, pipeline }
+    }
+
+    /// A mutant or, one time in four, its twin.
+    pub fn for_verifier(u: &mut Unstructured<'_>, generator: &Generator) -> Trial {
+        let (twin, profile) = (u.ratio(3, 4) == Ok(false), generator.profile(u).for_verifiers());
+        let subject = generator.mutant(u, &profile).ok().map(|mutant| {
+            let (module, claim) = if twin {
+                (mutant.twin, Claim::WellTyped)
+            } else {
+                (mutant.module, Claim::Breaks(mutant.violation.into()))
+            };
+            Subject { module, claim, calls: Vec::new() }
+        });
+        Trial { subject, pipeline: Pipeline::default() }
+    }
+
+    pub fn judge(&self, target: &dyn Target) -> Result<Verdict, Bug> {
+        let Some(subject) = &self.subject else { return Ok(Verdict::Skipped("not-generated".to_owned())) };
+        let (judge, trouble) = (Options::default().judge(target, true), |error: crate::Error| Bug(error.to_string()));
+        let mut judgement = judge.alone(subject, &self.pipeline).map_err(trouble)?;
+        let Some(failure) = judgement.failures.pop() else {
+            return Ok(judgement.skip.map_or(Verdict::Passed, |skip| Verdict::Skipped(skip.to_string())));
+        };
+        let failing = Failing::new(&subject.module, &self.pipeline, failure);
+        let failing = judge.distil(failing, Instant::now() + REDUCTION).map_err(trouble)?;
+        let mut header = crate::write_up::header("", &failing, target.info());
+        (header.id, header.affects) = (None, Vec::new());
+        Err(Bug(format!("{}: {}\n\n{header}{}", failing.failure.kind, failing.failure.message, failing.case.module)))
+    }
+}
+
+impl fmt::Debug for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        /// Longer inputs would bury the program, and `check` picks its own.
+        const LONGEST_INPUT: usize = 2000;
+        let Some(subject) = &self.subject else { return f.write_str("// no program came of these bytes") };
+        let mut header = Header::default();
+        header.passes = Some(self.pipeline.to_string());
+        if let Claim::Breaks(violation) = &subject.claim {
+            header.rule = Some(violation.name());
+        }
+        if let Some(Call { inputs, .. }) = subject.calls.first().filter(|call| call.entry == Program::ENTRY) {
+            let args: Vec<String> = inputs.sets.iter().take(1).flatten().map(|arg| Literal(arg).to_string()).collect();
+            header.args = if args.concat().len() <= LONGEST_INPUT { args } else { Vec::new() };
+        }
+        write!(f, "{header}{}", subject.module)
+    }
+}

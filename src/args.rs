@@ -148,6 +148,9 @@ pub struct Results {
 pub struct Fuzz {
     #[command(flatten)]
     pub programs: Programs,
+    /// Also vary the functions in these files, such as your own tests
+    #[arg(long, value_name = "DIR")]
+    pub mutate: Vec<PathBuf>,
     /// How long to run, such as 90s, 10m or 1h30m [default: 1m]
     #[arg(long, value_parser = duration, conflicts_with = "cases")]
     pub time: Option<Duration>,
@@ -157,7 +160,7 @@ pub struct Fuzz {
     /// How many compilers to run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
-    /// The most programs for one compiler process [default: 1024]
+    /// The most programs for one compiler process; with 1, each also loads the compiler afresh [default: 1024]
     #[arg(long, value_name = "N")]
     pub batch: Option<NonZeroU32>,
     /// A corpus or an earlier output folder: the causes of its cases are not new

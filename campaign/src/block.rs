@@ -19,6 +19,8 @@ pub(crate) const BLOCK_CASES: u64 = 1024;
 const DEEPEST: usize = 7;
 /// Verifier rounds, in percent. A rejected program costs ten times what an accepted one does.
 const VERIFIER_PERCENT: u8 = 9;
+/// With `--mutate`, this many of the other rounds start from the user's files.
+const VARIED_PERCENT: u8 = 60;
 /// Generated programs need a few thousand steps; an input that takes many more has hit a long loop.
 pub(crate) const SEARCH_STEPS: u64 = 50_000;
 
@@ -52,6 +54,8 @@ impl<'c> Block<'c> {
     pub fn run(mut self) -> Result<()> {
         let campaign = self.campaign;
         let info = campaign.judge.target.info();
+        // A target with its own pipelines has no lowering paths, which take several rounds each.
+        let verifier_percent = VERIFIER_PERCENT * if info.usual_pipelines.is_empty() { 1 } else { 3 };
         while !self.is_over() {
             let bytes = entropy(&[campaign.seed, self.number, self.done, 0], 4096);
             let u = &mut Unstructured::new(&bytes);
@@ -63,15 +67,17 @@ impl<'c> Block<'c> {
                 let profile = campaign.generator.profile(u);
                 let subjects = self.programs(&profile, 48);
                 self.judge(&subjects, None)?;
-            } else if only_verifies || (unprompted && !info.runs_only && percent(u) < VERIFIER_PERCENT) {
+            } else if only_verifies || (unprompted && !info.runs_only && percent(u) < verifier_percent) {
                 self.verifier_round(u)?;
+            } else if !campaign.seeds.is_empty() && percent(u) < VARIED_PERCENT {
+                self.varied_round(u, given)?;
             } else if let Some(pipeline) = given {
                 // One process start serves the whole group, and here there is no other pipeline to move on to.
                 let mut subjects = Vec::new();
-                for _ in 0..if unprompted && !info.runs_only { 1 } else { 4 } {
-                    let profile = campaign.generator.profile(u);
+                for part in 0..if unprompted || info.runs_only { 4 } else { 16 } {
+                    let profile = self.profile(part);
                     // A compiler that makes code takes up to a second for a program.
-                    subjects.extend(self.programs(&profile, if info.runs_only { 4 } else { profile.group_size() }));
+                    subjects.extend(self.programs(&profile, if info.runs_only { 4 } else { profile.group_size() / 4 }));
                 }
                 self.judge(&subjects, Some(&pipeline))?;
             } else {
@@ -79,6 +85,12 @@ impl<'c> Block<'c> {
             }
         }
         Ok(())
+    }
+
+    /// One of several profiles for the cases that come next.
+    fn profile(&self, part: u64) -> Profile {
+        let bytes = entropy(&[self.campaign.seed, self.number, self.done, 2 + part], 4096);
+        self.campaign.generator.profile(&mut Unstructured::new(&bytes))
     }
 
     /// Makes up to `count` things, one for each of the next case numbers, which it uses up.
@@ -132,6 +144,37 @@ impl<'c> Block<'c> {
         self.campaign.settle(&subjects, Some(&Pipeline::default()), judge).map(drop)
     }
 
+    /// Variations of the functions of one of the user's files.
+    fn varied_round(&mut self, u: &mut Unstructured<'_>, given: Option<Pipeline>) -> Result<()> {
+        let campaign = self.campaign;
+        let Ok(file) = u.choose(&campaign.seeds) else { return Ok(()) };
+        let mut subjects = Vec::new();
+        for _ in 0..self.room(64) {
+            let bytes = entropy(&[campaign.seed, self.number, self.done, 1], 2048);
+            self.done += 1;
+            let u = &mut Unstructured::new(&bytes);
+            let Ok(program) = u.choose(&file.programs) else { continue };
+            match contained(|| campaign.judge.varied(u, program, campaign.seed ^ self.done)) {
+                Ok(subject) => subjects.push(subject?),
+                Err(skip) => campaign.ledger.count(&skip.into()),
+            }
+        }
+        let own = u.choose(&file.pipelines).ok().filter(|_| percent(u) < 50).cloned();
+        let pipeline = given.or(own).unwrap_or_else(|| {
+            let modules: Vec<&Module> = subjects.iter().map(|subject| &subject.module).collect();
+            campaign.menu.pipeline(u, &modules, None, 0, &|pass| self.learning.scale(pass))
+        });
+        self.drop_unsuited(&mut subjects, &pipeline);
+        self.judge(&subjects, Some(&pipeline)).map(drop)
+    }
+
+    fn drop_unsuited(&self, subjects: &mut Vec<Subject>, pipeline: &Pipeline) {
+        for _ in subjects.extract_if(.., |subject| !PassMenu::suits(pipeline, &subject.module)) {
+            let skip = Skip::new("refused", "the pass documents that it does not take such a program");
+            self.campaign.ledger.count(&skip.into());
+        }
+    }
+
     fn lowering_path(&mut self, u: &mut Unstructured<'_>) -> Result<()> {
         let campaign = self.campaign;
         let (profile, mut focus) = campaign.menu.profile(u, &campaign.generator);
@@ -152,11 +195,7 @@ impl<'c> Block<'c> {
                 subjects.truncate(self.room(wanted));
                 self.done += subjects.len() as u64;
             }
-            for _ in subjects.extract_if(.., |subject| !PassMenu::suits(&pipeline, &subject.module)) {
-                campaign
-                    .ledger
-                    .count(&Skip::new("refused", "the pass documents that it does not take such a program").into());
-            }
+            self.drop_unsuited(&mut subjects, &pipeline);
             let judgements = self.judge(&subjects, Some(&pipeline))?;
             let sound = subjects
                 .into_iter()

@@ -20,6 +20,8 @@ use crate::judge::{Judge, Judgement, Skip, Subject};
 pub use crate::known::Census;
 use crate::ledger::Ledger;
 use crate::recognition::Likeness;
+pub use crate::seeds::SeedCount;
+use crate::seeds::SeedFile;
 use crate::store::Store;
 use crate::triage::{Filing, fingerprint};
 use crate::write_up::target_record;
@@ -57,6 +59,8 @@ pub struct Plan {
     pub native_percent: Option<u8>,
     /// Folders and files of cases whose causes are no news.
     pub known: Vec<PathBuf>,
+    /// Folders and files of programs to start from.
+    pub mutate: Vec<PathBuf>,
     /// A target whose failures are no news.
     pub baseline: Option<String>,
     pub out: Option<PathBuf>,
@@ -67,12 +71,14 @@ pub struct Progress<'a> {
     pub summary: &'a Summary,
     pub folder: &'a Path,
     pub known: Census,
+    pub seeds: SeedCount,
 }
 
 pub(crate) struct Campaign<'a> {
     pub seed: u64,
     pub generator: Generator,
     pub menu: PassMenu,
+    pub seeds: Vec<SeedFile>,
     pub passes: &'a [Pipeline],
     pub native_percent: u8,
     pub judge: Judge<'a>,
@@ -144,6 +150,7 @@ impl Plan {
             ("dialects", self.wanted.dialects.join(",")),
             ("ops", self.wanted.ops.join(",")),
             ("passes", pipelines.iter().map(Pipeline::to_string).collect::<Vec<_>>().join(" | ")),
+            ("mutate", self.mutate.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(",")),
             ("skip-passes", setup.skip_passes.join(",")),
             ("args", plumbline_reports::command_line(&setup.args)),
             ("faults", setup.faults.join(",")),
@@ -172,12 +179,14 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let step_limit = if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS };
     let judge = options.judge(&*target, named);
     let (known_cases, known) = crate::known::load(options, &impatient(judge), &plan.known)?;
+    let (seed_files, seeds) = crate::seeds::load(&*target, &plan.mutate)?;
     let ledger = Ledger::new(summary, Some(Store::create(plan.out.as_deref())?))?;
     ledger.causes(|causes| known_cases.into_iter().for_each(|case| causes.add_known(case)));
     let campaign = Campaign {
         seed: plan.seed,
         generator,
         menu: PassMenu::new(&info.passes),
+        seeds: seed_files,
         passes: &options.passes,
         native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { 3 } else { 0 }),
         judge: Judge { step_limit, ..judge },
@@ -203,7 +212,12 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
         let mut saved = Instant::now();
         loop {
             // A copy, because a terminal that blocks must not hold the lock.
-            watch(Progress { summary: &campaign.ledger.update(|summary| summary.clone()), folder: &folder, known });
+            watch(Progress {
+                summary: &campaign.ledger.update(|summary| summary.clone()),
+                folder: &folder,
+                known,
+                seeds,
+            });
             match results.recv_timeout(Duration::from_millis(200)) {
                 Ok(result) => errors.extend(result.err()),
                 Err(RecvTimeoutError::Timeout) => {}

@@ -34,6 +34,7 @@ pub mod reduce;
 pub mod replay;
 #[doc(hidden)]
 pub mod report;
+mod seeds;
 mod setup;
 mod shrink;
 mod store;

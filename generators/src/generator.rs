@@ -45,6 +45,8 @@ impl Program {
 pub struct Generator {
     pub(crate) selection: Selection,
     pub(crate) spelling: Arc<Spelling>,
+    /// The selected ops, weighed by how many rules of their own they have.
+    by_rules: Vec<(OpKind, usize)>,
 }
 
 /// Enough bytes for any one program.
@@ -61,7 +63,9 @@ impl Generator {
             let names: Vec<_> = selection.dialects.iter().map(|dialect| dialect.name()).collect();
             return Err(SelectionError::Lacking(names.join("`, `")));
         }
-        Ok(Generator { selection, spelling })
+        let ops = selection.dialects.iter().flat_map(|dialect| dialect.ops()).filter(|&op| usable(op));
+        let by_rules = ops.map(|op| (op, 1 + 2 * op.def().rules.len() + 4 * op.def().regions.len())).collect();
+        Ok(Generator { selection, spelling, by_rules })
     }
 
     pub fn makes_kernels(&self) -> bool {
@@ -82,12 +86,16 @@ impl Generator {
     }
 
     pub fn program(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Program> {
+        self.program_with(u, profile, &self.selection.ops)
+    }
+
+    fn program_with(&self, u: &mut Unstructured<'_>, profile: &Profile, ops: &[OpKind]) -> Result<Program> {
         let program = if profile.kernel {
-            kernel::generate(u, profile, &self.spelling, &self.selection.ops)?
+            kernel::generate(u, profile, &self.spelling, ops)?
         } else {
-            Builder::new(u, profile, &self.spelling).program(&self.selection.ops)?
+            Builder::new(u, profile, &self.spelling).program(ops)?
         };
-        let complete = self.selection.ops.iter().all(|op| program.module.op_names().contains(op.name()));
+        let complete = ops.iter().all(|op| program.module.op_names().contains(op.name()));
         let usable = complete
             && plumbline_ir::verify(&program.module).is_well_typed()
             && self.spelling.spell(&program.module).is_ok();
@@ -96,8 +104,12 @@ impl Generator {
 
     /// An op that breaks exactly one rule, with its well-typed twin.
     pub fn mutant(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Mutant> {
-        let program = self.program(u, profile)?;
-        let wanted = |op: OpKind| match self.selection.ops.as_slice() {
+        // Programs favour the ops that passes rewrite, but a verifier's holes are spread over all the rules.
+        let sweeps = self.selection.ops.is_empty() && !profile.kernel && u.chance(75);
+        let swept = u.weighted(&self.by_rules).filter(|_| sweeps).map(std::slice::from_ref);
+        let ops = swept.unwrap_or(&self.selection.ops);
+        let program = self.program_with(u, profile, ops)?;
+        let wanted = |op: OpKind| match ops {
             [] => profile.kernel || self.selection.dialects.contains(&op.dialect()),
             ops => ops.contains(&op),
         };

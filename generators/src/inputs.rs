@@ -102,7 +102,8 @@ impl Sampler<'_> {
 
     fn sample(&self, u: &mut Unstructured<'_>, like: Option<&Vec<Attr>>) -> Vec<Attr> {
         let size = u.one_of([2, 3, 1, 4, 2, 0, 5, 3]);
-        let (mood, keep_percent) = (u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme, Numbers::Small]), u.one_of([0, 0, 50]));
+        let (mood, keep_percent) =
+            (u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme, Numbers::Small]), u.one_of([0, 0, 50]));
         let mut set: Vec<Attr> = Vec::new();
         for (position, ty) in self.types.iter().enumerate() {
             let known = like.and_then(|like| like.get(position));

@@ -25,6 +25,7 @@ mod mutants;
 mod passes;
 mod profile;
 mod selection;
+mod variations;
 
 #[doc(hidden)]
 pub use dialects::is_generated;
@@ -36,3 +37,5 @@ pub use mutants::Mutant;
 pub use passes::{PassMenu, follows_data_flow, looks_for, preserves_meaning};
 pub use profile::Profile;
 pub use selection::{Selection, SelectionError};
+#[doc(hidden)]
+pub use variations::variation;

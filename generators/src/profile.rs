@@ -121,12 +121,16 @@ impl Profile {
             elems,
             containers,
             sizes: (0..u.within(2..=4)).map(|_| u.one_of([2, 1, 3, 4, 2, 1, 3, 4, 1, 2, 5, 6, 8, 0])).collect(),
-            numbers: if u.chance(if light { 10 } else { 45 }) { Numbers::Small } else { u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme]) },
+            numbers: if u.chance(if light { 10 } else { 45 }) {
+                Numbers::Small
+            } else {
+                u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme])
+            },
             longest: if light { u.one_of([8, 12, 20]) } else { u.one_of([3, 5, 8]) },
             constant_percent: u.one_of([50, 25, 50, 70, 95]),
             flag_percent: u.one_of([0, 0, 10, 40]),
-            dynamic_percent: u.one_of([0, 0, 15, 40]),
-            encoding_percent: u.one_of([0, 0, 0, 10, 60]),
+            dynamic_percent: u.one_of([0, 0, 15, 40, 75]),
+            encoding_percent: u.one_of([0, 0, 0, 15, 90]),
             scalable_percent: u.one_of([0, 0, 0, 5]),
             light,
         }

@@ -7,7 +7,7 @@ use plumbline_ir::{Dialect, OpKind, Type};
 
 fn mutants(op: OpKind) -> impl Iterator<Item = Mutant> {
     let generator = Generator::new(Selection::new(&[], &[op.name()]).unwrap(), Default::default()).unwrap();
-    (0..4000).filter_map(move |seed| {
+    (0..30_000).filter_map(move |seed| {
         let profile = generator.profile(&mut Unstructured::new(&entropy(&[seed], 4096))).for_verifiers();
         generator.persist(&[seed], &profile, Generator::mutant).ok()
     })

@@ -33,11 +33,14 @@ struct Progress {
 }
 
 impl Progress {
-    fn show(&mut self, fuzz::Progress { summary, folder, known }: fuzz::Progress<'_>) {
+    fn show(&mut self, fuzz::Progress { summary, folder, known, seeds }: fuzz::Progress<'_>) {
         if self.folder.replace(folder.to_owned()).is_none() {
             let targets: Vec<_> =
                 summary.targets.iter().map(|target| format!("{} ({})", target.name, target.version)).collect();
             note!("fuzzing {} with seed {}, into {}", targets.join(", "), summary.seed, folder.display());
+            if seeds.functions > 0 {
+                note!("starting from {} functions; {} pieces could not be read", seeds.functions, seeds.unreadable);
+            }
             if known.cases > 0 {
                 note!("{} of the {} known cases fail on it", known.reproduce, known.cases);
             }
@@ -59,7 +62,7 @@ impl Progress {
 
 pub fn fuzz(args: &Fuzz) -> Result<Status> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let (options, config) = args.target.configured()?;
+    let (mut options, config) = args.target.configured()?;
     let budget = |time: Option<Duration>, cases: Option<u64>| time.map(Budget::Time).or(cases.map(Budget::Cases));
     let budget = budget(args.time, args.cases).or(budget(config.time, config.cases));
     let plan = Plan {
@@ -71,9 +74,11 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
         shard: args.shard,
         native_percent: args.native.or(config.native),
         known: if args.known.is_empty() { config.known } else { args.known.clone() },
+        mutate: args.mutate.clone(),
         baseline: args.baseline.clone().or(config.baseline),
         out: args.results.out.clone(),
     };
+    options.settings.loads_afresh = plan.batch == 1;
     let bar = ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
     let mut progress = Progress { bar, folder: None, announced: BTreeSet::new(), logged: 0.0 };
     let summary = fuzz::fuzz(&options, &plan, |now| progress.show(now));

@@ -196,6 +196,8 @@ pub struct Settings {
     pub args: Vec<String>,
     /// The faults to switch on in the built-in target.
     pub faults: Vec<String>,
+    /// Every run of a tool loads it from the disk, and none is forked from a loaded copy.
+    pub loads_afresh: bool,
     pub cancel: Cancel,
 }
 

@@ -5,7 +5,7 @@ use crate::{WIDEN, each};
 
 const CONFIG: &str = r#"
 target = "ours"
-cases = 200
+cases = 2000
 
 [targets.ours]
 tool = "builtin"
@@ -25,7 +25,7 @@ fn desk_with(config: &str) -> Desk {
 fn the_file_gives_defaults_and_flags_override_them() {
     let desk = desk_with(&format!("\u{feff}{}", CONFIG.replace('\n', "\r\n")));
     let summary = desk.run("fuzz --seed 1 --out out --json").exits(1).json();
-    assert_eq!((each(&summary, "target"), &summary["settings"]["cases"]), (vec!["ours"], &"200".into()));
+    assert_eq!((each(&summary, "target"), &summary["settings"]["cases"]), (vec!["ours"], &"2000".into()));
     desk.run("replay out --expect").exits(0).says("reproduces on ours");
     desk.run("fuzz --seed 1 --passes=--simplify").exits(0);
     desk.run("fuzz --seed 1 --target builtin --dialect arith --cases 20").exits(0);

@@ -6,7 +6,7 @@ use crate::common::{Desk, project};
 use crate::{EXTUI, WIDEN, each};
 
 fn fuzz(desk: &Desk, flags: &str, code: i32) -> Value {
-    desk.run(&format!("fuzz {EXTUI} --cases 200 --json {flags}")).exits(code).json()
+    desk.run(&format!("fuzz {EXTUI} --cases 1000 --json {flags}")).exits(code).json()
 }
 
 /// A desk whose corpus holds the bug, with the name of its file.

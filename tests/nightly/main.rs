@@ -18,7 +18,7 @@ use std::process::Command;
 use common::{Desk, Ran, project};
 use serde_json::Value;
 
-/// A campaign that finds one bug, in `fold`, within a few dozen cases.
+/// A campaign that finds one bug, in `fold`, within a few hundred cases.
 const EXTUI: &str = "--dialect arith --ops arith.extui --fault bool-sign-extended --jobs 1";
 /// Shows the same bug.
 const WIDEN: &str = "func.func @f() -> i32 {

@@ -36,7 +36,7 @@ fn action(desk: &Desk, command: &str, shard: &str, report: &str) -> Ran {
     let inputs = [("COMMAND", command), ("SHARD", shard), ("SEED", "1"), ("OUT", "$(touch ran)"), ("REPORT", report)];
     let mut action = desk.program(&project("recipes/github/action.sh"));
     action.envs(inputs.map(|(name, value)| (format!("INPUT_{name}"), value)));
-    let flags = CAMPAIGN.join("\n").replace("2100", "300") + "\n";
+    let flags = CAMPAIGN.join("\n").replace("2100", "1000") + "\n";
     Ran::of(action.env("INPUT_FLAGS", flags).env("GITHUB_STEP_SUMMARY", format!("{report}.md")))
 }
 

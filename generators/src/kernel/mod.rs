@@ -42,7 +42,7 @@ const STEPS: &[(Step, Option<OpKind>, usize)] = &[
     (|draft, x| draft.transpose(x), Some(OpKind::Vector(Vector::Transpose)), 6),
     (|draft, x| draft.slice(x), Some(OpKind::Vector(Vector::ExtractStridedSlice)), 8),
     (|draft, x| draft.layer_of(x), Some(OpKind::Vector(Vector::Extract)), 2),
-    (|draft, x| draft.through_scalar(x), Some(OpKind::Vector(Vector::Extract)), 1),
+    (|draft, x| draft.through_scalar(x), Some(OpKind::Vector(Vector::Extract)), 3),
     (|draft, x| draft.reduce(x), Some(OpKind::Vector(Vector::MultiReduction)), 8),
     (|draft, x| draft.concatenate(x), Some(OpKind::Tpu(Tpu::Concatenate)), 8),
     (|draft, x| draft.rotate(x), Some(OpKind::Tpu(Tpu::DynamicRotate)), 6),

@@ -66,7 +66,7 @@ fn other_number(u: &mut Unstructured<'_>, value: i64, unusual: &[i64]) -> i64 {
 fn other_list(u: &mut Unstructured<'_>, list: &mut Vec<i64>, unusual: &[i64]) {
     let (at, other) = (u.below(list.len()), u.below(list.len()));
     match u.below(8) {
-        _ if list.is_empty() => list.push(1),
+        _ if list.is_empty() => list.push(u.one_of([1, 2])),
         0 => list.insert(at, 1),
         1 => drop(list.remove(at)),
         2 => list.swap(at, other),
@@ -112,7 +112,7 @@ fn other_body(u: &mut Unstructured<'_>, body: &str, unusual: &[i64]) -> Option<S
 }
 
 /// Another value of the same kind.
-fn other_attr(u: &mut Unstructured<'_>, attr: &Attr) -> Option<Attr> {
+pub(crate) fn other_attr(u: &mut Unstructured<'_>, attr: &Attr) -> Option<Attr> {
     const UNUSUAL: &[i64] = &[0, -1, 1, 99];
     if let Some(record) = Record::read(attr) {
         return Some(other_record(u, record, UNUSUAL));

@@ -62,11 +62,7 @@ impl Iree {
         let iree = Iree {
             info: Info { assertions: opt.info().assertions, ..runner(&release, DIALECTS.to_vec()) },
             tools: python.with_file_name(""),
-            compiler: Tool::new(
-                &programs.join("iree-compile"),
-                &flags(release.variant, &settings.args),
-                &settings.cancel,
-            ),
+            compiler: Tool::new(&programs.join("iree-compile"), &flags(release.variant, &settings.args), settings),
             runtime: Pool::new(Launch { python, files: vec![WORKER, ARRAYS], args: Vec::new() }, &settings.cancel),
             reach: Arc::new(reach::spelling(&DIALECTS, true)),
             release,

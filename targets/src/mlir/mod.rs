@@ -10,7 +10,7 @@ mod spelling;
 pub(crate) mod tool;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -29,7 +29,7 @@ struct Mlir {
     tool: Tool,
     /// How a reproducer names the tool.
     command: String,
-    runner: Option<PathBuf>,
+    runner: Option<Tool>,
     info: Info,
     /// `u32::MAX` if the tool does not say.
     major: u32,
@@ -59,7 +59,7 @@ pub(crate) fn lacks(message: &str) -> bool {
 impl Mlir {
     fn new(name: &str, path: &Path, command: &str, settings: &Settings) -> Result<Mlir, TargetError> {
         const SAMPLE: &str = "module attributes {plumbline.sample = 0x2A} {}";
-        let (tool, bare) = (Tool::new(path, &settings.args, &settings.cancel), Tool::new(path, &[], &settings.cancel));
+        let (tool, bare) = (Tool::new(path, &settings.args, settings), Tool::new(path, &[], settings));
         let limits = Limits { output: 8 << 20, ..Limits::new(PROBE_TIME) };
         let sample = |tool: &Tool| tool.transform(&GENERIC, SAMPLE.as_bytes(), limits);
         let works = |ran: &tool::Ran| ran.succeeded && ran.stdout.contains("}) {plumbline.sample = 42 : i64}");
@@ -87,7 +87,8 @@ impl Mlir {
             return Err(TargetError::Broken(format!("{name} does not work like mlir-opt: its --help lists no passes")));
         }
         let version = about.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
-        let runner = native::find_runner(path);
+        let major = version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(u32::MAX);
+        let runner = native::find_runner(path, major, settings);
         let info = Info {
             name: name.to_owned(),
             version: version.unwrap_or("unknown").to_owned(),
@@ -101,7 +102,7 @@ impl Mlir {
             command: command.to_owned(),
             runner,
             info,
-            major: version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(u32::MAX),
+            major,
             group_timeout: Duration::from_secs(1).max(started.elapsed() * 8),
             anchors: Mutex::default(),
             checked: Mutex::default(),

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex::Regex;
 
 use super::crash::{self, regex};
-use crate::process::{self, End, Limits};
-use crate::{Cancel, TargetError};
+use crate::process::{End, Forks, Limits};
+use crate::{Cancel, Settings, TargetError};
 
 /// For the runs that ask the tool about itself.
 pub(super) const PROBE_TIME: Duration = Duration::from_secs(30);
@@ -17,12 +17,13 @@ pub(super) const PROBE_TIME: Duration = Duration::from_secs(30);
 pub(super) const GENERIC: [&str; 3] =
     ["--mlir-print-op-generic", "--mlir-print-local-scope", "--mlir-print-elementsattrs-with-hex-if-larger=-1"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Tool {
     pub path: PathBuf,
     /// The user's own arguments.
     pub args: Vec<String>,
     pub cancel: Cancel,
+    forks: Arc<Forks>,
 }
 
 /// What became of one program.
@@ -47,15 +48,19 @@ pub(crate) struct Ran {
 }
 
 impl Tool {
-    pub fn new(path: &Path, args: &[String], cancel: &Cancel) -> Tool {
-        Tool { path: path.to_owned(), args: args.to_vec(), cancel: cancel.clone() }
+    pub fn new(path: &Path, args: &[String], settings: &Settings) -> Tool {
+        let forks = if settings.loads_afresh { Forks::none() } else { Forks::default() };
+        Tool { path: path.to_owned(), args: args.to_vec(), cancel: settings.cancel.clone(), forks: forks.into() }
     }
 
     pub fn run(&self, flags: &[&str], input: &[u8], limits: Limits) -> Result<Ran, TargetError> {
-        let mut command = Command::new(&self.path);
-        // Symbolizing a stack trace takes seconds.
-        command.args(&self.args).args(flags).env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        let output = process::run(&mut command, input, limits, &self.cancel)?;
+        let command = || {
+            let mut command = Command::new(&self.path);
+            // Symbolizing a stack trace takes seconds.
+            command.args(&self.args).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+            command
+        };
+        let output = self.forks.run(command, flags, input, limits, &self.cancel)?;
         let succeeded = output.succeeded();
         let text =
             |bytes| String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());

@@ -11,8 +11,9 @@ use crate::generator::{Candidate, Result};
 impl Maker<'_, '_, '_> {
     /// Dimension numbers for an operand of these sizes, the sizes of a slice, and the indices.
     fn indexing(&mut self, sizes: &[i64]) -> Result<(Indexing, Vec<i64>, Value)> {
-        let (order, batched) = (self.permutation(sizes.len()), !self.as_dynamic && self.b.chance(30));
-        let (batching, rest) = order.split_at(if batched { self.b.below(sizes.len().min(3)) } else { 0 });
+        let (order, batched) = (self.permutation(sizes.len()), !self.as_dynamic && self.b.chance(40));
+        let (batching, rest) =
+            order.split_at(if batched { self.b.within(1..=2).min(sizes.len() as i64 - 1) as usize } else { 0 });
         let map = rest[..self.b.within(1..=rest.len().min(3) as i64) as usize].to_vec();
         let mut collapsed: Vec<i64> =
             rest.iter().copied().filter(|dim| self.b.chance(if map.contains(dim) { 55 } else { 15 })).collect();

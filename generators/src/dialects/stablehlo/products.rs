@@ -49,7 +49,7 @@ impl Maker<'_, '_, '_> {
             [&lhs[..batched], &rhs[..batched], &lhs[batched..shared], &rhs[batched..shared]].map(<[i64]>::to_vec);
         let numbers = Record { kind: RecordKind::Dot, fields: fields.into() }.to_attr();
         let mut op = Op::new(DotGeneral, &[a, b]).with_attr("dot_dimension_numbers", numbers);
-        if elem == Type::F32 && self.b.chance(self.b.profile.flag_percent * 3) {
+        if elem == Type::F32 && self.b.chance(self.b.profile.flag_percent * 5) {
             op.attrs.set("algorithm", Attr::dialect("stablehlo.dot_algorithm", ALGORITHM));
         }
         self.finish_product(op, &elem)

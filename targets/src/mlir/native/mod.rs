@@ -26,7 +26,7 @@ use super::batch::GROUP;
 use super::tool::{Answer, PROBE_TIME, Tool};
 use super::{Mlir, crash};
 use crate::process::Limits;
-use crate::{Execution, Reproducer, Run, TargetError};
+use crate::{Execution, Reproducer, Run, Settings, TargetError};
 
 /// The most programs in one run of the runner. One that LLVM cannot compile costs a search among them.
 const LINKED: usize = 64;
@@ -35,13 +35,13 @@ const DATA_LAYOUT: &str = "e-i64:64-i128:128";
 const SIGALRM: i32 = 14;
 
 /// The runner that belongs to the tool: the one beside it, with the same suffix.
-pub(super) fn find_runner(tool: &Path) -> Option<PathBuf> {
+pub(super) fn find_runner(tool: &Path, major: u32, settings: &Settings) -> Option<Tool> {
     let beside = |tool: PathBuf| {
         let suffix = tool.file_name()?.to_str()?.strip_prefix("mlir-opt").unwrap_or_default();
         let runners = ["mlir-runner", "mlir-cpu-runner"].map(|name| tool.with_file_name(format!("{name}{suffix}")));
         runners.into_iter().find(|runner| runner.is_file())
     };
-    beside(tool.canonicalize().ok()?)
+    beside(tool.canonicalize().ok()?).map(|runner| Tool::new(&runner, &runner_flags(major), settings))
 }
 
 fn runner_flags(major: u32) -> Vec<String> {
@@ -73,7 +73,7 @@ impl Mlir {
 
     pub(super) fn run_natively(
         &self,
-        runner: &Path,
+        runner: &Tool,
         runs: &[Run<'_>],
         timeout: Duration,
     ) -> Result<Vec<Execution>, TargetError> {
@@ -110,7 +110,7 @@ impl Mlir {
             let why = format!("the harness does not work on it: {}", runtime.and_then(Result::err).unwrap_or_default());
             return Ok(vec![Execution::Unavailable(why); runs.len()]);
         };
-        let runner = Runner { tool: Tool::new(runner, &runner_flags(self.major), &self.tool.cancel), runtime, timeout };
+        let runner = Runner { tool: runner, runtime, timeout };
         for programs in ready.chunks(LINKED) {
             runner.run(programs, &mut executions)?;
         }
@@ -120,7 +120,7 @@ impl Mlir {
     /// A file that holds the program, its inputs and the harness, and a script that runs it.
     pub(super) fn native_files(
         &self,
-        runner: &Path,
+        runner: &Tool,
         run: &Run<'_>,
         pipeline: &Pipeline,
     ) -> Result<Option<Reproducer>, TargetError> {
@@ -141,7 +141,7 @@ impl Mlir {
             stages.insert(0, opt(self.flags(pipeline)?));
         }
         stages[0].insert(1, "native.mlir".to_owned());
-        stages.push([runner.display().to_string()].into_iter().chain(runner_flags(self.major)).collect());
+        stages.push([runner.path.display().to_string()].into_iter().chain(runner.args.clone()).collect());
         let quoted: Result<Vec<String>, _> =
             stages.iter().map(|words| shlex::try_join(words.iter().map(String::as_str))).collect();
         let Ok(quoted) = quoted else { return Ok(None) };
@@ -220,13 +220,13 @@ fn unit(answer: Answer, suffix: &str) -> Result<Unit, String> {
     }
 }
 
-struct Runner {
-    tool: Tool,
+struct Runner<'a> {
+    tool: &'a Tool,
     runtime: Unit,
     timeout: Duration,
 }
 
-impl Runner {
+impl Runner<'_> {
     fn run(&self, programs: &[Lowered<'_>], executions: &mut [Execution]) -> Result<(), TargetError> {
         let seconds = self.timeout.as_secs().clamp(1, 3600) + 1;
         let mut text = format!("module attributes {{llvm.data_layout = \"{DATA_LAYOUT}\"}} {{\n");

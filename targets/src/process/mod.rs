@@ -1,15 +1,18 @@
 //! Child processes, under limits, that never outlive plumbline.
 
+mod forks;
+mod group;
+
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Once, OnceLock};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
 
+pub(crate) use self::forks::Forks;
+pub(crate) use self::group::Group;
 use crate::{Cancel, Settings, TargetError};
 
 /// How often a quiet child is checked for cancellation and death.
@@ -27,80 +30,6 @@ impl Settings {
     /// Replaces the memory limit of every compiler that this process starts. Only the first call counts.
     pub fn limit_memory(bytes: usize) {
         _ = MEMORY.set(bytes);
-    }
-}
-
-/// A process group that dies when this is dropped, or when plumbline itself is killed.
-///
-/// Its leader is a shell that waits on a pipe from us, and kills the group when the pipe closes.
-pub(crate) struct Group {
-    sentinel: Child,
-}
-
-impl Group {
-    pub fn new() -> io::Result<Group> {
-        static NO_CORE_DUMPS: Once = Once::new();
-        // Children inherit the limit. At worst a crash is slower, so a failure here is ignored.
-        NO_CORE_DUMPS
-            .call_once(|| _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) }));
-        let mut sentinel = Command::new("/bin/sh");
-        sentinel.args(["-c", "trap '' HUP INT TERM; read _; kill -9 0"]).env_clear().process_group(0);
-        Ok(Group { sentinel: sentinel.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()? })
-    }
-
-    /// Starts a member. The caller waits for it.
-    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        command.process_group(Pid::from_child(&self.sentinel).as_raw_nonzero().get()).spawn()
-    }
-
-    pub fn kill(&self) {
-        _ = kill_process_group(Pid::from_child(&self.sentinel), Signal::KILL);
-    }
-
-    /// What the members use. All zero where there is no `/proc`.
-    pub fn usage(&self) -> Usage {
-        let mut usage = Usage::default();
-        let leader = self.sentinel.id();
-        // Members are younger than the leader, so lower numbers are only read once the numbers have wrapped around.
-        let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
-        let newest = load.split_whitespace().last().and_then(|pid| pid.parse::<u32>().ok());
-        let lowest = if newest >= Some(leader) { leader } else { 0 };
-        for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            if entry.file_name().to_str().and_then(|name| name.parse::<u32>().ok()) >= Some(lowest) {
-                _ = std::fs::read_to_string(entry.path().join("stat")).map(|stat| usage.add(&stat, leader));
-            }
-        }
-        usage
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.kill();
-        _ = self.sentinel.wait();
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Usage {
-    pub resident_bytes: usize,
-    pub cpu: Duration,
-    /// Some member is running, or waiting for a core or the disk.
-    pub busy: bool,
-}
-
-impl Usage {
-    /// Adds a process if it is in the group, from its line in `/proc/PID/stat`.
-    fn add(&mut self, stat: &str, group: u32) {
-        let fields: Vec<&str> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
-        let number = |at: usize| fields.get(at).and_then(|field| field.parse::<u64>().ok()).unwrap_or(0);
-        if number(2) != u64::from(group) {
-            return;
-        }
-        let ticks: u64 = (11..15).map(number).sum();
-        self.busy |= matches!(fields.first(), Some(&"R" | &"D"));
-        self.cpu += Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second().max(1));
-        self.resident_bytes += number(21) as usize * rustix::param::page_size();
     }
 }
 
@@ -153,6 +82,8 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits, cancel: &
 pub(crate) struct Process {
     child: Child,
     group: Group,
+    /// If the child is a fork server: where it tells of the end of a fork, which then stands for the child.
+    answers: Option<ChildStdout>,
 }
 
 impl Process {
@@ -160,9 +91,8 @@ impl Process {
         let mut start = || {
             let group = Group::new()?;
             let child = group.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
-            let process = Process { child, group };
-            process.pipes(true).iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?;
-            Ok(process)
+            let process = Process { child, group, answers: None };
+            process.never_block().map(|()| process)
         };
         start().map_err(|source| TargetError::Io {
             doing: format!("cannot start {}", command.get_program().display()),
@@ -182,11 +112,16 @@ impl Process {
         self.pump(input, false, limits, cancel, answered)
     }
 
+    fn never_block(&self) -> io::Result<()> {
+        Ok(self.pipes(true).iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?)
+    }
+
     fn pipes(&self, writing: bool) -> Vec<(BorrowedFd<'_>, PollFlags)> {
         let stdin = self.child.stdin.as_ref().filter(|_| writing).map(|pipe| (pipe.as_fd(), PollFlags::OUT));
         let stdout = self.child.stdout.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
         let stderr = self.child.stderr.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
-        [stdin, stdout, stderr].into_iter().flatten().collect()
+        let answers = self.answers.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
+        [stdin, stdout, stderr, answers].into_iter().flatten().collect()
     }
 
     fn pump(
@@ -215,7 +150,8 @@ impl Process {
                 self.child.stdin = None;
             }
             // Asked before reading, so that nothing written before the exit is missed.
-            let exited = self.child.try_wait().map_err(TargetError::io("cannot wait for a child process"))?;
+            let exited = self.answers.as_mut().map_or_else(|| self.child.try_wait(), forks::status);
+            let exited = exited.map_err(TargetError::io("cannot wait for a child process"))?;
             let printed = drain(&mut self.child.stdout, &mut stdout);
             let progressed = drain(&mut self.child.stderr, &mut stderr) || printed;
             if printed && answered(&stdout) {
@@ -236,7 +172,7 @@ impl Process {
                 _ = poll(&mut waits, Some(&Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() }));
             }
         };
-        if end != End::Answered {
+        if end != End::Answered && !(self.answers.is_some() && matches!(end, End::Exited(_))) {
             self.kill();
         }
         Ok(Output { stdout, stderr, end })
@@ -331,14 +267,5 @@ mod tests {
         let hoard = r#"awk 'BEGIN { s = "x"; for (i = 0; i < 26; i++) s = s s; system("sleep 600") }'; true"#;
         let output = shell(hoard, b"", Limits { memory: 32 * MIB, ..Limits::new(Duration::from_secs(120)) });
         assert_eq!(output.end, End::Limit("it used more than 32 MB of memory".to_owned()));
-    }
-
-    #[test]
-    fn a_group_dies_when_our_end_of_its_pipe_closes() {
-        let mut group = Group::new().unwrap();
-        let mut child = group.spawn(Command::new("sleep").arg("600")).unwrap();
-        // This is all that the group sees of plumbline being killed.
-        group.sentinel.stdin = None;
-        assert_eq!(std::os::unix::process::ExitStatusExt::signal(&child.wait().unwrap()), Some(9));
     }
 }

@@ -1,0 +1,118 @@
+//! Variations of a user's own program: other numbers, other element types, other operands, and related ops.
+
+use arbitrary::Unstructured;
+use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::{Attr, Float, Module, Op, Type, Value, verify};
+
+use crate::constants::{Numbers, constant};
+use crate::draw::Draw;
+use crate::mutants::other_attr;
+
+/// The program after up to three edits, none of which breaks a typing rule. It may well be undefined.
+pub fn variation(u: &mut Unstructured<'_>, program: &Module) -> Module {
+    let (mut varied, mut edits) = (program.clone(), u.one_of([1, 1, 2, 3]));
+    for _ in 0..24 {
+        let mut candidate = varied.clone();
+        let edited = if u.chance(15) { retype(u, &mut candidate) } else { edit_an_op(u, &mut candidate) };
+        if edited.is_some() && candidate.ops != varied.ops && verify(&candidate).violations.is_empty() {
+            (varied, edits) = (candidate, edits - 1);
+        }
+        if edits == 0 {
+            break;
+        }
+    }
+    varied
+}
+
+fn any_constant(u: &mut Unstructured<'_>, ty: &Type) -> Option<Attr> {
+    let fits = ty.elem().is_scalar() && ty.width().is_some_and(|width| (1..=128).contains(&width));
+    let numbers = u.one_of([Numbers::Any, Numbers::Extreme, Numbers::Small]);
+    (fits && !ty.is_memref() && ty.element_count()? <= 4096).then(|| constant(u, ty, numbers, 50))
+}
+
+fn edit_an_op(u: &mut Unstructured<'_>, module: &mut Module) -> Option<()> {
+    let (mut ops, mut values) = (Vec::new(), Vec::new());
+    module.walk(&mut |op| {
+        values.extend(op.blocks().flat_map(|block| &block.args).chain(&op.results).cloned());
+        ops.push(op);
+    });
+    let position = u.below(ops.len());
+    let (mut op, mut supplier) = (ops.get(position).filter(|op| op.symbol().is_none()).map(|&op| op.clone())?, None);
+    let operand = u.below(op.operands.len());
+    match (op.def().and_then(|def| def.constant), u.below(4)) {
+        (Some(name), _) => op.attrs.set(name, any_constant(u, op.constant()?.ty()?)?),
+        (None, 0) => {
+            let ty = &op.operands.get(operand)?.ty;
+            values.retain(|value: &Value| value.ty == *ty);
+            op.operands[operand] = u.any_of(&values)?.clone();
+        }
+        (None, 1) => {
+            let ty = op.operands.get(operand)?.ty.clone();
+            let value = Op::new(Arith::Constant, &[]).with_attr("value", any_constant(u, &ty)?);
+            op.operands[operand] = module.new_value(ty);
+            supplier = Some(value.with_results(vec![op.operands[operand].clone()]));
+        }
+        (None, 2) => {
+            let attrs: Vec<&mut Attr> = op.attrs.values_mut().collect();
+            let at = u.below(attrs.len());
+            let attr = attrs.into_iter().nth(at)?;
+            *attr = other_attr(u, attr)?;
+        }
+        _ => {
+            let (kind, arity) =
+                (op.kind().filter(|_| op.regions.is_empty() && !op.is_terminator())?, op.operands.len());
+            let mut related = kind.dialect().ops();
+            related.retain(|&other| other.def().operands.len() == arity && crate::is_generated(other));
+            let (kind, mut attrs) = (*u.any_of(&related)?, op.attrs);
+            attrs.retain(|name, _| kind.def().attr_def(name).is_some());
+            op = Op::new(kind, &op.operands).with_results(op.results);
+            op.attrs = attrs;
+        }
+    }
+    let (mut seen, mut replacement, user) = (0, Some(op), supplier.as_ref().map(|op| op.results[0].clone()));
+    module.walk_mut(&mut |op| {
+        if let Some(replacement) = replacement.take_if(|_| seen == position) {
+            *op = replacement;
+        }
+        seen += 1;
+    });
+    module.walk_mut(&mut |op| {
+        for block in op.blocks_mut() {
+            let at = block.ops.iter().position(|op| user.as_ref().is_some_and(|value| op.operands.contains(value)));
+            at.into_iter().for_each(|at| drop(block.ops.splice(at..at, supplier.take())));
+        }
+    });
+    Some(())
+}
+
+/// Changes one element type everywhere, since ops tie their types together.
+fn retype(u: &mut Unstructured<'_>, module: &mut Module) -> Option<()> {
+    let mut elems = Vec::new();
+    module.walk(&mut |op| elems.extend(op.types().map(|ty| ty.elem().clone())));
+    let from = u.any_of(&elems)?.clone();
+    let to = match from {
+        Type::Int(_, sign) => Type::Int(u.one_of([1, 3, 8, 16, 32, 48, 64, 128]), sign),
+        Type::Float(_) => Type::Float(u.one_of(Float::ALL)),
+        _ => return None,
+    };
+    for function in &mut module.ops {
+        function.walk_values_mut(&mut |value| {
+            if *value.ty.elem() == from {
+                value.ty = value.ty.with_elem(to.clone());
+            }
+        });
+        function.walk_mut(&mut |op| {
+            let ty =
+                op.constant().and_then(Attr::ty).filter(|ty| *ty.elem() == from).map(|ty| ty.with_elem(to.clone()));
+            if let Some((name, value)) =
+                op.def().and_then(|def| def.constant).zip(ty.and_then(|ty| any_constant(u, &ty)))
+            {
+                op.attrs.set(name, value);
+            }
+        });
+        if function.is(plumbline_ir::dialects::func::Func::Func) && function.block(0).is_some() {
+            plumbline_ir::dialects::func::update_signature(function);
+        }
+    }
+    Some(())
+}

@@ -7,7 +7,7 @@ use std::process::Command;
 const SOURCE: &str = "preload/fork_server.rs";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={SOURCE}");
+    println!("cargo::rerun-if-changed=preload");
     let (target, library) = (var("TARGET")?, var("OUT_DIR")? + "/fork_server.so");
     if !target.ends_with("-linux-gnu") {
         return Ok(std::fs::write(library, "")?);

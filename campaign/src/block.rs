@@ -206,7 +206,9 @@ impl<'c> Block<'c> {
                 .collect();
             // What the compiler printed is valid, but it may hold ops that plumbline cannot vouch for.
             subjects.retain(|subject| {
-                subject.module.function(Program::ENTRY).is_some() && !subject.module.counted_ops().is_empty()
+                subject.module.function(Program::ENTRY).is_some()
+                    && !subject.module.counted_ops().is_empty()
+                    && campaign.generator.can_spell(&subject.module)
             });
             subjects.iter_mut().for_each(|subject| subject.claim = Claim::Unknown);
             let goes_on = percent(u) < if PassMenu::lowers(&pipeline) { 90 } else { 25 };

@@ -20,9 +20,10 @@ fn pattern(text: &str) -> Regex {
 
 /// A compiler's message without what differs from one program to the next: places, types, names and numbers.
 pub(crate) fn normalise(message: &str) -> String {
-    static STEPS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
+    static STEPS: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
         [
             (pattern(r"^(\S+:\d+:\d+: )?(error: )?"), ""),
+            (pattern(r"\((d\d+(, )?)*\)(\[[s\d, ]*\])? -> \([^>']*\)"), "MAP"),
             (pattern(r"<[^<>]*(<[^<>]*(<[^<>]*>[^<>]*)*>[^<>]*)*>"), ""),
             (pattern(r"\b(tensor|vector|memref|[su]?i\d+|b?f\d+|index)\b([^._a-z]|$)"), "T$2"),
             (pattern(r"[@%][\w.$]+"), "X"),
@@ -36,9 +37,11 @@ pub(crate) fn normalise(message: &str) -> String {
     one_line(&STEPS.iter().fold(one_line(message, 2000), step), 160)
 }
 
+const UNPARSABLE: &str = "parser refuses";
+
 /// Whether a verifier's message says only that IR was broken somewhere, and nothing of what broke it.
 pub(crate) fn is_generic(signature: &str) -> bool {
-    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand", "parser refuses"]
+    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand", UNPARSABLE]
         .iter()
         .any(|words| signature.contains(words))
 }
@@ -148,10 +151,12 @@ impl Cause {
         let signature = signature(failure);
         let nameless = failure.kind == Kind::Crash && portable(&failure.signature).is_empty();
         let by_ops = signature.is_empty() || is_generic(&signature);
+        // Outside the folder, one helper builds a pass's constants, whatever the op.
+        let one_builder = signature.contains(UNPARSABLE) && pass.as_deref() != Some(FOLDER);
         // One broken builder, verifier or analysis shows in many passes, and the message or the stack says which it is.
         let in_analysis = ["::dataflow::", "::inferResultRanges"].iter().any(|frame| signature.contains(frame));
         let keyed_pass = pass.clone().filter(|_| by_ops || (failure.kind == Kind::Crash && !in_analysis));
-        let ops = if by_ops || nameless { telling_ops(failing) } else { BTreeSet::new() };
+        let ops = if (by_ops && !one_builder) || nameless { telling_ops(failing) } else { BTreeSet::new() };
         let words = match () {
             _ if nameless => "",
             _ if loses_a_body(failing, &ops) => "body",
@@ -255,6 +260,7 @@ mod tests {
         let a = "<stdin>:3:8: error: 'tensor.cast' op operand type 'tensor<3x?xi8, #e<[1]>>' at #2 of @f is not [1, 2]";
         let b = "'tensor.cast' op operand type 'i32' at #0 of @main is not [7]";
         assert_eq!(normalise(a), normalise(b));
+        assert_eq!(normalise("bad (d0, d1) -> (d0 * 2 + d1)"), normalise("bad (d0)[s0] -> ((d0 + s0) mod 3, d0)"));
         assert_ne!(normalise(b), normalise(&b.replace("tensor.cast", "memref.cast")));
     }
 

@@ -103,7 +103,13 @@ impl Judge<'_> {
     pub fn witness(&self, wrong: &Wrong) -> Result<(Native, Option<String>)> {
         let Some(program) = &wrong.compiled else { return Ok((Native::ShowsIt, None)) };
         let run = Run { program, entry: &wrong.entry, inputs: std::slice::from_ref(&wrong.input) };
-        Ok(match self.target.execute(&[run], self.timeout)?.pop() {
+        // A wrong loop often never ends, and what the interpreter could run takes native code no time.
+        let patience = if wrong.expected.steps < 1_000_000 {
+            self.timeout.min(std::time::Duration::from_secs(1))
+        } else {
+            self.timeout
+        };
+        Ok(match self.target.execute(&[run], patience)?.pop() {
             Some(Execution::Returned(mut returned)) => {
                 match compare_native(&wrong.expected, &returned.pop().unwrap_or_default()) {
                     (Comparison::Differs { .. }, outputs) => (Native::ShowsIt, Some(show(&outputs).join(", "))),

@@ -20,6 +20,8 @@ struct StillFails<'a> {
     deadline: Instant,
     /// A pass may rightly trip over a program that can never run, so reduction must not turn a sound one into that.
     keeps_defined: bool,
+    /// Each candidate runs alone.
+    careful: bool,
     /// The error that ended the search, such as an interruption.
     error: Option<Error>,
 }
@@ -60,9 +62,10 @@ impl StillFails<'_> {
         }
     }
 
-    /// Each candidate that hangs costs a time-out, and some compilers take as long for any, and those after the first are wasted.
+    /// Those after the first that fails are wasted, which matters where each costs a time-out or a slow compiler's run.
     fn chunk_size(&self) -> usize {
         match self.like.kind {
+            _ if self.careful => 1,
             Kind::Hang => 1,
             Kind::WrongResult if self.judge.target.info().runs_only => 8,
             _ if self.judge.target.info().fixed_pipeline => 1,
@@ -128,18 +131,18 @@ impl Judge<'_> {
         let timeout = if self.target.info().fixed_pipeline { self.timeout } else { self.timeout.min(patience) };
         let steps = failing.failure.wrong.as_ref().map_or(0, |wrong| wrong.expected.steps);
         let judge = Judge { timeout, step_limit: self.step_limit.min(4 * steps + 100_000), ..*self };
-        let mut predicate = StillFails {
-            judge,
-            like: &failing.failure,
-            deadline,
-            keeps_defined: !is_always_undefined(&failing.case),
-            error: None,
-        };
-        let reduced =
-            contained(|| reduce(failing.case.clone(), &mut predicate)).ok().filter(|reduced| *reduced != failing.case);
-        if let Some(error) = predicate.error {
-            return Err(error);
+        let keeps_defined = !is_always_undefined(&failing.case);
+        // A bug that reads stale memory may strike a candidate in a batch, and spare it alone.
+        for careful in [false, true] {
+            let mut predicate =
+                StillFails { judge, like: &failing.failure, deadline, keeps_defined, careful, error: None };
+            let reduced = contained(|| reduce(failing.case.clone(), &mut predicate));
+            predicate.error.map_or(Ok(()), Err)?;
+            let Some(reduced) = reduced.ok().filter(|reduced| *reduced != failing.case) else { break };
+            if let Some(confirmed) = self.confirm(reduced, &failing.failure)? {
+                return Ok(confirmed);
+            }
         }
-        Ok(reduced.map_or(Ok(None), |reduced| self.confirm(reduced, &failing.failure))?.unwrap_or(failing))
+        Ok(failing)
     }
 }

@@ -76,6 +76,12 @@ impl Generator {
         self.selection.kernels && self.selection.dialects.is_empty()
     }
 
+    /// Whether the target can read a program. It may print ops that it has no parser for.
+    #[doc(hidden)]
+    pub fn can_spell(&self, module: &Module) -> bool {
+        self.spelling.spell(module).is_ok()
+    }
+
     /// A generated program as the target spells it.
     pub fn text(&self, module: &Module) -> String {
         self.spelling.spell(module).as_deref().unwrap_or(module).to_string()

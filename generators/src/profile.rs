@@ -80,6 +80,9 @@ impl Profile {
             let focused = focus.iter().filter(|op| op.dialect() == main).map(|&op| (op, 1));
             ops.extend(swarm(u, focused.collect(), 1000));
             let guest = u.weighted(&choices).copied().flatten().filter(|_| u.chance(30));
+            // No compiler takes both in one program.
+            let guest =
+                guest.filter(|&guest| ![main, guest].iter().all(|d| matches!(d, Dialect::Tosa | Dialect::Stablehlo)));
             for &(other, percent) in dialects::companions(main).iter().chain(&guest.map(|guest| (guest, 100))) {
                 // Arithmetic serves every dialect; the others come only where they were asked for.
                 if (other == Dialect::Arith || selection.dialects.contains(&other)) && u.chance(percent) {

@@ -7,6 +7,8 @@
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 #![allow(unsafe_code)]
 
+mod symbols;
+
 use std::ffi::{CString, OsStr, c_char, c_int, c_ulong, c_void};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
@@ -19,7 +21,7 @@ type Pointer = *mut c_void;
 type Start = unsafe extern "C" fn(Pointer, c_int, *mut *mut c_char, Pointer, Pointer, Pointer, Pointer) -> c_int;
 
 unsafe extern "C" {
-    fn dlsym(handle: isize, name: *const c_char) -> Option<Start>;
+    fn dlsym(handle: isize, name: *const c_char) -> Pointer;
     fn fork() -> c_int;
     fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
     fn prctl(option: c_int, ...) -> c_int;
@@ -45,6 +47,7 @@ fn serve() -> Option<Vec<CString>> {
     };
     let answer = |number: c_int| (&*answers).write_all(&number.to_ne_bytes()).ok();
     let mut words = BufReader::new(&*requests).split(0).map_while(Result::ok);
+    symbols::remember_from_now_on();
     answer(0)?;
     loop {
         let count = String::from_utf8(words.next()?).ok()?.parse().ok()?;
@@ -78,9 +81,11 @@ pub unsafe extern "C" fn __libc_start_main(
     loader_fini: Pointer,
     stack_end: Pointer,
 ) -> c_int {
-    // SAFETY: the name is a C string, and `argv` has `argc` entries.
-    let (start, given) =
-        unsafe { (dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()), std::slice::from_raw_parts(argv, argc as usize)) };
+    // SAFETY: glibc's function has this type, and `argv` has `argc` entries.
+    let (start, given) = unsafe {
+        let start = std::mem::transmute::<Pointer, Option<Start>>(dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()));
+        (start, std::slice::from_raw_parts(argv, argc as usize))
+    };
     // The last argument is there only to end a program into which this could not be loaded.
     let (Some(start), [given @ .., _], Some(args)) = (start, given, serve()) else { _exit(1) };
     let all: Vec<_> =

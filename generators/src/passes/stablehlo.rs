@@ -28,7 +28,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         from_mhlo(&["stablehlo-legalize-to-hlo"]).weight(5),
         from_mhlo(&["stablehlo-legalize-to-hlo", "canonicalize"]).weight(70),
         from_vhlo(&["stablehlo-legalize-to-vhlo"]).weight(5),
-        from_vhlo(&["stablehlo-legalize-to-vhlo", "vhlo-to-version{target=1.0.0}", "vhlo-to-version{target=current}"]),
+        from_vhlo(&["stablehlo-legalize-to-vhlo", "vhlo-to-version{target=1.0.0}"]),
         // The steps of those, which are never picked alone.
         optimises("stablehlo-legalize-to-hlo", ANY).weight(0),
         optimises("stablehlo-legalize-to-vhlo", ANY).weight(0),

@@ -10,7 +10,6 @@ mod llvm;
 mod memref;
 mod mhlo;
 mod scalar;
-mod stablehlo;
 mod tensor;
 mod tosa;
 mod tpu;
@@ -90,7 +89,6 @@ pub fn differences() -> &'static [Difference] {
             tosa::differences(),
             tpu::differences(),
             vector::differences(),
-            stablehlo::differences(),
             mhlo::differences(),
         ];
         tables.concat()
@@ -113,7 +111,7 @@ pub(crate) fn formerly(name: &str) -> Option<OpKind> {
             |row: &Difference| if let Change::Renamed(then) = row.change { Some((then, row.ops[0])) } else { None };
         differences().iter().filter_map(former).collect()
     });
-    FORMER.get(name).copied()
+    FORMER.get(name).copied().or_else(|| OpKind::named(&format!("stablehlo.{}", name.strip_prefix("mhlo.")?)))
 }
 
 /// What a [`Rewrite`] may do besides changing its op.

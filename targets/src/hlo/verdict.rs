@@ -29,7 +29,7 @@ fn is_refusal(message: &str) -> bool {
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
             r"(?i)not (\w+ )?(implemented|supported)|unimplemented|unsupported|(not|n't) support|only\b.*\b(support|implement)",
-            r"|support\w* only|RESOURCE_EXHAUSTED",
+            r"|support\w* only|RESOURCE_EXHAUSTED|\bNYI\b",
             // How a compiler built on MLIR says that it has no lowering for an op.
             r"|failed to legalize|illegal operations still remain|can't be translated|cannot be translated",
             // From `tosa-validate`, which IREE runs first.
@@ -41,8 +41,10 @@ fn is_refusal(message: &str) -> bool {
 
 /// A refusal, or else an internal error. Its first line names the cause, and the compiler's own words follow.
 fn complaint(core: &str, said: &str) -> Outcome {
-    // Some messages go on to print the op.
-    let message = without_particulars(core.find(": %").map_or(core, |end| &core[..end]));
+    // Some messages go on to print the op, or its types.
+    static PARTICULARS: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(: %| in %?\S+ = |[:,]? \(?(pred|[su]\d+|b?f\d+)\[).*"));
+    let message = without_particulars(&PARTICULARS.replace(core, ""));
     if is_refusal(core) {
         return Outcome::Refused(message);
     }
@@ -111,4 +113,20 @@ pub(super) fn of_iree(stderr: &str) -> (Outcome, Option<usize>) {
     let (line, first) = errors(stderr).next().unwrap_or((None, stderr.lines().next().unwrap_or("it gave no reason")));
     let outcome = if lacks(first) { Outcome::Lacks(first.to_owned()) } else { complaint(first, stderr) };
     (outcome, line.or_else(|| errors(stderr).find_map(|(line, _)| line)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_cause_has_one_first_line_whatever_the_types_and_the_op() {
+        let first_line = |core| match complaint(core, "") {
+            Outcome::InternalError(message) => message.lines().next().map(str::to_owned),
+            _ => None,
+        };
+        assert_eq!(first_line("shapes differ: s64[] vs u8[]").as_deref(), Some("shapes differ"));
+        assert_eq!(first_line("bad operand in %reduce.4 = f64[] reduce(%a.1)").as_deref(), Some("bad operand"));
+        assert_eq!(first_line("NYI variadic operands"), None);
+    }
 }

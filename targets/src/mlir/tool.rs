@@ -57,10 +57,11 @@ impl Tool {
         let command = || {
             let mut command = Command::new(&self.path);
             // Symbolizing a stack trace takes seconds.
-            command.args(&self.args).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+            command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
             command
         };
-        let output = self.forks.run(command, flags, input, limits, &self.cancel)?;
+        let args: Vec<&str> = self.args.iter().map(String::as_str).chain(flags.iter().copied()).collect();
+        let output = self.forks.run(command, &args, input, limits, &self.cancel)?;
         let succeeded = output.succeeded();
         let text =
             |bytes| String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());

@@ -102,6 +102,22 @@ impl<'a> Combiner<'a> {
         self.plain.is_none() && rounds
     }
 
+    /// Whether the region gives the same for two rows either way round. If not, some order that was not tried may differ.
+    fn commutes(&self, m: &mut Machine<'_>, initial: &Row, rows: &[Row]) -> Result<bool> {
+        /// Each row is held against this many of those before it.
+        const NEAR: usize = 6;
+        for (at, row) in rows.iter().enumerate() {
+            for other in rows[at.saturating_sub(NEAR)..at].iter().filter(|&other| other != row).chain([initial]) {
+                let (mut one_way, other_way) = (self.fold(m, row, [other])?, self.fold(m, other, [row])?);
+                self.weaken(&mut one_way, &other_way);
+                if one_way.iter().any(|lane| lane.state > State::Approximate) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
     /// `None` stands for padding, which holds the initial value.
     fn reduce(&self, m: &mut Machine<'_>, initial: &Row, entries: Vec<Option<Row>>) -> Result<Row> {
         let mut result = self.fold(m, initial, entries.iter().map(|entry| entry.as_ref().unwrap_or(initial)))?;
@@ -123,7 +139,8 @@ impl<'a> Combiner<'a> {
             orders.truncate(if rows.is_empty() { 2 } else { 0 });
         }
         orders.iter().for_each(|other| self.weaken(&mut result, other));
-        let state = if rows.len() > 2 && self.rounds() { State::Inexact } else { State::Exact };
+        let open = self.plain.is_none() && !self.commutes(m, initial, &rows)?;
+        let state = if open || (rows.len() > 2 && self.rounds()) { State::Inexact } else { State::Exact };
         Ok(result.into_iter().map(|lane| lane.at_most(state)).collect())
     }
 

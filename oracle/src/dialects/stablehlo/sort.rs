@@ -65,7 +65,12 @@ pub(super) fn sort(m: &mut Machine<'_>, call: &Call<'_>) -> Result<Vec<Array>> {
     let mut results: Vec<Array> = call.args.iter().map(|&input| input.clone()).collect();
     for start in offsets(&call.dims, others(&call.dims, &[dim])) {
         let places: Vec<usize> = along.iter().map(|offset| start + offset).collect();
-        let mut comparator = Comparator { m, call, state: State::Exact };
+        // `<` is no strict weak order on all floats, and a compiler that spots it sorts by one that is.
+        let has_nan = |(input, value): (&&Array, &plumbline_ir::Value)| {
+            value.ty.float().is_some_and(|format| places.iter().any(|&place| format.is_nan(input.lanes[place].bits)))
+        };
+        let open = m.world.loose_floats && call.args.iter().zip(&call.op.operands).any(has_nan);
+        let mut comparator = Comparator { m, call, state: if open { State::Inexact } else { State::Exact } };
         let sorted = comparator.sorted(&places)?;
         let ties = comparator.ties(&sorted)?;
         for (result, input) in results.iter_mut().zip(&call.args) {

@@ -202,7 +202,7 @@ fn mutate_finds_what_lies_one_edit_away_from_a_users_test() {
     desk.write("tests/invalid.mlir", "func.func @cut(");
     desk.run("fuzz --mutate tests --cases 1").exits(2).says("no well-typed function");
     desk.write("tests/widen.mlir", WIDEN.replace("extui", "extsi"));
-    let line = format!("fuzz --dialect index --passes=--fold {FAULT} --seed 1 --cases 4096");
+    let line = format!("fuzz --dialect tosa --passes=--fold {FAULT} --seed 1 --cases 4096");
     desk.run(&line).exits(0);
     desk.run(&format!("{line} --mutate tests")).exits(1).says("1 pieces could not be read").says("arith.extui");
 }

@@ -13,6 +13,7 @@ use plumbline_reports::Kind;
 use plumbline_targets::{Batch, Goal, Outcome, Target};
 
 use crate::Result;
+use crate::block::SEARCH_STEPS;
 use crate::cause::normalise;
 use crate::failure::{Failure, Wrong};
 
@@ -252,10 +253,14 @@ impl Judge<'_> {
         };
         let mut judgement = Judgement { skip: obstacle, ..Judgement::default() };
         if judgement.skip.is_none() {
-            let before = Interpreter::new(&subject.module).with_step_limit(self.step_limit);
+            // A group may mix kernels, which need many steps, with programs that a made-up input sends into a long loop.
+            let searching = subject.calls.iter().any(|call| call.more.is_some());
+            let judge =
+                Judge { step_limit: self.step_limit.min(if searching { SEARCH_STEPS } else { u64::MAX }), ..*self };
+            let before = Interpreter::new(&subject.module).with_step_limit(judge.step_limit);
             let mut after = changed.then(|| (&output, Interpreter::new(&output)));
             for call in &subject.calls {
-                let (tally, failure) = self.call(subject, call, &before, after.as_mut());
+                let (tally, failure) = judge.call(subject, call, &before, after.as_mut());
                 judgement.failures.extend(failure);
                 judgement.tallies.push(tally);
             }

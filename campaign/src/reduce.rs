@@ -79,7 +79,8 @@ impl Predicate for Script<'_> {
 pub fn by_script(options: &Options, path: &Path, script: &Path, interesting: i32) -> Result<Option<Reduced>> {
     let (file, target) = (File::read(path)?, options.target(None)?);
     let spelling = target.spelling(plumbline_ir::Dialect::ALL)?;
-    let print = |module: &Module| spelling.spell(module).ok().map(|module| module.to_string());
+    // The script may run a compiler that has ops which the target lacks.
+    let print = |module: &Module| Some(spelling.spell(module).as_deref().unwrap_or(module).to_string());
     let folder = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
     let (timeout, cancel) = (options.timeout.unwrap_or(Duration::from_secs(60)), &options.settings.cancel);
     let mut script = Script {

@@ -26,6 +26,8 @@ use plumbline_ir::{Module, Pipeline};
 use fault::Faults;
 pub use fault::{FAULTS, FaultInfo, UnknownFault};
 pub use kernel::Layout;
+#[doc(hidden)]
+pub use passes::lowers_tosa;
 pub use passes::{passes, usual_pipelines};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 use plumbline_compiler::{CompileError, Compiler};
-use plumbline_ir::{Module, Pipeline};
+use plumbline_ir::dialects::tosa::Tosa;
+use plumbline_ir::versions::Spelling;
+use plumbline_ir::{Dialect, Module, Pipeline};
 
 use crate::catalog::Spec;
 use crate::{Batch, Cancel, Goal, Info, Listing, Outcome, Reproducer, Settings, Target, TargetError};
@@ -15,6 +17,12 @@ use crate::{Batch, Cancel, Goal, Info, Listing, Outcome, Reproducer, Settings, T
 const NAME: &str = "builtin";
 /// What is generated for it.
 pub const DIALECTS: &[&str] = &["arith", "index", "scf", "tosa", "kernel"];
+
+/// Nothing is learned from the TOSA ops that it leaves alone.
+pub fn spelling() -> Arc<Spelling> {
+    let others = Tosa::ALL.iter().filter(|&&op| !plumbline_compiler::lowers_tosa(op));
+    Spelling::new([], others.map(|&op| op.into())).into()
+}
 
 struct Builtin {
     compiler: Compiler,
@@ -113,6 +121,10 @@ impl Target for Builtin {
             false => Ok(self.outcome(program, batch)),
         };
         batch.programs.iter().map(outcome).collect()
+    }
+
+    fn spelling(&self, _: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {
+        Ok(spelling())
     }
 
     fn reproducer(&self, _program: &Module, _pipeline: &Pipeline) -> Result<Reproducer, TargetError> {

@@ -19,7 +19,7 @@ pub(crate) const PARSE: &str = "parse";
 static GENERATOR: LazyLock<Generator> = LazyLock::new(|| {
     let selection = Selection::new(plumbline_targets::builtin::DIALECTS, &[]);
     selection
-        .and_then(|selection| Generator::new(selection, Default::default()))
+        .and_then(|selection| Generator::new(selection, plumbline_targets::builtin::spelling()))
         .expect("the dialects are in the source")
 });
 

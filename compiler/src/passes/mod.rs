@@ -9,6 +9,7 @@ mod views;
 
 use plumbline_ir::{Dialect, Module, Op, Pass, Pipeline, Value};
 
+pub use self::tosa::lowers_tosa;
 use crate::fault::Faults;
 use crate::rewrite::{Pattern, Rewriter, apply};
 use crate::{CompileError, kernel};

@@ -45,7 +45,7 @@ fn cast(op: &Op, faults: Faults, legal: impl Fn(&Type, &Type) -> bool) -> Checke
     require(container(from) && container(to) && legal(from.elem(), to.elem()), TYPES)?;
     let form = |ty: &Type| ty.shaped().map(|shaped| (shaped.container, shaped.scalable));
     let ranked = from.rank().is_some() && to.rank().is_some();
-    let dims = if from.is_tensor() && ranked { from.dims() == to.dims() } else { from.shape_fits(to) };
+    let dims = if from.is_tensor() { from.dims() == to.dims() } else { from.shape_fits(to) };
     require(form(from) == form(to) && dims, "a cast must keep the shape")?;
     let encoding = !ranked || from.encoding() == to.encoding() || faults.has(Fault::CastIgnoresEncoding);
     require(encoding, "a cast must keep the encoding")

@@ -20,7 +20,7 @@ fn core(message: &str) -> &str {
         regex(concat!(
             r"^(\s|Unable to parse module assembly:|Failure while executing pass pipeline:?|INTERNAL:|INVALID_ARGUMENT:",
             r"|Mosaic failed to compile TPU kernel[^:]*:|Pallas encountered an internal .*Error details:",
-            r#"|error:|unknown:|"-":\d+:\d+:)*"#,
+            r#"|error:|unknown:|fused\[[^\]]*\]:|"-":\d+:\d+:)*"#,
         ))
     });
     let start = WRAPPER.find(message).map_or(0, |wrapper| wrapper.end());
@@ -36,7 +36,7 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
             r"(?i)not (\w+ )?(implemented|supported)|unimplemented|unsupported|(not|n't) support|only\b.*\b(support|implement)",
-            r"|support\w* only|RESOURCE_EXHAUSTED|cannot statically prove",
+            r"|support\w* only|RESOURCE_EXHAUSTED|cannot statically prove|must have a shape divisible",
             // Older releases say these of a cast between two widths that they have no rule for.
             r"|Generic elementwise rule can't change element type width|Mismatched bitwidth in elementwise",
         ))

@@ -20,6 +20,11 @@ pub(super) fn pattern(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>
     }
 }
 
+/// Whether [`pattern`] has a rule for the op, or needs none.
+pub fn lowers_tosa(kind: Tosa) -> bool {
+    element::data_operands(kind).is_some() || matches!(kind, Tosa::CondIf | Tosa::WhileLoop | Tosa::Yield | Tosa::Const)
+}
+
 fn index(rewriter: &mut Rewriter<'_>, at: usize) -> Option<Value> {
     rewriter.emit_constant(&Type::Index, vec![at as u128])
 }

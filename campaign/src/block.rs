@@ -1,10 +1,10 @@
 //! One block of cases. What it generates depends on the seed and its own number alone, so any job or shard may run it.
 //!
-//! A block is a series of rounds. A round is a group of programs with one profile under one pipeline; what a lowering
+//! A block is a series of rounds. A round is a group of programs under one pipeline; what a lowering
 //! makes of them is the next round's group, so every stage on the way to machine code is judged on its own.
 
 use arbitrary::Unstructured;
-use plumbline_generators::{Generator, PassMenu, Profile, Program, entropy};
+use plumbline_generators::{Generator, PassMenu, Profile, Program, entropy, looks_for};
 use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Module, Pipeline};
 
@@ -17,6 +17,8 @@ use crate::learning::Learning;
 pub(crate) const BLOCK_CASES: u64 = 1024;
 /// The most pipelines that one group goes through.
 const DEEPEST: usize = 7;
+/// A group is made of about this many profiles. One would often miss the ops and types that its pipeline gets wrong.
+const PROFILES: usize = 6;
 /// Verifier rounds, in percent. A rejected program costs ten times what an accepted one does.
 const VERIFIER_PERCENT: u8 = 9;
 /// With `--mutate`, this many of the other rounds start from the user's files.
@@ -179,7 +181,7 @@ impl<'c> Block<'c> {
         let campaign = self.campaign;
         let (profile, mut focus) = campaign.menu.profile(u, &campaign.generator);
         // A few programs show which passes are worth running, and the pipeline then says how many more to make.
-        let mut subjects = self.programs(&profile, 16);
+        let mut subjects = self.programs(&profile, 12);
         for depth in 0..DEEPEST {
             let modules: Vec<&Module> = subjects.iter().map(|subject| &subject.module).collect();
             let pipeline = campaign.menu.pipeline(u, &modules, focus.take(), depth, &|pass| self.learning.scale(pass));
@@ -187,12 +189,20 @@ impl<'c> Block<'c> {
                 pipeline.passes.iter().all(|pass| plumbline_generators::preserves_meaning(pass, module))
             };
             let scale = pipeline.passes.iter().map(|pass| self.learning.scale(&pass.name)).min().unwrap_or(100);
-            let wanted = if modules.iter().any(preserves) { profile.group_size() * scale.max(25) / 100 } else { 16 };
+            let parts = if modules.iter().any(preserves) { 1 + PROFILES * scale / 100 } else { 0 };
             if depth == 0 {
-                subjects.extend(self.programs(&profile, wanted.saturating_sub(subjects.len())));
+                for part in 0..parts as u64 {
+                    let bytes = entropy(&[campaign.seed, self.number, self.done, 2 + part], 4096);
+                    let profile =
+                        campaign.menu.profile_for(&mut Unstructured::new(&bytes), &campaign.generator, &pipeline);
+                    subjects.extend(self.programs(&profile, profile.group_size() / PROFILES));
+                }
             } else {
-                subjects.retain(|subject| PassMenu::suits(&pipeline, &subject.module));
-                subjects.truncate(self.room(wanted));
+                let is_sought = |op: &str| pipeline.passes.iter().any(|pass| looks_for(pass, op));
+                subjects.retain(|subject| {
+                    PassMenu::suits(&pipeline, &subject.module) && subject.module.op_names().into_iter().any(is_sought)
+                });
+                subjects.truncate(self.room(16 + 16 * parts));
                 self.done += subjects.len() as u64;
             }
             self.drop_unsuited(&mut subjects, &pipeline);

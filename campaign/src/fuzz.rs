@@ -310,7 +310,7 @@ impl Campaign<'_> {
             let late = limit.is_some_and(|limit| Instant::now() + needed > limit);
             let sighting = Sighting::new(&subject.module, pipeline, failure);
             let suspect = match self.ledger.causes(|causes| causes.recognise(&sighting, lot)) {
-                Likeness::Audit(id) if !late => Some(id),
+                Likeness::Audit(id) if !late && failure.kind != Kind::Hang => Some(id),
                 Likeness::Audit(id) | Likeness::Hit(id) => {
                     return self.judge.count_hit(&self.ledger, &id).map(|()| None);
                 }

@@ -152,7 +152,7 @@ impl Profile {
         }
     }
 
-    /// How many programs are worth compiling under one pipeline before both change.
+    /// How many programs are worth compiling under one pipeline.
     pub fn group_size(&self) -> usize {
         match (self.kernel, self.light) {
             (true, _) => 16,

@@ -56,7 +56,9 @@ impl Tally {
             return items.find_map(|((expected, actual), ty)| self.differences(expected, actual, ty));
         }
         if expected.dims() != actual.dims() {
-            return Some(Vec::new());
+            // A vector's shape is in its type, so only a new signature changes it. In `llvm`, rank 0 becomes rank 1.
+            self.unjudged |= ty.is_vector();
+            return (!ty.is_vector()).then(Vec::new);
         }
         let mut wrong = Vec::new();
         for (position, (&expected, &actual)) in expected.lanes().iter().zip(actual.lanes()).enumerate() {

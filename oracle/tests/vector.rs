@@ -145,3 +145,13 @@ fn a_memref_of_vectors_can_be_viewed_by_rows() {
         "[1, 2, 3, 10, 20, 30]",
     );
 }
+
+#[test]
+fn a_result_that_a_conversion_gives_another_rank_is_not_wrong() {
+    let run = |ty: &str| {
+        let text = format!("func.func @f() -> {ty} {{ %0 = arith.constant dense<1> : {ty} return %0 : {ty} }}");
+        plumbline_oracle::Interpreter::new(&plumbline_ir::parse(&text).unwrap()).run("f", &[]).unwrap()
+    };
+    let comparison = plumbline_oracle::compare(&run("vector<i8>"), &run("vector<1xi8>"));
+    assert_eq!(comparison, plumbline_oracle::Comparison::NothingToCompare);
+}

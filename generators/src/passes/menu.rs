@@ -21,6 +21,18 @@ pub struct PassMenu {
 #[derive(Clone, Copy)]
 pub struct Focus(&'static PassDef);
 
+fn generated_ops(generator: &Generator) -> Vec<OpKind> {
+    let ops = generator.selection.dialects.iter().flat_map(|dialect| dialect.ops());
+    ops.filter(|&op| generator.spelling.has(op) && crate::dialects::recipe(op).weight() > 0).collect()
+}
+
+/// A profile that is rich in the ops that the pass looks for.
+fn aimed_at(u: &mut Unstructured<'_>, generator: &Generator, def: Option<&PassDef>) -> Profile {
+    let mut ops = generated_ops(generator);
+    ops.retain(|op| def.is_some_and(|def| def.triggers != [""] && def.wants(op.name())));
+    Profile::new(u, &generator.selection, &generator.spelling, &ops)
+}
+
 impl PassMenu {
     /// `passes` are the target's, each with the names of its options.
     pub fn new(passes: &BTreeMap<String, BTreeSet<String>>) -> PassMenu {
@@ -37,14 +49,20 @@ impl PassMenu {
 
     /// A profile and, half of the time, a pass that it was made for.
     pub fn profile(&self, u: &mut Unstructured<'_>, generator: &Generator) -> (Profile, Option<Focus>) {
-        let (selection, spelling) = (&generator.selection, &generator.spelling);
-        let ops = selection.dialects.iter().flat_map(|dialect| dialect.ops());
-        let ops: Vec<OpKind> = ops.filter(|&op| spelling.has(op) && crate::dialects::recipe(op).weight() > 0).collect();
+        let ops = generated_ops(generator);
         let relevant = self.listed.iter().filter(|def| ops.iter().any(|op| def.wants(op.name())));
         let relevant: Vec<_> = relevant.map(|&def| (def, def.weight)).collect();
         let focus = u.weighted(&relevant).copied().filter(|_| u.chance(50));
-        let wanted = ops.into_iter().filter(|op| focus.is_some_and(|def| def.triggers != [""] && def.wants(op.name())));
-        (Profile::new(u, selection, spelling, &wanted.collect::<Vec<_>>()), focus.map(Focus))
+        (aimed_at(u, generator, focus), focus.map(Focus))
+    }
+
+    /// A profile for more programs to run under a pipeline.
+    pub fn profile_for(&self, u: &mut Unstructured<'_>, generator: &Generator, pipeline: &Pipeline) -> Profile {
+        // The passes before a lowering only clear its way.
+        let defs: Vec<&PassDef> = pipeline.passes.iter().flat_map(|pass| rows(&pass.name)).collect();
+        let last = defs.last().copied().filter(|def| def.lowers);
+        let def = last.or_else(|| u.any_of(&defs).copied());
+        aimed_at(u, generator, def)
     }
 
     /// Up to three passes. `depth` says how many pipelines the programs have been through: the more, the likelier a

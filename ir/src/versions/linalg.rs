@@ -20,6 +20,8 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&[Matmul], Before(20), has_maps.clone()),
         row(&[BatchMatmul, BatchReduceMatmul], Before(21), has_maps),
         row(&[BatchMatmul, BatchReduceMatmul], Before(21), Lacks(|op| op.attrs.get("cast").is_some())),
+        row(&[ElemwiseBinary], Before(17), Lacks(|op| op.keyword("fun").is_some_and(|fun| fun.starts_with("div")))),
+        row(&[ElemwiseBinary], Before(19), Lacks(|op| op.keyword("fun") == Some("powf"))),
         // Its filter used to be indexed as `gfchw`.
         row(&[Conv2dNgchwFgchw], Before(19), Lacks(|_| true)),
         // The value used to be converted.

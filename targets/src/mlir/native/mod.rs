@@ -228,7 +228,7 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     fn run(&self, programs: &[Lowered<'_>], executions: &mut [Execution]) -> Result<(), TargetError> {
-        let seconds = self.timeout.as_secs().clamp(1, 3600) + 1;
+        let seconds = self.timeout.as_secs().clamp(1, 3600);
         let mut text = format!("module attributes {{llvm.data_layout = \"{DATA_LAYOUT}\"}} {{\n");
         text += &link(&self.runtime, programs.iter().map(|program| &program.unit));
         _ = writeln!(text, "llvm.func @main() {{\n%seconds = llvm.mlir.constant({seconds} : i32) : i32");

@@ -17,7 +17,7 @@ fn header<'t>(text: &'t str, key: &str) -> &'t str {
 fn check_reports_each_corpus_bug_on_each_release_that_it_affects() {
     let mut checked = 0;
     for path in std::fs::read_dir(project("corpus")).unwrap().map(|entry| entry.unwrap().path()) {
-        let text = std::fs::read_to_string(&path).unwrap();
+        let text = if path.is_dir() { continue } else { std::fs::read_to_string(&path).unwrap() };
         for target in header(&text, "affects").split(' ').filter(|target| target.starts_with("mlir@")) {
             let summary = Desk::new()
                 .run(&format!("check '{}' --target {target} --timeout 5 --json", path.display()))

@@ -157,5 +157,5 @@ fn a_killed_mosaic_worker_loses_no_finding() {
 #[test]
 #[ignore = "needs libtpu@0.0.55"]
 fn a_killed_libtpu_worker_loses_no_finding() {
-    killing_workers_changes_nothing("libtpu@0.0.55", 60, Duration::from_secs(3));
+    killing_workers_changes_nothing("libtpu@0.0.55 --ops tpu.strided_store", 60, Duration::from_secs(3));
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use plumbline_generators::{follows_data_flow, looks_for};
+use plumbline_generators::{PassMenu, follows_data_flow, looks_for};
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::func::Func;
 use plumbline_ir::dialects::linalg::Linalg;
+use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attrs, Module, Op, OpKind, Pass, Pipeline, Type};
 use plumbline_reports::Kind;
 use regex::{Captures, Regex};
@@ -37,11 +38,9 @@ pub(crate) fn normalise(message: &str) -> String {
     one_line(&STEPS.iter().fold(one_line(message, 2000), step), 160)
 }
 
-const UNPARSABLE: &str = "parser refuses";
-
 /// Whether a verifier's message says only that IR was broken somewhere, and nothing of what broke it.
 pub(crate) fn is_generic(signature: &str) -> bool {
-    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand", UNPARSABLE]
+    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand", "parser refuses"]
         .iter()
         .any(|words| signature.contains(words))
 }
@@ -64,11 +63,20 @@ fn portable(signature: &str) -> String {
     parts.filter(|part| !matches!(*part, "" | "nowhere")).collect::<Vec<_>>().join(" < ")
 }
 
+fn is_in_analysis(frames: &str) -> bool {
+    ["::dataflow::", "::inferResultRanges"].iter().any(|frame| frames.contains(frame))
+}
+
 /// The words that tell a failure from others. A crash with no names in it is told by its addresses, within one campaign.
 fn signature(failure: &Failure) -> String {
     match failure.kind {
         Kind::RejectsValid => by_family(&failure.signature),
-        Kind::Crash if !portable(&failure.signature).is_empty() => portable(&failure.signature),
+        Kind::Crash if !portable(&failure.signature).is_empty() => {
+            // The frames below an analysis only say how it got there.
+            let frames = portable(&failure.signature);
+            let frames: Vec<&str> = frames.split(" < ").collect();
+            frames.split_inclusive(|frame| is_in_analysis(frame)).next().unwrap_or_default().join(" < ")
+        }
         _ => failure.signature.clone(),
     }
 }
@@ -106,6 +114,11 @@ pub(crate) struct Cause {
 /// The ops that tell this failure from others in its pass.
 fn telling_ops(failing: &Failing) -> BTreeSet<String> {
     let mut ops = failing.case.module.counted_ops();
+    // A kernel cannot do without loads and stores, so they tell only where nothing else is left.
+    let computes = |op: &&Op| !op.types().any(Type::is_memref);
+    if failing.case.module.functions().any(is_kernel) && ops.iter().any(computes) {
+        ops.retain(computes);
+    }
     let Some(pass) = failing.pass() else { return names(ops) };
     if follows_data_flow(pass) {
         // Any op can set up a range, and a comparison only shows it. The op in between is the one that was got wrong.
@@ -151,10 +164,11 @@ impl Cause {
         let signature = signature(failure);
         let nameless = failure.kind == Kind::Crash && portable(&failure.signature).is_empty();
         let by_ops = signature.is_empty() || is_generic(&signature);
-        // Outside the folder, one helper builds a pass's constants, whatever the op.
-        let one_builder = signature.contains(UNPARSABLE) && pass.as_deref() != Some(FOLDER);
+        // The folder and the lowerings have code for each op. Any other pass breaks IR in one way whatever the op.
+        let has_patterns = pass.as_deref() == Some(FOLDER) || PassMenu::lowers(&failing.case.pipeline);
+        let one_builder = is_generic(&signature) && !has_patterns;
         // One broken builder, verifier or analysis shows in many passes, and the message or the stack says which it is.
-        let in_analysis = ["::dataflow::", "::inferResultRanges"].iter().any(|frame| signature.contains(frame));
+        let in_analysis = is_in_analysis(&signature);
         let keyed_pass = pass.clone().filter(|_| by_ops || (failure.kind == Kind::Crash && !in_analysis));
         let ops = if (by_ops && !one_builder) || nameless { telling_ops(failing) } else { BTreeSet::new() };
         let words = match () {

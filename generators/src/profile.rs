@@ -25,6 +25,8 @@ pub struct Profile {
     pub(crate) longest: usize,
     /// How often a new value is a constant and not an argument. Folders need those, range analysis the others.
     pub(crate) constant_percent: usize,
+    /// Programs start from integers in known ranges, and end by testing what became of those.
+    pub(crate) ranges: bool,
     pub(crate) flag_percent: usize,
     pub(crate) dynamic_percent: usize,
     pub(crate) encoding_percent: usize,
@@ -131,12 +133,22 @@ impl Profile {
             },
             longest: if light { u.one_of([8, 12, 20]) } else { u.one_of([3, 5, 8]) },
             constant_percent: u.one_of([50, 25, 50, 70, 95]),
+            ranges: false,
             flag_percent: u.one_of([0, 0, 10, 40]),
             dynamic_percent: u.one_of([0, 0, 15, 40, 75]),
-            encoding_percent: u.one_of([0, 0, 0, 15, 90]),
+            encoding_percent: if has(&[Dialect::Tensor]) {
+                u.one_of([0, 0, 15, 90, 90])
+            } else {
+                u.one_of([0, 0, 0, 0, 10, 50])
+            },
             scalable_percent: u.one_of([0, 0, 0, 5]),
             light,
         }
+    }
+
+    /// Short chains, for a pass that reasons about ranges: they soon grow too wide to say anything.
+    pub(crate) fn for_ranges(self) -> Profile {
+        Profile { ranges: true, longest: 4, constant_percent: self.constant_percent.max(70), ..self }
     }
 
     /// The same ops on more kinds of type, for programs that are verified and never run.

@@ -354,10 +354,15 @@ impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let lone_module = matches!(self.ops.as_slice(), [op] if op.is(Builtin::Module));
         let wrapped = f.alternate() || lone_module || !self.attrs.is_empty();
-        if !self.attrs.is_empty() {
-            writeln!(f, "module attributes {} {{", self.attrs)?;
-        } else if wrapped {
-            f.write_str("module {\n")?;
+        if wrapped {
+            // Newer releases refuse a name among the attributes.
+            let (mut attrs, name) = (self.attrs.clone(), self.attrs.get("sym_name").and_then(Attr::as_str));
+            f.write_str("module ")?;
+            if let Some(name) = name.filter(|_| matches!(attrs.get("sym_name"), Some(Attr::Str(_)))) {
+                attrs.remove("sym_name");
+                write!(f, "{} ", Attr::Symbol(name.into()))?;
+            }
+            if attrs.is_empty() { f.write_str("{\n") } else { writeln!(f, "attributes {attrs} {{") }?;
         }
         let mut printer = Printer { depth: wrapped.into(), ..Printer::default() };
         let shares_values = self.ops.iter().any(|op| !op.results.is_empty());

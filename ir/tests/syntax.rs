@@ -105,3 +105,9 @@ fn pipelines_are_read_as_people_paste_them() {
     }
     assert!("--cse='},snapshot-op-locations{'".parse::<Pipeline>().is_err());
 }
+
+#[test]
+fn a_module_keeps_its_name_out_of_its_attributes() {
+    let text = "module @\"jit f\" attributes {a.b = 1 : i32} {\n}\n";
+    assert_eq!(plumbline_ir::parse(text).unwrap().to_string(), text);
+}

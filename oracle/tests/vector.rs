@@ -148,10 +148,12 @@ fn a_memref_of_vectors_can_be_viewed_by_rows() {
 
 #[test]
 fn a_result_that_a_conversion_gives_another_rank_is_not_wrong() {
-    let run = |ty: &str| {
-        let text = format!("func.func @f() -> {ty} {{ %0 = arith.constant dense<1> : {ty} return %0 : {ty} }}");
+    let run = |ending: &str| {
+        let text = format!("func.func @f() -> vector<i8> {{ %0 = arith.constant dense<1> : vector<i8> {ending} }}");
         plumbline_oracle::Interpreter::new(&plumbline_ir::parse(&text).unwrap()).run("f", &[]).unwrap()
     };
-    let comparison = plumbline_oracle::compare(&run("vector<i8>"), &run("vector<1xi8>"));
+    let converted = r#"%1 = "builtin.unrealized_conversion_cast"(%0) : (vector<i8>) -> vector<1xi8>
+        "llvm.return"(%1) : (vector<1xi8>) -> ()"#;
+    let comparison = plumbline_oracle::compare(&run("return %0 : vector<i8>"), &run(converted));
     assert_eq!(comparison, plumbline_oracle::Comparison::NothingToCompare);
 }

@@ -16,7 +16,7 @@ type Lookup = unsafe extern "C" fn(usize, *mut Info) -> c_int;
 type Slot = (AtomicUsize, [AtomicUsize; 4]);
 
 unsafe extern "C" {
-    fn mmap(at: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: isize) -> *const Slot;
+    fn mmap(at: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: isize) -> Pointer;
 }
 
 const SLOTS: usize = 16_381;
@@ -35,7 +35,7 @@ pub fn remember_from_now_on() {
     let code = maps.lines().filter(|line| line.contains(" r-xp ")).filter_map(range).collect();
     // SAFETY: new pages are zero, which is an empty slot, and they are never unmapped.
     unsafe {
-        let slots = mmap(0, SLOTS * size_of::<Slot>(), READ_WRITE, SHARED_ANONYMOUS, -1, 0);
+        let slots = mmap(0, SLOTS * size_of::<Slot>(), READ_WRITE, SHARED_ANONYMOUS, -1, 0).cast::<Slot>();
         if slots.addr() != usize::MAX {
             _ = SHARED.set((std::slice::from_raw_parts(slots, SLOTS), code));
         }

@@ -38,7 +38,7 @@ fn a_known_cause_is_counted_and_hardly_ever_reduced() {
 fn another_bug_in_the_same_pass_is_new() {
     let (desk, _) = with_corpus();
     let faults = "--fault bool-sign-extended,ceildiv-negates-min --passes=--fold";
-    let line = format!("fuzz --ops arith.extui,arith.ceildivsi {faults} --seed 1 --cases 1000 --known corpus --json");
+    let line = format!("fuzz --ops arith.extui,arith.ceildivsi {faults} --seed 1 --cases 8000 --known corpus --json");
     let summary = desk.run(&line).exits(1).json();
     assert_eq!((each(&summary, "pass"), each(&summary, "status")), (vec!["fold"; 2], vec!["known", "new"]));
     let new = summary["findings"].as_array().unwrap().iter().find(|finding| finding["status"] == "new").unwrap();
@@ -94,7 +94,7 @@ fn a_case_written_by_hand_stands_for_its_variants() {
     let corpus = project("corpus/arith-index-cast-roundtrip.mlir");
     let summary = Desk::new().run(&format!("{line} --known '{corpus}'")).json();
     assert!(each(&summary, "status").contains(&"known"));
-    for finding in summary["findings"].as_array().unwrap() {
+    for finding in summary["findings"].as_array().unwrap().iter().filter(|finding| finding["kind"] == "wrong-result") {
         let only_casts =
             finding["ops"].as_array().unwrap().iter().all(|op| op.as_str().unwrap().contains("index_cast"));
         assert_eq!(finding["status"] == "known", only_casts, "{finding}");

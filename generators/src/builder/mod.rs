@@ -95,6 +95,9 @@ impl<'a, 'u> Builder<'a, 'u> {
     /// Builds the entry function. It returns every value that nothing else uses.
     pub fn program(mut self, required: &[OpKind]) -> Result<Program> {
         let length = 1 + self.below(self.profile.longest);
+        for _ in 0..if self.profile.ranges { self.within(1..=2) } else { 0 } {
+            _ = self.attempt(dialects::bounded);
+        }
         self.ops(length / 2);
         for &kind in required {
             (0..8).find(|_| self.build(kind).is_ok()).candidate()?;
@@ -125,6 +128,11 @@ impl<'a, 'u> Builder<'a, 'u> {
         for buffer in self.visible(|value| value.ty.is_memref()) {
             if !self.is_argument(&buffer) {
                 _ = self.attempt(|b| dialects::observe_buffer(b, &buffer));
+            }
+        }
+        for value in self.unused(|value| self.profile.ranges && value.ty.is_scalar() && value.ty.width() > Some(1)) {
+            for _ in 0..self.below(3) {
+                _ = self.attempt(|b| dialects::probe_range(b, &value));
             }
         }
         let computed = |value: &Value| {

@@ -2,12 +2,12 @@
 
 use plumbline_ir::decl::{TypeSet, elems, shapes};
 use plumbline_ir::dialects::arith::Arith::{self, *};
-use plumbline_ir::{Op, OpKind, Type};
+use plumbline_ir::{Attr, Op, OpKind, Type, Value};
 
 use super::Recipe;
 use crate::builder::Builder;
 use crate::draw::Draw;
-use crate::generator::Result;
+use crate::generator::{Candidate, Result};
 
 /// Defined on every input, and all that most loop bodies need.
 pub(crate) const PLAIN_ARITHMETIC: [Arith; 5] = [AddI, MulI, SubI, AddF, MulF];
@@ -72,4 +72,22 @@ fn select(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     };
     b.shuffle(&mut operands[1..]);
     b.emit_one(Op::new(kind, &operands), operands[1].ty.clone()).map(drop)
+}
+
+/// An argument that is cut down to a range, which gives an analysis something to work with.
+pub(crate) fn bounded(b: &mut Builder<'_, '_>) -> Result<Value> {
+    let ty = b.elem_such(|elem| VALUES.contains(elem) && elem.float().is_none())?;
+    let argument = b.argument_with(&ty, |b| crate::constants::constant(b.u, &ty, b.profile.numbers, 0))?;
+    let limit = crate::constants::constant(b.u, &ty, b.profile.numbers, 0);
+    let (limit, kind) = (b.constant(limit)?, b.one_of([AndI, AndI, MinUI, RemUI, RemSI, MinSI, MaxSI, MaxUI, OrI]));
+    b.emit_one(Op::new(kind, &[argument, limit]), ty)
+}
+
+/// Compares an integer with a value that it does take. An analysis that has ruled that value out folds this wrongly.
+pub(crate) fn probe_range(b: &mut Builder<'_, '_>, value: &Value) -> Result<Value> {
+    let taken: Vec<u128> = b.data(value).filter_map(|(datum, _)| Some(datum.lane().ok()?.bits)).collect();
+    let bits = *b.any_of(&taken).candidate()?;
+    let operands = [value.clone(), b.constant(Attr::Scalar(bits, value.ty.clone()))?];
+    let predicate = b.one_of(["eq", "ne", "slt", "sgt", "ult", "ugt"]);
+    b.emit_one(Op::new(CmpI, &operands).with_keyword("predicate", predicate), Type::I1)
 }

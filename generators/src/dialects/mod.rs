@@ -14,10 +14,12 @@ mod tosa;
 mod tpu;
 mod vector;
 
-pub(crate) use arith::PLAIN_ARITHMETIC;
+pub(crate) use arith::{PLAIN_ARITHMETIC, bounded, probe_range};
 pub(crate) use cf::splice;
 pub(crate) use memref::observe_buffer;
 use plumbline_ir::dialects::index::Index;
+use plumbline_ir::dialects::memref::MemRef;
+use plumbline_ir::dialects::tensor::Tensor;
 use plumbline_ir::dialects::ub::Ub;
 use plumbline_ir::{Dialect, Op, OpKind, Type};
 
@@ -88,7 +90,9 @@ pub(crate) fn share(dialect: Dialect) -> usize {
 
 /// The dialects that go well with one, each with its chance in percent of joining a profile.
 pub(crate) fn companions(dialect: Dialect) -> &'static [(Dialect, usize)] {
-    use Dialect::*;
+    use Dialect::{
+        Affine, Arith, Bufferization, Cf, Func, Index, Linalg, Math, MemRef, Scf, Stablehlo, Tensor, Tosa, Ub,
+    };
     match dialect {
         Arith | Stablehlo | Tosa => &[],
         Math | Index => &[(Arith, 40)],
@@ -104,6 +108,9 @@ pub(crate) fn companions(dialect: Dialect) -> &'static [(Dialect, usize)] {
 pub(crate) fn follower(b: &mut Builder<'_, '_>, op: OpKind) -> OpKind {
     match op {
         OpKind::Arith(op) => b.any_of(arith::followers(op)).copied().unwrap_or(op).into(),
+        // Most ops on shaped values have a pattern that folds a cast into them.
+        OpKind::Tensor(_) | OpKind::Linalg(_) if b.chance(50) => Tensor::Cast.into(),
+        OpKind::MemRef(_) if b.chance(30) => MemRef::Cast.into(),
         _ => op,
     }
 }

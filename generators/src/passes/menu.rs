@@ -30,7 +30,8 @@ fn generated_ops(generator: &Generator) -> Vec<OpKind> {
 fn aimed_at(u: &mut Unstructured<'_>, generator: &Generator, def: Option<&PassDef>) -> Profile {
     let mut ops = generated_ops(generator);
     ops.retain(|op| def.is_some_and(|def| def.triggers != [""] && def.wants(op.name())));
-    Profile::new(u, &generator.selection, &generator.spelling, &ops)
+    let profile = Profile::new(u, &generator.selection, &generator.spelling, &ops);
+    if def.is_some_and(|def| def.follows_data_flow) && u.chance(60) { profile.for_ranges() } else { profile }
 }
 
 impl PassMenu {

@@ -4,7 +4,6 @@
 //! module of its own. A piece costs ten times as much as a program, but one failure loses the whole piece. So programs
 //! start in large groups, and a group that fails is run again in smaller ones.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -56,9 +55,8 @@ impl Job<'_> {
         let (nested, mut lone): (Group, Group) =
             (0..programs.len()).partition(|&at| programs.len() > 1 && can_nest(programs[at]));
         let mut groups: Vec<Group> = nested.chunks(size).map(<[usize]>::to_vec).collect();
-        let mut confirmed = BTreeSet::new();
         while !groups.is_empty() {
-            groups = self.round(programs, &groups, &mut answers, &mut lone, &mut confirmed)?;
+            groups = self.round(programs, &groups, &mut answers, &mut lone)?;
         }
         for at in lone {
             answers[at] = self.alone(programs[at])?;
@@ -113,7 +111,6 @@ impl Job<'_> {
         groups: &[Group],
         answers: &mut [Answer],
         lone: &mut Group,
-        confirmed: &mut BTreeSet<String>,
     ) -> Result<Vec<Group>, TargetError> {
         let (input, starts) = input(programs, groups);
         let ran = self.process(&input, groups)?;
@@ -134,16 +131,7 @@ impl Job<'_> {
                 (None, Some((fatal, _)), _) if piece > fatal => open.push(group.clone()),
                 (None, Some((fatal, death)), &[at]) if piece == fatal => match death {
                     Answer::Hang(_) if piece == 0 && !unsure => answers[at] = death.clone(),
-                    Answer::Crash { signature, .. } if !unsure && confirmed.contains(signature) => {
-                        answers[at] = death.clone();
-                    }
-                    _ if unsure => lone.push(at),
-                    _ => {
-                        answers[at] = self.alone(programs[at])?;
-                        if let Answer::Crash { signature, .. } = &answers[at] {
-                            confirmed.insert(signature.clone());
-                        }
-                    }
+                    _ => lone.push(at),
                 },
                 (None, Some((fatal, _)), _) if piece == fatal => open.extend(group.iter().map(|&at| vec![at])),
                 (None, _, &[at]) => answers[at] = Answer::Failed(seen.errors.first().map(|error| gist(error.1))),

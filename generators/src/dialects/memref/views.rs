@@ -14,7 +14,7 @@ use crate::generator::{Candidate, Result};
 /// Emits a view, and often an access through it, which is what passes fold views into.
 fn emit_view(b: &mut Builder<'_, '_>, op: Op, ty: Type) -> Result<()> {
     let view = b.emit_one(op, ty)?;
-    if view.ty.rank().is_some() && b.chance(25) {
+    if view.ty.rank().is_some() && b.chance(55) {
         _ = b.attempt(|b| if b.chance(60) { store(b, &view) } else { load(b, &view) });
     }
     Ok(())
@@ -93,9 +93,10 @@ fn view_type(b: &mut Builder<'_, '_>, layout: &Layout, base: &Type) -> Type {
 }
 
 pub(super) fn subview(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
-    let mut source = buffer_such(b, |sizes| !sizes.is_empty())?;
+    let deep = b.chance(40).then(|| buffer_such(b, |sizes| sizes.len() > 2).ok()).flatten();
+    let mut source = deep.map_or_else(|| buffer_such(b, |sizes| !sizes.is_empty()), Ok)?;
     // Bufferization gives function arguments such a layout, so most slices in real programs have one.
-    if b.chance(20) {
+    if b.chance(35) {
         source = b.emit_one(Op::new(MemRef::Cast, std::slice::from_ref(&source)), with_open_layout(&source.ty))?;
     }
     let cut = b.cut(&source)?;

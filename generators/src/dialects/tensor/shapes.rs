@@ -84,9 +84,12 @@ impl Builder<'_, '_> {
     /// A slice that stays inside `base`.
     pub(crate) fn cut(&mut self, base: &Value) -> Result<Cut> {
         let (mut cut, dropping) = (Cut::default(), self.one_of([0, 50, 100, 50]));
+        // With several sizes of 1, a slice of lower rank leaves the compiler to work out which were dropped.
+        let thin_percent = self.one_of([0, 0, 50]);
         let [offsets, sizes, strides] = &mut cut.lists;
         for (dim, whole) in self.sizes(base).into_iter().enumerate() {
             let size = match self.below(24) {
+                _ if self.chance(thin_percent) => whole.min(1),
                 0..=8 => whole,
                 9..=15 => whole.min(1),
                 16..=22 => self.within(whole.min(1)..=whole),

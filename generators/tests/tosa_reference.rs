@@ -33,7 +33,13 @@ fn conforming(generator: &Generator, u: &mut Unstructured<'_>, _: &Profile) -> R
     func::update_signature(entry);
     let shared =
         |name: &&str| *name != "tosa.apply_scale" && ["tosa.", "func."].iter().any(|prefix| name.starts_with(prefix));
-    let usable = module.op_names().iter().all(shared)
+    // The model cannot load a constant that ends in half a byte.
+    let mut loads = true;
+    module.walk(&mut |op| {
+        loads &= op.types().all(|ty| ty.width() != Some(4) || ty.element_count().unwrap_or(0) % 2 == 0)
+    });
+    let usable = loads
+        && module.op_names().iter().all(shared)
         && !module.counted_ops().is_empty()
         && specification_violations(&module).is_empty();
     usable.then_some(module).ok_or(NoCandidate)

@@ -175,6 +175,12 @@ impl Attr {
         }
     }
 
+    /// A string that old releases wrote in place of a keyword.
+    pub(crate) fn as_word(&self) -> Option<&str> {
+        self.as_str()
+            .filter(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+    }
+
     pub fn as_type(&self) -> Option<&Type> {
         match self {
             Attr::Type(ty) => Some(ty),

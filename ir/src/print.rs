@@ -244,7 +244,10 @@ impl Printer {
                 f.write_str(":\n")?;
             }
             self.depth += 1;
-            block.ops.iter().try_for_each(|op| self.op(f, op, in_function))?;
+            // A bare `return` would take the results of an op after it for its operands.
+            (1..)
+                .zip(&block.ops)
+                .try_for_each(|(count, op)| self.op(f, op, in_function && count == block.ops.len()))?;
             self.depth -= 1;
         }
         self.indent(f)?;
@@ -282,7 +285,7 @@ impl Printer {
         Some(print())
     }
 
-    fn op(&mut self, f: &mut Formatter<'_>, op: &Op, in_function: bool) -> fmt::Result {
+    fn op(&mut self, f: &mut Formatter<'_>, op: &Op, ends_function: bool) -> fmt::Result {
         self.indent(f)?;
         if op.is(Func::Func)
             && let Some(printed) = self.function(f, op)
@@ -294,7 +297,7 @@ impl Printer {
             f.write_str(" = ")?;
         }
         let leaf = op.regions.is_empty() && op.successors.is_empty();
-        if in_function && op.is(Func::Return) && leaf && op.attrs.is_empty() && op.results.is_empty() {
+        if ends_function && op.is(Func::Return) && leaf && op.attrs.is_empty() && op.results.is_empty() {
             f.write_str("return")?;
             if !op.operands.is_empty() {
                 f.write_char(' ')?;

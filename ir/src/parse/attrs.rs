@@ -130,7 +130,9 @@ impl Parser<'_> {
         if group.is_empty() && !name.contains('.') {
             return self.alias(name, at);
         }
-        let body = group.get(1..group.len().saturating_sub(1)).unwrap_or_default().trim();
+        let body = group.get(1..group.len().saturating_sub(1)).unwrap_or_default();
+        // A `-` and the closing bracket would make an arrow.
+        let body = if body.trim().ends_with('-') { body } else { body.trim() };
         Ok(match self.type_suffix()? {
             None if !body.is_empty() || group.is_empty() => Attr::dialect(&name[1..], body),
             ty => Attr::Opaque(format!("{name}{group}").into(), ty),
@@ -280,7 +282,9 @@ impl Parser<'_> {
             };
             let value = match declared.map(|attr| &attr.kind) {
                 _ if !parser.eat("=") => Attr::Unit,
-                Some(kind @ AttrKind::Enum(_, keywords)) if keywords.contains(&parser.peek_word()) => {
+                Some(kind @ AttrKind::Enum(_, keywords))
+                    if keywords.contains(&parser.peek_word()) && !parser.peek("true") && !parser.peek("false") =>
+                {
                     parser.attr_of(kind)?
                 }
                 _ => parser.attr()?,

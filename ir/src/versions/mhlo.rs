@@ -82,7 +82,10 @@ fn respell_enums(op: &mut Op, respell: fn(&str) -> Option<Attr>) -> Option<()> {
 fn moved(attr: &Attr, from: &str, to: &str) -> Option<Attr> {
     match attr {
         Attr::Dialect(name, body) => {
-            Some(Attr::dialect(&format!("{to}{}", name.strip_prefix(from)?), body.trim_matches('"')))
+            // For a while an enum's prefix and keyword stood in quotes.
+            let is_plain = |text: &&str| text.split(' ').all(|word| Attr::str(word).as_word().is_some());
+            let body = Some(body.trim_matches('"')).filter(is_plain).unwrap_or(body);
+            Some(Attr::dialect(&format!("{to}{}", name.strip_prefix(from)?), body))
         }
         Attr::Opaque(text, None) => {
             Some(Attr::Opaque(format!("#{to}{}", text.strip_prefix('#')?.strip_prefix(from)?).into(), None))
@@ -100,7 +103,7 @@ fn read(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
             Some(Attr::List(elem.clone(), attr.as_ints().filter(|_| fits)?.into()))
         };
         let keyword =
-            |prefix: &str, attr: &Attr| Some(Attr::dialect("stablehlo", &format!("{prefix} {}", attr.as_str()?)));
+            |prefix: &str, attr: &Attr| Some(Attr::dialect("stablehlo", &format!("{prefix} {}", attr.as_word()?)));
         each(&mut attr, &|attr| match &declared.kind {
             AttrKind::List(elem) => list(elem, attr),
             AttrKind::Enum(EnumForm::Dialect { prefix, .. }, _) if attr.as_str().is_some() => keyword(prefix, attr),

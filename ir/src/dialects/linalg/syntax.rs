@@ -39,7 +39,7 @@ pub(super) fn generic(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>>
     op.attrs = attrs;
     if let Some(iterators) = op.attrs.get("iterator_types").and_then(Attr::as_array) {
         let typed =
-            |attr: &Attr| attr.as_str().map_or(attr.clone(), |name| Attr::dialect("linalg.iterator_type", name));
+            |attr: &Attr| attr.as_word().map_or(attr.clone(), |name| Attr::dialect("linalg.iterator_type", name));
         op.attrs.set("iterator_types", Attr::array(iterators.iter().map(typed)));
     }
     ins_and_outs(parser, op)?;

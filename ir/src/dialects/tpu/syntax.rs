@@ -20,7 +20,8 @@ fn set(parser: &mut Parser<'_>, op: &mut Op, name: &str) -> Result<()> {
     };
     let value = match &attr.kind {
         AttrKind::Such(..) if parser.peek("<") => {
-            Attr::dialect(DotDims::NAME, parser.group_text()?.trim_matches(['<', '>']))
+            let group = parser.group_text()?;
+            Attr::dialect(DotDims::NAME, group[1..group.len() - 1].trim())
         }
         AttrKind::List(ty) if parser.peek_number() => Attr::List(ty.clone(), [parser.integer()?].into()),
         kind => parser.attr_of(kind)?,

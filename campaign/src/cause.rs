@@ -45,6 +45,9 @@ pub(crate) fn is_generic(signature: &str) -> bool {
         .any(|words| signature.contains(words))
 }
 
+/// Messages about an op that the pass did not mean to touch. Any other op would do as well, so the pass tells the cause.
+const OF_BYSTANDERS: [&str; 3] = ["to have _ or _ blocks", "cannot be used as a", "must be variadic of _, but"];
+
 /// Puts each op's family in place of its name.
 fn by_family(signature: &str) -> String {
     static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+(\.\w+)+"));
@@ -71,6 +74,10 @@ fn is_in_analysis(frames: &str) -> bool {
 fn signature(failure: &Failure) -> String {
     match failure.kind {
         Kind::RejectsValid => by_family(&failure.signature),
+        Kind::InvalidOutput => {
+            let words = OF_BYSTANDERS.into_iter().find(|words| failure.signature.contains(words));
+            words.unwrap_or(&failure.signature).to_owned()
+        }
         Kind::Crash if !portable(&failure.signature).is_empty() => {
             // The frames below an analysis only say how it got there.
             let frames = portable(&failure.signature);
@@ -122,7 +129,9 @@ fn telling_ops(failing: &Failing) -> BTreeSet<String> {
     let Some(pass) = failing.pass() else { return names(ops) };
     if follows_data_flow(pass) {
         // Any op can set up a range, and a comparison only shows it. The op in between is the one that was got wrong.
-        if ops.len() > 1 && ops.last().is_some_and(|last| last.is(Arith::CmpI)) {
+        // Narrowing is the exception: it acts on the analysis, and rewrites comparisons too.
+        ops.retain(|op| op.successors.is_empty());
+        if !pass.name.contains("narrowing") && ops.len() > 1 && ops.last().is_some_and(|last| last.is(Arith::CmpI)) {
             ops.pop();
         }
         return names(ops.pop());
@@ -169,7 +178,9 @@ impl Cause {
         let one_builder = is_generic(&signature) && !has_patterns;
         // One broken builder, verifier or analysis shows in many passes, and the message or the stack says which it is.
         let in_analysis = is_in_analysis(&signature);
-        let keyed_pass = pass.clone().filter(|_| by_ops || (failure.kind == Kind::Crash && !in_analysis));
+        let of_bystander = OF_BYSTANDERS.contains(&signature.as_str());
+        let keyed_pass =
+            pass.clone().filter(|_| by_ops || of_bystander || (failure.kind == Kind::Crash && !in_analysis));
         let ops = if (by_ops && !one_builder) || nameless { telling_ops(failing) } else { BTreeSet::new() };
         let words = match () {
             _ if nameless => "",

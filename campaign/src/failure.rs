@@ -39,7 +39,10 @@ pub(crate) fn one_line(text: &str, most: usize) -> String {
 
 pub(crate) fn show(outputs: &[Output]) -> Vec<String> {
     let show = |output: &Output| {
-        output.argument.map_or_else(|| output.to_string(), |position| format!("%arg{position} = {output}"))
+        // Without elements, only the shape can be wrong.
+        let is_empty = output.datum.dims().contains(&0);
+        let value = if is_empty { format!("{output} : {}", output.runtime_type()) } else { output.to_string() };
+        output.argument.map_or_else(|| value.clone(), |position| format!("%arg{position} = {value}"))
     };
     outputs.iter().map(show).collect()
 }

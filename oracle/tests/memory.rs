@@ -251,3 +251,9 @@ fn each_fault_breaks_its_own_rule() {
         assert_eq!(broken, [rule], "{body}");
     }
 }
+
+#[test]
+fn an_allocation_of_negative_size_is_left_open() {
+    let body = "%n = arith.constant -1 : index  %b = memref.alloc(%n) : memref<?xi8>";
+    assert!(matches!(run("", body), Err(Stop::Unclear(_))));
+}

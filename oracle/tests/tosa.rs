@@ -240,3 +240,9 @@ fn the_specification_has_rules_that_the_dialect_lacks() {
         assert_eq!(names(&specification_violations(&module)), rules);
     }
 }
+
+#[test]
+fn a_sum_of_products_with_zero_may_have_either_sign() {
+    let operands = ["-0.0 : 1x1x1xf32", "-0.0 : 1x1x1xf32", "0.0 : 1xf32", "0.0 : 1xf32"];
+    assert_eq!(run(&program("matmul", &operands, "1x1x1xf32")).unwrap().lanes()[0].state, State::Approximate);
+}

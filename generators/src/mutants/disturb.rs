@@ -198,14 +198,18 @@ fn edit(u: &mut Unstructured<'_>, op: &mut Op, spare: Value, aftermath: &mut Aft
         10..=13 => {
             let declared =
                 op.def()?.attrs.iter().filter(|attr| attr.name != SEGMENT_SIZES && op.attrs.get(attr.name).is_some());
-            let AttrDef { name, kind, .. } = *u.any_of(&declared.collect::<Vec<_>>())?;
+            let AttrDef { name, kind, required, .. } = *u.any_of(&declared.collect::<Vec<_>>())?;
             let old = op.attrs.remove(name)?;
             match kind {
                 _ if u.chance(4) => {}
                 AttrKind::Enum(EnumForm::Dialect { .. }, keywords) => {
                     op.attrs.set(*name, kind.encode_keyword(u.any_of(keywords)?)?);
                 }
-                _ => op.attrs.set(*name, other_attr(u, &old)?),
+                _ => {
+                    // Verifiers take an optional list that is empty for one that is absent.
+                    let is_empty = |attr: &Attr| matches!(attr, Attr::List(_, values) if values.is_empty());
+                    op.attrs.set(*name, other_attr(u, &old).filter(|attr| *required || !is_empty(attr))?);
+                }
             }
         }
         14 => aftermath.constant = Some(u.any_of(&op.operands)?.clone()),

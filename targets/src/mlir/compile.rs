@@ -140,11 +140,12 @@ impl Mlir {
             *(if matches!(run(middle, &[], text)?, Answer::Printed(_)) { &mut good } else { &mut bad }) = middle;
         }
         let Answer::Printed(output) = run(bad, UNVERIFIED, text)? else { return Ok(None) };
-        if !matches!(run(0, &[], &output)?, Answer::Failed(_)) {
-            return Ok(None);
-        }
-        // The message is the one that the reproducer shows. The parser may word the same fault in another way.
-        Ok(if let Answer::Failed(message) = run(bad, &[], text)? { message.or(Some(NO_REASON.into())) } else { None })
+        let Answer::Failed(complaint) = run(0, &[], &output)? else { return Ok(None) };
+        // The message is the one that the reproducer shows, since the parser may word the same fault in another way.
+        // But a pattern that gives up can print an error of its own before the verifier's.
+        let Answer::Failed(message) = run(bad, &[], text)? else { return Ok(None) };
+        let gave_up = message.as_ref().is_some_and(|message| message.contains("not implemented"));
+        Ok(Some(if gave_up { complaint } else { message }.unwrap_or(NO_REASON.into())))
     }
 }
 

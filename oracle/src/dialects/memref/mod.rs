@@ -26,7 +26,12 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Kind, op: &Op, args: &[Datum]) -> 
             if layout_symbols(ty) > 0 {
                 return Err(Stop::unsupported("an allocation whose layout has symbols"));
             }
-            allocate(m, ty, &resolve_dims(ty, args)?, storage)?.into()
+            // Passes hoist allocations out of code that never runs, and an allocator only fails on such a size.
+            let sizes = resolve_dims(ty, args).map_err(|stop| match stop {
+                Stop::Undefined(_) => Stop::Unclear("an allocation's size is negative"),
+                stop => stop,
+            })?;
+            allocate(m, ty, &sizes, storage)?.into()
         }
         Kind::AllocaScope => {
             let buffers = m.world.memory.buffers.len();

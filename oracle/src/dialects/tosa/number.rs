@@ -122,6 +122,9 @@ impl Number {
                     && terms.iter().map(|term| term.abs()).sum::<f64>() < limit;
                 let terms: Vec<Lane> = terms.into_iter().map(|term| Lane::exact(sum.encode(term))).collect();
                 let total = float::in_any_order(FloatOp::Add, sum, &terms);
+                // Products with zero are folded, so the sign of a sum of them is open.
+                let all_zero = terms.iter().all(|term| sum.decode(term.bits) == 0.0);
+                let total = total.at_most(if all_zero { State::Approximate } else { State::Exact });
                 Ok(total.at_most(if certain { State::Exact } else { State::Inexact }).given(&operands))
             }
             _ => Err(Stop::unsupported("a sum of products that mixes integers and floats")),

@@ -18,9 +18,10 @@ const LOG_EVERY: f64 = 10.0;
 fn progress_line(summary: &Summary) -> String {
     let rate = summary.cases as f64 / summary.seconds.max(0.001);
     let (cases, skipped, new) = (summary.cases, summary.skipped_total(), summary.new_findings());
+    let noun = if new == 1 { "finding" } else { "findings" };
     let findings = match summary.findings.len() - new {
-        0 => format!("{new} findings"),
-        known => format!("{new} new findings, {known} known"),
+        0 => format!("{new} {noun}"),
+        known => format!("{new} new {noun}, {known} known"),
     };
     format!("{:.0}s: {cases} cases ({rate:.0}/s), {skipped} skipped, {findings}", summary.seconds)
 }

@@ -110,3 +110,11 @@ fn campaigns_judge_most_of_what_they_generate() {
         assert!(summary["complete"] == true && summary["cases"].as_u64() > Some(cases / 2), "{summary}");
     }
 }
+
+#[test]
+#[ignore = "needs stablehlo@0.12.1"]
+fn a_pass_that_needs_a_function_can_be_named_and_one_that_lacks_an_option_cannot() {
+    let desk = desk_with("");
+    desk.run("check f.mlir --target stablehlo@0.12.1 --passes=--stablehlo-refine-shapes").exits(0);
+    desk.run("check f.mlir --target stablehlo@0.12.1 --passes=--vhlo-to-version").exits(2).says("No target version");
+}

@@ -149,7 +149,9 @@ impl Target for DialectTarget {
             if let Some(option) = given.find(|&option| !options.contains(option)) {
                 return usage(format!("has no option `{option}` for `{}`", pass.name));
             }
-            if let Reply::Failed(failure) = self.bindings.ask(json!({ "text": "", "passes": [step(pass)] }))? {
+            // Some passes fail on a module with no function.
+            let trial = json!({ "text": "func.func @main() { return }", "passes": [step(pass)] });
+            if let Reply::Failed(failure) = self.bindings.ask(trial)? {
                 return usage(format!("cannot run `{}`: {}", pass.name, verdict::core(&failure.message)));
             }
         }

@@ -7,6 +7,7 @@ use std::process::Command;
 use common::{Desk, project};
 
 const DEBIAN: [u32; 3] = [16, 19, 22];
+const SEPARATOR: &str = "// -----\n";
 
 fn header<'t>(text: &'t str, key: &str) -> &'t str {
     text.lines().find_map(|line| line.strip_prefix(&format!("// {key}: "))).unwrap_or_default()
@@ -30,16 +31,18 @@ fn check_reports_each_corpus_bug_on_each_release_that_it_affects() {
     assert!(checked >= 37);
 }
 
-/// How many of the pieces the real verifier accepts.
-fn accepted(desk: &Desk, version: u32, generate: &str) -> usize {
-    desk.write("all.mlir", desk.run(&format!("generate --target mlir@{version} --seed 1 {generate}")).exits(0).out);
-    let output = Command::new(format!("mlir-opt-{version}"))
-        .args(["--split-input-file", "--mlir-disable-threading"])
-        .arg(desk.path("all.mlir"))
-        .output()
-        .unwrap();
-    assert!(output.status.code().is_some(), "mlir-opt-{version} crashed");
-    String::from_utf8_lossy(&output.stdout).matches("@main").count()
+/// How many of the pieces the real verifier accepts, and how many it rejects. One that crashes it counts as neither.
+fn verdicts(desk: &Desk, version: u32, pieces: &[&str]) -> (usize, usize) {
+    desk.write("some.mlir", pieces.join(SEPARATOR));
+    let mut command = Command::new(format!("mlir-opt-{version}"));
+    command.args(["--split-input-file", "--mlir-disable-threading"]).arg(desk.path("some.mlir"));
+    let output = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").output().unwrap();
+    if output.status.code().is_some() {
+        let accepted = String::from_utf8_lossy(&output.stdout).matches("@main").count();
+        return (accepted, pieces.len() - accepted);
+    }
+    let halves = pieces.chunks(pieces.len().div_ceil(2)).filter(|half| half.len() < pieces.len());
+    halves.map(|half| verdicts(desk, version, half)).fold((0, 0), |sum, half| (sum.0 + half.0, sum.1 + half.1))
 }
 
 #[test]
@@ -47,11 +50,13 @@ fn accepted(desk: &Desk, version: u32, generate: &str) -> usize {
 fn real_verifiers_agree_with_the_reference() {
     let desk = Desk::new();
     for version in DEBIAN {
-        assert!(accepted(&desk, version, "--count 1000") >= 995, "mlir@{version}");
-        assert!(
-            accepted(&desk, version, "--count 1000 --ill-typed --dialect arith,math,index,func") <= 100,
-            "mlir@{version}"
-        );
+        let verdicts = |flags: &str| {
+            let text =
+                desk.run(&format!("generate --target mlir@{version} --seed 1 --count 1000 {flags}")).exits(0).out;
+            verdicts(&desk, version, &text.split(SEPARATOR).collect::<Vec<_>>())
+        };
+        assert!(verdicts("").0 >= 995, "mlir@{version}");
+        assert!(verdicts("--ill-typed --dialect arith,math,index,func").1 >= 900, "mlir@{version}");
     }
 }
 

@@ -33,10 +33,11 @@ fn conforming(generator: &Generator, u: &mut Unstructured<'_>, _: &Profile) -> R
     func::update_signature(entry);
     let shared =
         |name: &&str| *name != "tosa.apply_scale" && ["tosa.", "func."].iter().any(|prefix| name.starts_with(prefix));
-    // The model cannot load a constant that ends in half a byte.
+    // MLIR's `i4` has -8, which the model refuses to load.
     let mut loads = true;
     module.walk(&mut |op| {
-        loads &= op.types().all(|ty| ty.width() != Some(4) || ty.element_count().unwrap_or(0) % 2 == 0)
+        let dense = op.constant().and_then(Attr::as_dense);
+        loads &= !dense.is_some_and(|dense| dense.ty.width() == Some(4) && dense.bits.contains(&0b1000));
     });
     let usable = loads
         && module.op_names().iter().all(shared)

@@ -138,3 +138,23 @@ fn native_code_agrees_with_the_interpreter() {
         .json();
     assert!(summary["native_cases"].as_u64() > Some(180));
 }
+
+#[test]
+#[ignore = "needs mlir@22"]
+fn another_answer_from_the_compiler_does_not_change_the_programs_that_follow() {
+    let desk = Desk::new();
+    desk.script("same", "exec mlir-opt-22 \"$@\"");
+    // What holds an unknown op is not fed back.
+    desk.script(
+        "other",
+        "out=$(mlir-opt-22 \"$@\"); s=$?; printf '%s\\n' \"$out\" | sed s/arith.xori/other.xori/; exit $s",
+    );
+    let [same, other] = ["same", "other"].map(|tool| {
+        let line = format!("fuzz --target ./{tool} --dialect arith --native 0 --seed 4 --cases 1024 --json");
+        desk.run(&line).json()
+    });
+    assert_ne!(same["skipped"], other["skipped"]);
+    // Mutants come late in this block, and its end may move.
+    let [same, other] = [&same, &other].map(|summary| summary["coverage"]["rules"].as_object().unwrap());
+    assert!(same.len() > 10 && same.keys().all(|rule| other.contains_key(rule)), "{same:?}\n{other:?}");
+}

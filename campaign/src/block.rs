@@ -2,6 +2,9 @@
 //!
 //! A block is a series of rounds. A round is a group of programs under one pipeline; what a lowering
 //! makes of them is the next round's group, so every stage on the way to machine code is judged on its own.
+//!
+//! A compiler that reads freed memory answers differently from run to run. So in a block of counted cases no answer
+//! reaches past the group that it was given for.
 
 use arbitrary::Unstructured;
 use plumbline_generators::{Generator, PassMenu, Profile, Program, entropy, looks_for};
@@ -15,6 +18,8 @@ use crate::learning::Learning;
 
 /// The cases in a block, when a campaign counts cases.
 pub(crate) const BLOCK_CASES: u64 = 1024;
+/// The length of a block, when a campaign runs by the clock.
+pub(crate) const ENDLESS: u64 = u64::MAX;
 /// The most pipelines that one group goes through.
 const DEEPEST: usize = 7;
 /// A group is made of about this many profiles. One would often miss the ops and types that its pipeline gets wrong.
@@ -29,8 +34,10 @@ pub(crate) const SEARCH_STEPS: u64 = 50_000;
 pub(crate) struct Block<'c> {
     campaign: &'c Campaign<'c>,
     number: u64,
-    /// How many of its cases have been attempted, and how many it has.
+    /// How many cases it has generated. The random choices hang on this.
     done: u64,
+    /// How many cases the compiler's own output has given.
+    fed_back: u64,
     length: u64,
     learning: Learning,
 }
@@ -42,15 +49,15 @@ fn percent(u: &mut Unstructured<'_>) -> u8 {
 
 impl<'c> Block<'c> {
     pub fn new(campaign: &'c Campaign<'c>, number: u64, length: u64) -> Block<'c> {
-        Block { campaign, number, done: 0, length, learning: Learning::default() }
+        Block { campaign, number, done: 0, fed_back: 0, length, learning: Learning::default() }
     }
 
     fn is_over(&self) -> bool {
-        self.done >= self.length || self.campaign.is_over()
+        self.room(1) == 0 || self.campaign.is_over()
     }
 
     fn room(&self, wanted: usize) -> usize {
-        wanted.min(usize::try_from(self.length - self.done).unwrap_or(usize::MAX))
+        wanted.min(usize::try_from(self.length - self.done - self.fed_back).unwrap_or(usize::MAX))
     }
 
     pub fn run(mut self) -> Result<()> {
@@ -203,7 +210,7 @@ impl<'c> Block<'c> {
                     PassMenu::suits(&pipeline, &subject.module) && subject.module.op_names().into_iter().any(is_sought)
                 });
                 subjects.truncate(self.room(16 + 16 * parts));
-                self.done += subjects.len() as u64;
+                self.fed_back += subjects.len() as u64;
             }
             self.drop_unsuited(&mut subjects, &pipeline);
             let judgements = self.judge(&subjects, Some(&pipeline))?;
@@ -236,9 +243,9 @@ impl<'c> Block<'c> {
             judge.step_limit = judge.step_limit.min(SEARCH_STEPS);
         }
         let judgements = self.campaign.settle(subjects, pipeline, judge)?;
-        pipeline
-            .into_iter()
-            .for_each(|pipeline| judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement)));
+        if let Some(pipeline) = pipeline.filter(|_| self.length == ENDLESS) {
+            judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement));
+        }
         Ok(judgements)
     }
 }

@@ -14,7 +14,7 @@ use plumbline_targets::{Cancel, Target};
 
 use crate::baseline::Baseline;
 use crate::blame::Failing;
-use crate::block::{BLOCK_CASES, Block, SEARCH_STEPS};
+use crate::block::{BLOCK_CASES, Block, ENDLESS, SEARCH_STEPS};
 use crate::cause::Sighting;
 use crate::judge::{Judge, Judgement, Skip, Subject};
 pub use crate::known::Census;
@@ -244,7 +244,7 @@ impl Campaign<'_> {
             let number = next.fetch_add(1, Ordering::Relaxed).saturating_mul(plan.shard.1).saturating_add(plan.shard.0);
             let size = if self.generator.makes_only_kernels() { BLOCK_CASES / 8 } else { BLOCK_CASES };
             let length = match plan.budget {
-                Budget::Time(_) => u64::MAX,
+                Budget::Time(_) => ENDLESS,
                 Budget::Cases(cases) => cases.saturating_sub(number.saturating_mul(size)).min(size),
             };
             if length == 0 {

@@ -1,5 +1,5 @@
-//! What a block of cases learns about passes, so that it spends less on those that waste its time. It counts cases and
-//! never seconds, so the same seed learns the same.
+//! What a timed campaign learns about passes, so that it spends less on those that waste its time. It counts cases and
+//! never seconds, so a slower machine learns the same.
 
 use std::collections::BTreeMap;
 

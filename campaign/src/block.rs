@@ -3,8 +3,8 @@
 //! A block is a series of rounds. A round is a group of programs under one pipeline; what a lowering
 //! makes of them is the next round's group, so every stage on the way to machine code is judged on its own.
 //!
-//! A compiler that reads freed memory answers differently from run to run. So in a block of counted cases no answer
-//! reaches past the group that it was given for.
+//! A compiler that reads freed memory answers differently from run to run. So in a block of counted cases an answer
+//! steers only its own group. It can move the block's end, but not change the programs that are generated.
 
 use arbitrary::Unstructured;
 use plumbline_generators::{Generator, PassMenu, Profile, Program, entropy, looks_for};

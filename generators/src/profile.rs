@@ -146,6 +146,11 @@ impl Profile {
         }
     }
 
+    pub(crate) fn without(mut self, ops: &[&str]) -> Profile {
+        self.ops.retain(|(op, _)| !ops.contains(&op.name()));
+        self
+    }
+
     /// Short chains, for a pass that reasons about ranges: they soon grow too wide to say anything.
     pub(crate) fn for_ranges(self) -> Profile {
         Profile { ranges: true, longest: 4, constant_percent: self.constant_percent.max(70), ..self }

@@ -42,7 +42,8 @@ fn to_tensor(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let (plain, ty) = (Op::new(kind, std::slice::from_ref(&source)), [tensor_of(&source.ty)]);
     // Bufferization takes only a `restrict` one, but that cannot undo a `to_buffer`.
     let restricted = flagged(plain.clone(), &[("restrict", true), ("writable", b.chance(50))]);
-    b.attempt(|b| b.emit(restricted, &ty)).or_else(|_| b.emit(plain, &ty)).map(drop)
+    let undoes = b.definition(&source).is_some_and(|op| op.is(Bufferization::ToBuffer));
+    b.attempt(|b| b.emit(restricted, &ty)).or_else(|none| if undoes { b.emit(plain, &ty) } else { Err(none) }).map(drop)
 }
 
 fn to_buffer(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {

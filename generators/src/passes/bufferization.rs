@@ -10,6 +10,11 @@ use super::{PassDef, has_op, lowers, optimises, unjudged};
 const TENSORS: &[&str] = &["tensor.", "bufferization.alloc_tensor", "bufferization.mat", "bufferization.to_tensor"];
 const ALLOCATIONS: &[&str] = &["memref.alloc"];
 const FREES: &[&str] = &["bufferization.dealloc"];
+const FREEING: &[&str] = &["memref.dealloc", "memref.realloc", "bufferization.dealloc"];
+/// Deallocation also refuses an op that does not declare its effects on memory.
+const UNFREEABLE: &[&str] =
+    &["memref.dealloc", "memref.realloc", "bufferization.dealloc", "bufferization.alloc_tensor"];
+const FUTURE_BUFFERS: &[&str] = &["bufferization.to_buffer"];
 const LAYOUTS: &[&str] = &["identity-layout-map", "fully-dynamic-layout-map"];
 const PREPARED: &[&str] = &["convert-elementwise-to-linalg", "empty-tensor-to-alloc-tensor"];
 
@@ -17,9 +22,10 @@ pub(super) fn passes() -> Vec<PassDef> {
     let whole = |def: PassDef| {
         def.always("bufferize-function-boundaries", &["true"]).option("function-boundary-type-conversion", LAYOUTS)
     };
-    let freeing = |name| optimises(name, ALLOCATIONS).only_on(frees_nothing).preserving_if(returns_no_buffer);
-    let moving = |name| optimises(name, ALLOCATIONS).only_on(frees_nothing).weight(6);
-    let partial = |name, triggers| lowers(name, triggers).preserving_if(reads_no_future_buffer).weight(3);
+    let before_freeing = |name| optimises(name, ALLOCATIONS).only_on(frees_nothing);
+    let freeing = |name| before_freeing(name).avoiding(UNFREEABLE).preserving_if(returns_no_buffer);
+    let moving = |name| before_freeing(name).avoiding(FREEING).weight(6);
+    let partial = |name, triggers| bufferizes(name, triggers).weight(3);
     vec![
         whole(one_shot(TENSORS)).weight(12),
         whole(one_shot(TENSORS)).after(PREPARED).weight(20),
@@ -57,8 +63,12 @@ pub(super) fn passes() -> Vec<PassDef> {
     ]
 }
 
+fn bufferizes(name: &'static str, triggers: &'static [&'static str]) -> PassDef {
+    lowers(name, triggers).preserving_if(reads_no_future_buffer).avoiding(FUTURE_BUFFERS)
+}
+
 fn one_shot(triggers: &'static [&'static str]) -> PassDef {
-    lowers("one-shot-bufferize", triggers)
+    bufferizes("one-shot-bufferize", triggers)
         .always("allow-unknown-ops", &["true"])
         .always("allow-return-allocs", &["true"])
         .always("allow-return-allocs-from-loops", &["true"])
@@ -66,7 +76,6 @@ fn one_shot(triggers: &'static [&'static str]) -> PassDef {
         .option("copy-before-write", &["false", "false", "true"])
         .option("analysis-heuristic", &["bottom-up", "top-down"])
         .option("unknown-type-conversion", LAYOUTS)
-        .preserving_if(reads_no_future_buffer)
 }
 
 /// `to_buffer` gives the buffer that a tensor will have, and later ops on the tensor may write to it in place.

@@ -9,6 +9,9 @@ use super::{PassDef, rows, table};
 use crate::draw::Draw;
 use crate::{Generator, Profile};
 
+/// How many of a group's programs are looked at.
+const SAMPLE: usize = 24;
+
 #[derive(Clone)]
 pub struct PassMenu {
     options: BTreeMap<String, BTreeSet<String>>,
@@ -31,6 +34,7 @@ fn aimed_at(u: &mut Unstructured<'_>, generator: &Generator, def: Option<&PassDe
     let mut ops = generated_ops(generator);
     ops.retain(|op| def.is_some_and(|def| def.triggers != [""] && def.wants(op.name())));
     let profile = Profile::new(u, &generator.selection, &generator.spelling, &ops);
+    let profile = profile.without(def.map_or(&[], |def| def.avoids));
     if def.is_some_and(|def| def.follows_data_flow) && u.chance(60) { profile.for_ranges() } else { profile }
 }
 
@@ -63,7 +67,7 @@ impl PassMenu {
         let defs: Vec<&PassDef> = pipeline.passes.iter().flat_map(|pass| rows(&pass.name)).collect();
         let last = defs.last().copied().filter(|def| def.lowers);
         let def = last.or_else(|| u.any_of(&defs).copied());
-        aimed_at(u, generator, def)
+        defs.iter().fold(aimed_at(u, generator, def), |profile, def| profile.without(def.avoids))
     }
 
     /// Up to three passes. `depth` says how many pipelines the programs have been through: the more, the likelier a
@@ -76,13 +80,15 @@ impl PassMenu {
         depth: usize,
         scale: &dyn Fn(&str) -> usize,
     ) -> Pipeline {
-        let names: Vec<BTreeSet<&str>> = programs.iter().take(24).map(|program| program.op_names()).collect();
+        let names: Vec<BTreeSet<&str>> = programs.iter().take(SAMPLE).map(|program| program.op_names()).collect();
         let percent_with = |wants: &dyn Fn(&str) -> bool| {
             100 * names.iter().filter(|ops| ops.iter().any(|op| wants(op))).count() / names.len().max(1)
         };
         let weigh = |def: &&'static PassDef| {
             let boost = if def.lowers && depth > 0 { 4 } else { 1 };
-            (*def, def.weight * boost * percent_with(&|op| def.wants(op)) * scale(def.name))
+            let suited = programs.iter().take(SAMPLE).filter(|program| (def.suits)(program)).count();
+            let percent = percent_with(&|op| def.wants(op)) * suited / names.len().max(1);
+            (*def, def.weight * boost * percent * scale(def.name))
         };
         let choices: Vec<_> = self.listed.iter().map(weigh).filter(|(_, weight)| *weight > 0).collect();
         if focus.is_none() && u.chance(5) {
@@ -120,6 +126,11 @@ impl PassMenu {
         }
         passes.push(Pass::new(def.name, &options.join(" ")));
         passes
+    }
+
+    /// The pass that a pipeline was drawn for: a lowering comes last, and any other first.
+    pub fn main_pass(pipeline: &Pipeline) -> Option<&Pass> {
+        if PassMenu::lowers(pipeline) { pipeline.passes.last() } else { pipeline.passes.first() }
     }
 
     /// Whether each pass may be given this program.

@@ -34,6 +34,8 @@ pub(crate) struct PassDef {
     preserves: fn(&Module, &Pass) -> bool,
     /// Programs that it must not be given, because it documents that it assumes otherwise.
     suits: fn(&Module) -> bool,
+    /// Ops that would only make a case unjudged, so programs that are made for it leave them out.
+    avoids: &'static [&'static str],
 }
 
 #[derive(Clone)]
@@ -56,6 +58,7 @@ pub(crate) fn optimises(name: &'static str, triggers: &'static [&'static str]) -
         follows_data_flow: false,
         preserves: |_, _| true,
         suits: |_| true,
+        avoids: &[],
     }
 }
 
@@ -111,6 +114,10 @@ impl PassDef {
 
     pub fn only_on(self, suits: fn(&Module) -> bool) -> PassDef {
         PassDef { suits, ..self }
+    }
+
+    pub fn avoiding(self, avoids: &'static [&'static str]) -> PassDef {
+        PassDef { avoids, ..self }
     }
 }
 

@@ -83,13 +83,16 @@ impl Builder<'_, '_> {
 
     /// A slice that stays inside `base`.
     pub(crate) fn cut(&mut self, base: &Value) -> Result<Cut> {
+        // With several sizes of 1, of which only some are dropped, the compiler has to work out which.
+        let ambiguous = self.chance(if self.sizes(base).len() > 2 { 50 } else { 20 });
         let (mut cut, dropping) = (Cut::default(), self.one_of([0, 50, 100, 50]));
-        // With several sizes of 1, a slice of lower rank leaves the compiler to work out which were dropped.
-        let thin_percent = self.one_of([0, 0, 50]);
+        let (mut thin, mut drops) = (self.chance(50), self.chance(50));
         let [offsets, sizes, strides] = &mut cut.lists;
         for (dim, whole) in self.sizes(base).into_iter().enumerate() {
+            thin ^= self.chance(80);
             let size = match self.below(24) {
-                _ if self.chance(thin_percent) => whole.min(1),
+                _ if ambiguous && thin => whole.min(1),
+                _ if ambiguous => whole,
                 0..=8 => whole,
                 9..=15 => whole.min(1),
                 16..=22 => self.within(whole.min(1)..=whole),
@@ -109,7 +112,9 @@ impl Builder<'_, '_> {
             self.push_mixed(sizes, size, (size, size))?;
             self.push_mixed(strides, stride, (1, stride))?;
             cut.sizes.push(size);
-            if sizes.constants[dim] != 1 || !self.chance(dropping) {
+            let is_unit = sizes.constants[dim] == 1;
+            drops = if ambiguous { drops ^ is_unit } else { self.chance(dropping) };
+            if !(is_unit && drops) {
                 cut.kept.push(dim);
             }
         }

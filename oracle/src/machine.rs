@@ -64,12 +64,20 @@ impl<'a> Machine<'a> {
     }
 
     pub fn values(&self, values: &[Value]) -> Result<Vec<Datum>> {
-        values.iter().map(|value| self.value(value)).collect()
+        // Every step comes here, and collecting into a `Result` would copy each datum several times.
+        let mut data = Vec::with_capacity(values.len());
+        data.extend(values.iter().filter_map(|value| self.world.values.get(&value.id)).cloned());
+        (data.len() == values.len()).then_some(data).verified()
     }
 
     pub fn bind(&mut self, values: &[Value], data: Vec<Datum>) -> Result<()> {
         (values.len() == data.len()).then_some(()).verified()?;
-        self.world.values.extend(values.iter().map(|value| value.id).zip(data));
+        for (value, datum) in values.iter().zip(data) {
+            match self.world.values.get_mut(&value.id) {
+                Some(earlier) => *earlier = datum,
+                None => drop(self.world.values.insert(value.id, datum)),
+            }
+        }
         Ok(())
     }
 

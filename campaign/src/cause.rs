@@ -40,13 +40,25 @@ pub(crate) fn normalise(message: &str) -> String {
 
 /// Whether a verifier's message says only that IR was broken somewhere, and nothing of what broke it.
 pub(crate) fn is_generic(signature: &str) -> bool {
-    ["return operand", "does not dominate", "outside the region", "operand is null", "null operand", "parser refuses"]
-        .iter()
-        .any(|words| signature.contains(words))
+    const WORDS: [&str; 7] = [
+        "return operand",
+        "does not dominate",
+        "outside the region",
+        "operand is null",
+        "null operand",
+        "parser refuses",
+        "verifier dies",
+    ];
+    WORDS.iter().any(|words| signature.contains(words))
 }
 
 /// Messages about an op that the pass did not mean to touch. Any other op would do as well, so the pass tells the cause.
-const OF_BYSTANDERS: [&str; 3] = ["to have _ or _ blocks", "cannot be used as a", "must be variadic of _, but"];
+const OF_BYSTANDERS: [&str; 4] = [
+    "to have _ or _ blocks",
+    "cannot be used as a",
+    "must be variadic of _, but",
+    "to match type of corresponding result",
+];
 
 /// Puts each op's family in place of its name.
 fn by_family(signature: &str) -> String {

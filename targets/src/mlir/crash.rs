@@ -51,6 +51,11 @@ pub(super) fn signature(status: ExitStatus, stderr: &str) -> String {
     if frames.len() >= OVERFLOW_FRAMES {
         return format!("stack overflow in {}", cycle(&frames).join(", "));
     }
+    // A pass that leaves a dangling value kills whatever reads it first, and that differs with every program.
+    let checks_a_pass = |pair: &[Frame]| pair[0].name == "mlir::verify" && pair[1].name.starts_with(DRIVERS[0]);
+    if reason(stderr).is_none() && frames.windows(2).any(checks_a_pass) {
+        return "the verifier dies on what the pass left".to_owned();
+    }
     let is_driver = |frame: &&Frame| DRIVERS.iter().any(|driver| frame.name.starts_with(driver));
     // The handler's own frames may have no names, but they end where libc's begin.
     let handler = frames.iter().take(6).position(|frame| frame.in_libc).unwrap_or(0);
@@ -180,6 +185,14 @@ mod tests {
             let signature = signature(ExitStatus::from_raw(status), &trace(base, "", &frames));
             assert_eq!(signature, "SIGSEGV in llvm::cast < libMLIR+0x123");
         }
+    }
+
+    #[test]
+    fn what_trips_over_a_dangling_value_is_no_part_of_the_name() {
+        let name = |frames: &[&str]| signature(ExitStatus::from_raw(11), &trace(0x1000, "", frames));
+        let (verify, pass) = ("x.so mlir::verify() + 1", "x.so mlir::detail::OpToOpPassAdaptor::run() + 1");
+        assert_eq!(name(&["x.so print() + 1", verify, pass]), name(&["x.so getType() + 1", verify, pass]));
+        assert_eq!(name(&["x.so getType() + 1", verify, "x.so parse() + 1"]), "SIGSEGV in getType");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use arbitrary::Unstructured;
-use plumbline_generators::{Generator, Program};
+use plumbline_generators::{Generator, Profile, Program, entropy};
 use plumbline_ir::{Literal, Pipeline};
 use plumbline_reports::Header;
 use plumbline_targets::Target;
@@ -43,16 +43,23 @@ pub(crate) struct Trial {
     pub pipeline: Pipeline,
 }
 
+/// A profile takes hundreds of draws, and libFuzzer's inputs stay shorter than that for hours. So it grows from four
+/// bytes, and the rest go to the program.
+fn profile(u: &mut Unstructured<'_>, generator: &Generator) -> Profile {
+    let seed = u.arbitrary::<u32>().unwrap_or(0);
+    generator.profile(&mut Unstructured::new(&entropy(&[seed.into()], 4096)))
+}
+
 impl Trial {
     pub fn well_typed(u: &mut Unstructured<'_>, generator: &Generator, pipeline: Pipeline) -> Trial {
-        let profile = generator.profile(u);
+        let profile = profile(u, generator);
         let subject = generator.program(u, &profile).ok().map(|program| Subject::generated(program, 0));
         Trial { subject, pipeline }
     }
 
     /// A mutant or, one time in four, its twin.
     pub fn for_verifier(u: &mut Unstructured<'_>, generator: &Generator) -> Trial {
-        let (twin, profile) = (u.ratio(3, 4) == Ok(false), generator.profile(u).for_verifiers());
+        let (twin, profile) = (u.ratio(3, 4) == Ok(false), profile(u, generator).for_verifiers());
         let subject = generator.mutant(u, &profile).ok().map(|mutant| {
             let (module, claim) = if twin {
                 (mutant.twin, Claim::WellTyped)

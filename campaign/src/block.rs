@@ -15,6 +15,7 @@ use crate::Result;
 use crate::fuzz::Campaign;
 use crate::judge::{Claim, Judgement, Skip, Subject, contained};
 use crate::learning::Learning;
+use crate::novelty::Novelty;
 
 /// The cases in a block, when a campaign counts cases.
 pub(crate) const BLOCK_CASES: u64 = 1024;
@@ -24,6 +25,8 @@ pub(crate) const ENDLESS: u64 = u64::MAX;
 const DEEPEST: usize = 7;
 /// A group is made of about this many profiles. One would often miss the ops and types that its pipeline gets wrong.
 const PROFILES: usize = 6;
+/// A timed campaign generates this many programs for each that it compiles, and takes the least familiar.
+const SURPLUS: usize = 2;
 /// Verifier rounds, in percent. A rejected program costs ten times what an accepted one does.
 const VERIFIER_PERCENT: u8 = 9;
 /// With `--mutate`, this many of the other rounds start from the user's files.
@@ -40,6 +43,8 @@ pub(crate) struct Block<'c> {
     fed_back: u64,
     length: u64,
     learning: Learning,
+    /// Only in a timed campaign: a block of counted cases runs every program that it generates.
+    novelty: Option<Novelty>,
 }
 
 /// A number in `0..100`.
@@ -49,7 +54,8 @@ fn percent(u: &mut Unstructured<'_>) -> u8 {
 
 impl<'c> Block<'c> {
     pub fn new(campaign: &'c Campaign<'c>, number: u64, length: u64) -> Block<'c> {
-        Block { campaign, number, done: 0, fed_back: 0, length, learning: Learning::default() }
+        let novelty = (length == ENDLESS).then(Novelty::default);
+        Block { campaign, number, done: 0, fed_back: 0, length, learning: Learning::default(), novelty }
     }
 
     fn is_over(&self) -> bool {
@@ -184,6 +190,22 @@ impl<'c> Block<'c> {
         }
     }
 
+    /// Programs that suit a pipeline, from this many profiles.
+    fn programs_for(&mut self, pipeline: &Pipeline, parts: usize) -> Vec<Subject> {
+        let (campaign, mut subjects) = (self.campaign, Vec::new());
+        let surplus = if self.novelty.is_some() { SURPLUS } else { 1 };
+        for part in 0..(parts * surplus) as u64 {
+            let bytes = entropy(&[campaign.seed, self.number, self.done, 2 + part], 4096);
+            let profile = campaign.menu.profile_for(&mut Unstructured::new(&bytes), &campaign.generator, pipeline);
+            subjects.extend(self.programs(&profile, profile.group_size() / PROFILES));
+        }
+        let count = subjects.len() / surplus;
+        match (&mut self.novelty, PassMenu::main_pass(pipeline)) {
+            (Some(novelty), Some(pass)) => novelty.rarest(pass, subjects, count, |subject| &subject.module),
+            _ => subjects,
+        }
+    }
+
     fn lowering_path(&mut self, u: &mut Unstructured<'_>) -> Result<()> {
         let campaign = self.campaign;
         let (profile, mut focus) = campaign.menu.profile(u, &campaign.generator);
@@ -198,12 +220,7 @@ impl<'c> Block<'c> {
             let scale = pipeline.passes.iter().map(|pass| self.learning.scale(&pass.name)).min().unwrap_or(100);
             let parts = if modules.iter().any(preserves) { 1 + PROFILES * scale / 100 } else { 0 };
             if depth == 0 {
-                for part in 0..parts as u64 {
-                    let bytes = entropy(&[campaign.seed, self.number, self.done, 2 + part], 4096);
-                    let profile =
-                        campaign.menu.profile_for(&mut Unstructured::new(&bytes), &campaign.generator, &pipeline);
-                    subjects.extend(self.programs(&profile, profile.group_size() / PROFILES));
-                }
+                subjects.extend(self.programs_for(&pipeline, parts));
             } else {
                 let is_sought = |op: &str| pipeline.passes.iter().any(|pass| looks_for(pass, op));
                 subjects.retain(|subject| {
@@ -242,9 +259,10 @@ impl<'c> Block<'c> {
         if !subjects.iter().any(|subject| subject.module.functions().any(is_kernel)) {
             judge.step_limit = judge.step_limit.min(SEARCH_STEPS);
         }
-        let judgements = self.campaign.settle(subjects, pipeline, judge)?;
+        let (judgements, news) = self.campaign.settle(subjects, pipeline, judge)?;
         if let Some(pipeline) = pipeline.filter(|_| self.length == ENDLESS) {
             judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement));
+            self.learning.reward(pipeline, news);
         }
         Ok(judgements)
     }

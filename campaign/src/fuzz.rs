@@ -264,14 +264,15 @@ impl Campaign<'_> {
         impatient(self.judge)
     }
 
-    /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively.
+    /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively. Also gives the number
+    /// of failures that were new.
     pub fn settle(
         &self,
         subjects: &[Subject],
         pipeline: Option<&Pipeline>,
         judge: Judge<'_>,
-    ) -> Result<Vec<Judgement>> {
-        let (mut all, none) = (Vec::with_capacity(subjects.len()), Pipeline::default());
+    ) -> Result<(Vec<Judgement>, usize)> {
+        let (mut all, mut news, none) = (Vec::with_capacity(subjects.len()), 0, Pipeline::default());
         for batch in subjects.chunks(self.batch).take_while(|_| !self.is_over()) {
             let judgements = pipeline.map_or_else(|| judge.natively(batch), |pipeline| judge.all(batch, pipeline))?;
             let cases = || batch.iter().zip(&judgements);
@@ -292,16 +293,26 @@ impl Campaign<'_> {
             };
             for ((subject, judgement), shared) in failed.into_iter().zip(shared) {
                 self.ledger.count_shared(shared.into());
-                let skip = if shared { None } else { self.follow_up(subject, pipeline.unwrap_or(&none), judgement)? };
+                let skip = if shared {
+                    None
+                } else {
+                    self.follow_up(subject, pipeline.unwrap_or(&none), judgement, &mut news)?
+                };
                 self.ledger.count(&Judgement { skip, ..Judgement::default() });
             }
             all.extend(judgements);
         }
-        Ok(all)
+        Ok((all, news))
     }
 
     /// Files a case's failure. Gives a reason to skip the case if nothing comes of it.
-    fn follow_up(&self, subject: &Subject, pipeline: &Pipeline, judgement: &Judgement) -> Result<Option<Skip>> {
+    fn follow_up(
+        &self,
+        subject: &Subject,
+        pipeline: &Pipeline,
+        judgement: &Judgement,
+        news: &mut usize,
+    ) -> Result<Option<Skip>> {
         let limit = self.deadline.map(|deadline| deadline + OVERTIME);
         let lot = fingerprint(&subject.module, pipeline);
         for failure in &judgement.failures {
@@ -319,6 +330,7 @@ impl Campaign<'_> {
             };
             let case = Failing::new(&subject.module, pipeline, failure.clone()).case;
             if let Some(failing) = self.judge.confirm(case, failure)? {
+                *news += usize::from(suspect.is_none());
                 let deadline = Instant::now() + self.judge.reduction_time();
                 let filing = Filing {
                     ledger: &self.ledger,

@@ -27,6 +27,7 @@ mod learning;
 mod ledger;
 mod named;
 mod native;
+mod novelty;
 mod recognition;
 #[doc(hidden)]
 pub mod reduce;

@@ -59,9 +59,9 @@ fn the_fuzz_targets_judge_most_of_their_inputs() {
 
 /// libFuzzer starts with short inputs, and lets them grow only slowly.
 #[test]
-fn a_hundred_bytes_are_enough_to_meet_a_fault_in_a_loop() {
+fn twenty_bytes_are_enough_to_meet_a_fault_in_a_loop() {
     let fails = |seed| {
-        let case: Lower = Unstructured::new(&entropy(&[seed], 100)).arbitrary().unwrap();
+        let case: Lower = Unstructured::new(&entropy(&[seed], 20)).arbitrary().unwrap();
         case.check(&["loop-bound-inclusive"]).is_err()
     };
     assert!((0..3000).any(fails));

@@ -15,6 +15,9 @@ use crate::judge::{Call, Claim, Subject};
 
 /// A fuzzer that shrinks its input meets the same bug hundreds of times.
 const REDUCTION: Duration = Duration::from_secs(1);
+/// How many bytes of choices one byte of a fuzzer's input stands for, and the most that are made up.
+const STRETCH: usize = 32;
+const ENOUGH_BYTES: usize = 4096;
 
 /// How a case that showed no bug ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,24 +46,28 @@ pub(crate) struct Trial {
     pub pipeline: Pipeline,
 }
 
-/// A profile takes hundreds of draws, and libFuzzer's inputs stay shorter than that for hours. So it grows from four
-/// bytes, and the rest go to the program.
-fn profile(u: &mut Unstructured<'_>, generator: &Generator) -> Profile {
-    let seed = u.arbitrary::<u32>().unwrap_or(0);
-    generator.profile(&mut Unstructured::new(&entropy(&[seed.into()], 4096)))
+/// A profile, and the bytes for its program. They take hundreds of draws, and libFuzzer's inputs stay shorter than that
+/// for a long time. So the first bytes seed the profile and a filler, which grows and shrinks with the input.
+fn stretched(u: &mut Unstructured<'_>, generator: &Generator) -> (Profile, Vec<u8>) {
+    let seed = u.arbitrary::<u32>().unwrap_or(0).into();
+    let profile = generator.profile(&mut Unstructured::new(&entropy(&[seed, 0], ENOUGH_BYTES)));
+    let own = u.bytes(u.len()).unwrap_or_default();
+    let filler = entropy(&[seed, 1], (own.len() * STRETCH).min(ENOUGH_BYTES));
+    (profile, [own, filler.get(own.len()..).unwrap_or_default()].concat())
 }
 
 impl Trial {
     pub fn well_typed(u: &mut Unstructured<'_>, generator: &Generator, pipeline: Pipeline) -> Trial {
-        let profile = profile(u, generator);
+        let (profile, bytes) = stretched(u, generator);
+        let u = &mut Unstructured::new(&bytes);
         let subject = generator.program(u, &profile).ok().map(|program| Subject::generated(program, 0));
         Trial { subject, pipeline }
     }
 
     /// A mutant or, one time in four, its twin.
     pub fn for_verifier(u: &mut Unstructured<'_>, generator: &Generator) -> Trial {
-        let (twin, profile) = (u.ratio(3, 4) == Ok(false), profile(u, generator).for_verifiers());
-        let subject = generator.mutant(u, &profile).ok().map(|mutant| {
+        let (twin, (profile, bytes)) = (u.ratio(3, 4) == Ok(false), stretched(u, generator));
+        let subject = generator.mutant(&mut Unstructured::new(&bytes), &profile.for_verifiers()).ok().map(|mutant| {
             let (module, claim) = if twin {
                 (mutant.twin, Claim::WellTyped)
             } else {

@@ -14,6 +14,8 @@ use crate::draw::Draw;
 pub struct Profile {
     pub(crate) kernel: bool,
     pub(crate) ops: Vec<(OpKind, usize)>,
+    /// Ops that may not appear even as a part of another's recipe.
+    pub(crate) avoided: Vec<&'static str>,
     /// Scalar arithmetic for the bodies of other ops.
     pub(crate) fillers: Vec<(OpKind, usize)>,
     /// Element types. There is always an integer among them, and a float.
@@ -122,6 +124,7 @@ impl Profile {
         Profile {
             kernel: main.is_none(),
             ops,
+            avoided: Vec::new(),
             fillers,
             elems,
             containers,
@@ -146,7 +149,8 @@ impl Profile {
         }
     }
 
-    pub(crate) fn without(mut self, ops: &[&str]) -> Profile {
+    pub(crate) fn without(mut self, ops: &[&'static str]) -> Profile {
+        self.avoided.extend(ops);
         self.ops.retain(|(op, _)| !ops.contains(&op.name()));
         self
     }

@@ -15,7 +15,7 @@ pub(super) fn recipe(op: Bufferization) -> Recipe {
     match op {
         Bufferization::AllocTensor => Recipe::Built(15, alloc_tensor),
         Bufferization::ToTensor => Recipe::Built(12, to_tensor),
-        Bufferization::ToBuffer => Recipe::Built(8, to_buffer),
+        Bufferization::ToBuffer => Recipe::Built(5, to_buffer),
         Bufferization::Clone => Recipe::Built(6, clone),
         Bufferization::MaterializeInDestination => Recipe::Built(12, materialize),
         Bufferization::Dealloc => Recipe::Built(8, dealloc),
@@ -66,7 +66,7 @@ fn materialize(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     if b.chance(50) {
         // Bufferization refuses a destination that is a constant, or is read again.
         let ty = source.ty.with_dims(&dims);
-        let dest = if b.chance(60) { empty_sized(b, ty, &sizes)? } else { b.value_sized(&ty, &sizes)? };
+        let dest = if b.chance(88) { empty_sized(b, ty, &sizes)? } else { b.value_sized(&ty, &sizes)? };
         return b.emit(Op::new(kind, &[source, dest.clone()]), &[dest.ty]).map(drop);
     }
     // With `restrict`, the destination may be written long before this op, so nothing else may see it.

@@ -86,8 +86,9 @@ impl PassMenu {
         };
         let weigh = |def: &&'static PassDef| {
             let boost = if def.lowers && depth > 0 { 4 } else { 1 };
-            let suited = programs.iter().take(SAMPLE).filter(|program| (def.suits)(program)).count();
-            let percent = percent_with(&|op| def.wants(op)) * suited / names.len().max(1);
+            // A choosy pass gets its turns as a focus, when the programs are made to suit it.
+            let suited = programs.iter().take(SAMPLE).all(|program| (def.suits)(program));
+            let percent = if suited { percent_with(&|op| def.wants(op)) } else { 0 };
             (*def, def.weight * boost * percent * scale(def.name))
         };
         let choices: Vec<_> = self.listed.iter().map(weigh).filter(|(_, weight)| *weight > 0).collect();

@@ -14,8 +14,6 @@ use crate::draw::Draw;
 pub struct Profile {
     pub(crate) kernel: bool,
     pub(crate) ops: Vec<(OpKind, usize)>,
-    /// Ops that may not appear even as a part of another's recipe.
-    pub(crate) avoided: Vec<&'static str>,
     /// Scalar arithmetic for the bodies of other ops.
     pub(crate) fillers: Vec<(OpKind, usize)>,
     /// Element types. There is always an integer among them, and a float.
@@ -124,7 +122,6 @@ impl Profile {
         Profile {
             kernel: main.is_none(),
             ops,
-            avoided: Vec::new(),
             fillers,
             elems,
             containers,
@@ -149,8 +146,7 @@ impl Profile {
         }
     }
 
-    pub(crate) fn without(mut self, ops: &[&'static str]) -> Profile {
-        self.avoided.extend(ops);
+    pub(crate) fn without(mut self, ops: &[&str]) -> Profile {
         self.ops.retain(|(op, _)| !ops.contains(&op.name()));
         self
     }

@@ -230,7 +230,7 @@ impl<'a, 'u> Builder<'a, 'u> {
             def if def.rules.is_empty() => Scope::default(),
             _ => Scope::partial(&self.module, self.open.iter().flatten().filter(defines_operand)),
         };
-        if self.spelling.lacks(&op) || self.profile.avoided.contains(&op.name()) || !verify_op(&op, &scope).is_empty() {
+        if self.spelling.lacks(&op) || !verify_op(&op, &scope).is_empty() {
             return Err(NoCandidate);
         }
         let interpreter = Interpreter::new(&self.module).with_step_limit(STEPS);

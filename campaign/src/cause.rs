@@ -8,6 +8,7 @@ use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::func::Func;
 use plumbline_ir::dialects::linalg::Linalg;
 use plumbline_ir::dialects::tpu::kernel::is_kernel;
+use plumbline_ir::dialects::vector::Vector;
 use plumbline_ir::{Attrs, Module, Op, OpKind, Pass, Pipeline, Type};
 use plumbline_reports::Kind;
 use regex::{Captures, Regex};
@@ -130,13 +131,23 @@ pub(crate) struct Cause {
     pub wide: Mark,
 }
 
+/// A kernel cannot do without ops that get its data and carry it to memory, so those tell only where nothing else is left.
+fn drop_plumbing(ops: &mut Vec<&Op>) {
+    let tests: [fn(&&Op) -> bool; 2] = [|op| !op.types().any(Type::is_memref), |op| !op.operands.is_empty()];
+    for computes in tests {
+        if ops.iter().any(computes) {
+            ops.retain(computes);
+        }
+    }
+    let carries = |op: &&Op| [Vector::ShapeCast, Vector::Extract, Vector::Broadcast].iter().any(|&kind| op.is(kind));
+    ops.truncate(ops.iter().rposition(|op| !carries(op)).map_or(ops.len(), |last| last + 1));
+}
+
 /// The ops that tell this failure from others in its pass.
 fn telling_ops(failing: &Failing) -> BTreeSet<String> {
     let mut ops = failing.case.module.counted_ops();
-    // A kernel cannot do without loads and stores, so they tell only where nothing else is left.
-    let computes = |op: &&Op| !op.types().any(Type::is_memref);
-    if failing.case.module.functions().any(is_kernel) && ops.iter().any(computes) {
-        ops.retain(computes);
+    if failing.case.module.functions().any(is_kernel) {
+        drop_plumbing(&mut ops);
     }
     let Some(pass) = failing.pass() else { return names(ops) };
     if follows_data_flow(pass) {
@@ -307,6 +318,28 @@ mod tests {
         assert_eq!(portable("signal 7 in libMLIR+0x3ea < mlir::a < mlir::b"), "mlir::a < mlir::b");
         assert_eq!(portable("Assertion `x in y' in opt+0x123 < f"), "Assertion `x in y' < f");
         assert_eq!(portable("SIGSEGV in libMLIR+0xaf5 < libMLIR+0x87c"), "");
+    }
+
+    #[test]
+    fn the_ops_that_feed_a_kernel_and_carry_its_result_do_not_name_a_cause() {
+        let telling = |listed: &[&str]| {
+            let value = Module::default().new_value(Type::I32);
+            let op = |name: &&str| {
+                let operands = if *name == "tpu.iota" { &[] } else { std::slice::from_ref(&value) };
+                Op::new(OpKind::named(name).unwrap(), operands)
+            };
+            let ops: Vec<Op> = listed.iter().map(op).collect();
+            let mut ops = ops.iter().collect();
+            drop_plumbing(&mut ops);
+            Vec::from_iter(names(ops)).join(" ")
+        };
+        assert_eq!(
+            telling(&["vector.multi_reduction", "vector.shape_cast", "vector.extract"]),
+            "vector.multi_reduction"
+        );
+        assert_eq!(telling(&["vector.broadcast", "vector.transpose"]), "vector.broadcast vector.transpose");
+        assert_eq!(telling(&["tpu.iota", "vector.extract"]), "vector.extract");
+        assert_eq!(telling(&["tpu.iota"]), "tpu.iota");
     }
 
     #[test]

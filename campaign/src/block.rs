@@ -259,8 +259,13 @@ impl<'c> Block<'c> {
         if !subjects.iter().any(|subject| subject.module.functions().any(is_kernel)) {
             judge.step_limit = judge.step_limit.min(SEARCH_STEPS);
         }
+        // Making machine code takes far longer than a pass, and counted cases must not depend on the machine's speed.
+        let learns_from = pipeline.filter(|_| self.length == ENDLESS);
+        if let Some(patience) = learns_from.and(judge.target.info().patience) {
+            judge.timeout = judge.timeout.min(patience);
+        }
         let (judgements, news) = self.campaign.settle(subjects, pipeline, judge)?;
-        if let Some(pipeline) = pipeline.filter(|_| self.length == ENDLESS) {
+        if let Some(pipeline) = learns_from {
             judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement));
             self.learning.reward(pipeline, news);
         }

@@ -329,12 +329,15 @@ impl Campaign<'_> {
                 Likeness::Unknown => None,
             };
             let case = Failing::new(&subject.module, pipeline, failure.clone()).case;
-            if let Some(failing) = self.judge.confirm(case, failure)? {
+            let deadline = || {
+                let own = Instant::now() + self.judge.reduction_time();
+                limit.filter(|_| !self.sifts).map_or(own, |limit| limit.min(own))
+            };
+            if let Some(failing) = self.judge.confirm_cheaply(case, failure, self.searching(), deadline())? {
                 *news += usize::from(suspect.is_none());
-                let deadline = Instant::now() + self.judge.reduction_time();
                 let filing = Filing {
                     ledger: &self.ledger,
-                    deadline: limit.filter(|_| !self.sifts).map_or(deadline, |limit| limit.min(deadline)),
+                    deadline: deadline(),
                     message: None,
                     suspect: suspect.as_deref(),
                     baseline: self.baseline.as_ref(),

@@ -128,7 +128,7 @@ impl Judge<'_> {
     /// The smallest case found by `deadline` that fails in the same way, confirmed alone.
     pub fn shrink(&self, failing: Failing, deadline: Instant) -> Result<Failing> {
         // A small program that has run this long is hanging; the result is confirmed under the full limit.
-        let patience = Duration::from_millis(if failing.failure.kind == Kind::Hang { 300 } else { 1000 });
+        let patience = Duration::from_millis(if failing.failure.kind == Kind::Hang { 200 } else { 1000 });
         let timeout = if self.target.info().fixed_pipeline { self.timeout } else { self.timeout.min(patience) };
         let steps = failing.failure.wrong.as_ref().map_or(0, |wrong| wrong.expected.steps);
         let judge = Judge { timeout, step_limit: self.step_limit.min(4 * steps + 100_000), ..*self };

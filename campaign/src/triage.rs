@@ -4,11 +4,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use plumbline_ir::{Module, Pipeline};
+use plumbline_reducer::Case;
 use plumbline_reports::{Finding, Kind};
 
 use crate::Result;
 use crate::baseline::Baseline;
 use crate::blame::Failing;
+use crate::failure::Failure;
 use crate::judge::Judge;
 use crate::ledger::Ledger;
 
@@ -48,6 +50,28 @@ impl Judge<'_> {
             Some(folded) => judge.shrink(folded, deadline),
             None => Ok(reduced),
         }
+    }
+
+    /// Like [`Judge::confirm`]. Each run of a hang costs a whole time-out, so a hang is first reduced under the limit of
+    /// `hasty`, and then held to the full one just once.
+    pub fn confirm_cheaply(
+        &self,
+        case: Case,
+        like: &Failure,
+        hasty: Judge<'_>,
+        deadline: Instant,
+    ) -> Result<Option<Failing>> {
+        if like.kind == Kind::Hang && hasty.timeout < self.timeout {
+            let Some(suspected) = hasty.confirm(case.clone(), like)? else { return Ok(None) };
+            let reduced = hasty.distil(suspected, deadline)?.case;
+            // What is left may be only slow, though the whole never ends.
+            if reduced != case
+                && let Some(confirmed) = self.confirm(reduced, like)?
+            {
+                return Ok(Some(confirmed));
+            }
+        }
+        self.confirm(case, like)
     }
 
     /// The longest that a campaign reduces one failure for.
@@ -108,5 +132,71 @@ impl Judge<'_> {
         let (mut finding, files) = self.write_up(id, &example, false)?;
         (finding.found_after, finding.found_after_cases) = ledger.moment();
         ledger.add(finding, files)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use plumbline_targets::{Batch, Info, Outcome, Reproducer, Target, TargetError};
+
+    use super::*;
+
+    const FULL: Duration = Duration::from_secs(10);
+
+    /// Says how many seconds a program would take, without taking them.
+    struct Slow {
+        info: Info,
+        seconds: fn(&Module) -> u64,
+        full_waits: Mutex<usize>,
+    }
+
+    impl Target for Slow {
+        fn info(&self) -> &Info {
+            &self.info
+        }
+
+        fn compile(&self, batch: &Batch<'_>) -> std::result::Result<Vec<Outcome>, TargetError> {
+            let outcome = |program: &&Module| {
+                if Duration::from_secs((self.seconds)(program)) <= batch.timeout {
+                    return Outcome::Compiled((*program).clone());
+                }
+                *self.full_waits.lock().unwrap() += usize::from(batch.timeout == FULL);
+                Outcome::Hang("it did not finish".to_owned())
+            };
+            Ok(batch.programs.iter().map(outcome).collect())
+        }
+
+        fn reproducer(&self, _: &Module, _: &Pipeline) -> std::result::Result<Reproducer, TargetError> {
+            Ok(Reproducer::default())
+        }
+    }
+
+    /// The ops of the confirmed hang, and how often the full limit was waited for.
+    fn confirmed(seconds: fn(&Module) -> u64) -> (Option<usize>, usize) {
+        let text = "func.func @f(%x: i8, %y: i8) -> i8 {
+            %a = arith.subi %x, %y : i8  %b = arith.muli %a, %y : i8  return %b : i8 }";
+        let target = Slow { info: Info::default(), seconds, full_waits: Mutex::default() };
+        let judge = Judge { target: &target, named: true, verifies_only: false, timeout: FULL, step_limit: 1000 };
+        let like = Failure { signature: String::new(), ..Failure::said(Kind::Hang, "") };
+        let case = Failing::new(&plumbline_ir::parse(text).unwrap(), &"--tidy".parse().unwrap(), like.clone()).case;
+        let (hasty, deadline) = (Judge { timeout: FULL / 5, ..judge }, Instant::now() + Duration::from_secs(600));
+        let failing = judge.confirm_cheaply(case, &like, hasty, deadline).unwrap();
+        (failing.map(|failing| failing.case.module.counted_ops().len()), target.full_waits.into_inner().unwrap())
+    }
+
+    fn has(program: &Module, op: &str) -> u64 {
+        program.op_names().contains(op).into()
+    }
+
+    #[test]
+    fn a_hang_is_held_to_the_full_limit_once_and_a_slow_program_is_no_hang() {
+        assert_eq!(confirmed(|program| 100 * has(program, "arith.muli")), (Some(1), 1));
+        assert_eq!(confirmed(|program| 5 * has(program, "arith.muli")), (None, 0));
+        assert_eq!(
+            confirmed(|program| has(program, "arith.muli") * (5 + 100 * has(program, "arith.subi"))),
+            (Some(2), 1)
+        );
     }
 }

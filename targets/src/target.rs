@@ -88,6 +88,8 @@ pub struct Info {
     /// It prints no IR, so what it compiles can only be judged by running it: [`Target::execute`] takes the place of
     /// [`Goal::Compile`]. Such a compiler is free to flush subnormals and to regroup float arithmetic.
     pub runs_only: bool,
+    /// The time after which passes on a small program are probably hanging, if the target has measured its own speed.
+    pub patience: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

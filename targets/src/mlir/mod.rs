@@ -89,12 +89,14 @@ impl Mlir {
         let version = about.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
         let major = version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(u32::MAX);
         let runner = native::find_runner(path, major, settings);
+        let patience = Duration::from_millis(400).max(started.elapsed() * 4);
         let info = Info {
             name: name.to_owned(),
             version: version.unwrap_or("unknown").to_owned(),
             assertions: about.contains("with assertions"),
             passes,
             native: runner.is_some(),
+            patience: Some(patience),
             ..Info::default()
         };
         Ok(Mlir {
@@ -103,7 +105,7 @@ impl Mlir {
             runner,
             info,
             major,
-            group_timeout: Duration::from_secs(1).max(started.elapsed() * 8),
+            group_timeout: patience,
             anchors: Mutex::default(),
             checked: Mutex::default(),
             probed: Mutex::default(),

@@ -7,6 +7,8 @@ const MEASURED: &[&str] = &["tensor.dim", "memref.dim"];
 
 pub(super) fn passes() -> Vec<PassDef> {
     vec![
+        // Most of the dialect's rewrites are canonicalizations.
+        optimises("canonicalize", &["tensor."]).weight(30),
         optimises("fold-tensor-subset-ops", SLICES).weight(14),
         optimises("resolve-shaped-type-result-dims", MEASURED).weight(8),
         optimises("resolve-ranked-shaped-type-result-dims", MEASURED).weight(8),

@@ -51,7 +51,7 @@ pub(super) fn cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let plain = source.ty.modified(|memref| (memref.dims, memref.layout) = (None, None));
     let ty = match b.below(10) {
         0 if source.ty.rank().is_some() => plain,
-        1..=4 if source.ty.rank().is_some() => source.ty.with_dims(&b.forget(&known.sizes)),
+        1..=4 if source.ty.rank().is_some() => source.ty.with_dims(&b.restate(&source)),
         5 if has_own_layout(b, &source) => plain.with_dims(&b.forget(&known.sizes)),
         6 | 7 if has_own_layout(b, &source) => {
             let offset = b.forget(&[known.offset])[0];

@@ -127,7 +127,7 @@ fn cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let source = any_tensor(b)?;
     let ty = match source.ty.encoding() {
         None if b.chance(10) => source.ty.modified(|tensor| tensor.dims = None),
-        _ => source.ty.with_dims(&b.forget(&b.sizes(&source))),
+        _ => source.ty.with_dims(&b.restate(&source)),
     };
     b.emit(Op::new(kind, &[source]), &[ty]).map(drop)
 }

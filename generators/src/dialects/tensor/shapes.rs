@@ -81,6 +81,12 @@ impl Builder<'_, '_> {
         known.iter().map(|&entry| if self.chance(percent) { DYNAMIC } else { entry }).collect()
     }
 
+    /// Sizes for a cast of `source`. Mostly they differ from its own: any other cast is folded before a pattern sees it.
+    pub(crate) fn restate(&mut self, source: &Value) -> Vec<i64> {
+        let sizes = self.sizes(source);
+        (0..4).map(|_| self.forget(&sizes)).find(|dims| source.ty.dims() != Some(dims)).unwrap_or(sizes)
+    }
+
     /// A slice that stays inside `base`.
     pub(crate) fn cut(&mut self, base: &Value) -> Result<Cut> {
         // With several sizes of 1, of which only some are dropped, the compiler has to work out which.

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use plumbline_ir::dialects::tensor::shapes::all_agree;
 use plumbline_ir::dialects::tosa::{self, Tosa};
 use plumbline_ir::{Attr, Container, Float, Op, Shaped, Type, Value};
 use plumbline_oracle::State;
@@ -201,9 +202,11 @@ impl Maker<'_, '_, '_> {
             |value: &Value| if value.ty.is_tensor() { value.ty.dims().map(<[i64]>::to_vec) } else { known(value) };
         let inferred = tosa::infer(&op, &op.operands.iter().map(stated).collect::<Vec<_>>()).dims;
         let dynamic = self.b.profile.dynamic_percent;
-        let ty = match inferred {
+        // Releases differ on whether the result of `mul` may state a size that only an unranked operand has.
+        let must_follow = op.is(Tosa::Mul) && op.operands.iter().any(|operand| operand.ty.rank().is_none());
+        let ty = match inferred.filter(|dims| all_agree(dims, &sizes)) {
             _ if self.b.chance(dynamic / 20) => unranked,
-            Some(dims) if !self.b.chance(dynamic / 5) => Type::tensor(&dims, elem.clone()),
+            Some(dims) if must_follow || !self.b.chance(dynamic / 5) => Type::tensor(&dims, elem.clone()),
             _ => Type::tensor(&self.b.blur(&sizes), elem.clone()),
         };
         if op.attr("nan_mode").is_some() && self.b.chance(if op.operands[0].ty.float().is_some() { 40 } else { 5 }) {

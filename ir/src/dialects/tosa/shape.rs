@@ -239,7 +239,9 @@ impl<'a> Solver<'a> {
 
     fn broadcast(&mut self, count: usize) -> Option<Vec<i64>> {
         let ranked: Vec<&[i64]> = (0..count).filter_map(|i| self.operand(i)).collect();
-        let mut dims = vec![if ranked.len() == count { 1 } else { DYNAMIC }; ranked.first()?.len()];
+        // MLIR's `Broadcastable` trait leaves unranked operands out of account. `mul` does not have it.
+        let is_open = ranked.len() < count && self.op.is(Tosa::Mul);
+        let mut dims = vec![if is_open { DYNAMIC } else { 1 }; ranked.first()?.len()];
         for operand in ranked {
             self.require(SameRank, operand.len() == dims.len())?;
             for (dim, &next) in dims.iter_mut().zip(operand).filter(|(_, next)| **next != 1) {

@@ -14,9 +14,25 @@ use crate::judge::{Judge, Judgement};
 pub(crate) const FOLDER: &str = "canonicalize";
 
 /// Does nothing but act on the range analysis, which other passes use too.
-pub(crate) const ANALYSIS: &str = "int-range-optimizations";
-/// The passes that take the blame from any other, if they show the same bug alone.
-const SHARED: [&str; 2] = [FOLDER, ANALYSIS];
+const ANALYSIS: &str = "int-range-optimizations";
+/// `convert-to-llvm` runs the patterns of each of these.
+const CONVERSIONS: [&str; 6] = [
+    "convert-arith-to-llvm",
+    "convert-index-to-llvm",
+    "convert-math-to-llvm",
+    "convert-vector-to-llvm",
+    "convert-cf-to-llvm",
+    "convert-func-to-llvm",
+];
+
+/// Whether `pass` runs the code of `other`, which then takes the blame if it shows the same bug alone.
+pub(crate) fn shares_code(pass: &Pass, other: &str) -> bool {
+    match other {
+        FOLDER => true,
+        ANALYSIS => follows_data_flow(pass),
+        _ => pass.name == "convert-to-llvm" && CONVERSIONS.contains(&other),
+    }
+}
 
 /// A case, and how it fails.
 #[derive(Clone, Debug)]
@@ -114,11 +130,11 @@ impl Judge<'_> {
         Ok(failing)
     }
 
-    /// The same case under one of the [`SHARED`] passes alone, if that fails in the same way.
+    /// The same case under a pass whose code the blamed one shares, if that fails in the same way.
     pub fn blame_folder(&self, failing: &Failing) -> Result<Option<Failing>> {
         let Some(pass) = failing.pass().filter(|_| !self.named) else { return Ok(None) };
-        let before = SHARED.into_iter().take_while(|&name| name != pass.name);
-        for name in before.filter(|&name| name == FOLDER || follows_data_flow(pass)) {
+        let before = [FOLDER, ANALYSIS].into_iter().chain(CONVERSIONS).take_while(|&name| name != pass.name);
+        for name in before.filter(|name| shares_code(pass, name)) {
             let case = Case { pipeline: vec![Pass::new(name, "")].into(), ..failing.case.clone() };
             if self.target.info().passes.contains_key(name)
                 && let Some(failing) = self.confirm(case, &failing.failure)?

@@ -13,7 +13,7 @@ use plumbline_ir::{Attrs, Module, Op, OpKind, Pass, Pipeline, Type};
 use plumbline_reports::Kind;
 use regex::{Captures, Regex};
 
-use crate::blame::{ANALYSIS, FOLDER, Failing};
+use crate::blame::{FOLDER, Failing, shares_code};
 use crate::failure::{Failure, one_line};
 
 fn pattern(text: &str) -> Regex {
@@ -73,9 +73,11 @@ fn by_family(signature: &str) -> String {
 /// What of a crash's signature stays when the compiler is built again: its last words, and the frames that have names.
 fn portable(signature: &str) -> String {
     let (reason, frames) = signature.rsplit_once(" in ").unwrap_or((signature, ""));
-    let is_signal = ["SIG", "signal ", "exit status "].iter().any(|start| reason.starts_with(start));
+    // A stray read gives a signal or an absurd size to allocate, as chance has it.
+    const MUTE: [&str; 5] = ["SIG", "signal ", "exit status ", "LLVM ERROR: out of memory", "LLVM ERROR: SmallVector"];
+    let is_mute = MUTE.iter().any(|start| reason.starts_with(start));
     let named = frames.split(" < ").flat_map(|frames| frames.split(", ")).filter(|frame| !frame.contains("+0x"));
-    let parts = (!is_signal).then_some(reason).into_iter().chain(named);
+    let parts = (!is_mute).then_some(reason).into_iter().chain(named);
     parts.filter(|part| !matches!(*part, "" | "nowhere")).collect::<Vec<_>>().join(" < ")
 }
 
@@ -284,7 +286,7 @@ impl<'a> Sighting<'a> {
 
     pub fn matches(&self, mark: &Mark) -> bool {
         // A bug in what passes share may show in any of them.
-        let shows = |name: &String, pass: &Pass| pass.name == *name || (name == ANALYSIS && follows_data_flow(pass));
+        let shows = |name: &String, pass: &Pass| pass.name == *name || shares_code(pass, name);
         let has_pass = |name: &String| name == FOLDER || self.pipeline.passes.iter().any(|pass| shows(name, pass));
         (self.kind, self.native, &self.signature) == (mark.kind, mark.native, &mark.signature)
             && mark.pass.as_ref().is_none_or(has_pass)
@@ -316,6 +318,7 @@ mod tests {
     fn a_crash_keeps_its_name_when_the_compiler_is_built_again() {
         assert_eq!(portable("SIGSEGV in libMLIR+0x3ee < mlir::a < mlir::b"), "mlir::a < mlir::b");
         assert_eq!(portable("signal 7 in libMLIR+0x3ea < mlir::a < mlir::b"), "mlir::a < mlir::b");
+        assert_eq!(portable("LLVM ERROR: out of memory in libLLVM+0xbf6 < mlir::a"), "mlir::a");
         assert_eq!(portable("Assertion `x in y' in opt+0x123 < f"), "Assertion `x in y' < f");
         assert_eq!(portable("SIGSEGV in libMLIR+0xaf5 < libMLIR+0x87c"), "");
     }

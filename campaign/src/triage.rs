@@ -159,7 +159,7 @@ mod tests {
 
         fn compile(&self, batch: &Batch<'_>) -> std::result::Result<Vec<Outcome>, TargetError> {
             let outcome = |program: &&Module| {
-                if Duration::from_secs((self.seconds)(program)) <= batch.timeout {
+                if batch.pipeline.is_empty() || Duration::from_secs((self.seconds)(program)) <= batch.timeout {
                     return Outcome::Compiled((*program).clone());
                 }
                 *self.full_waits.lock().unwrap() += usize::from(batch.timeout == FULL);
@@ -173,17 +173,39 @@ mod tests {
         }
     }
 
-    /// The ops of the confirmed hang, and how often the full limit was waited for.
-    fn confirmed(seconds: fn(&Module) -> u64) -> (Option<usize>, usize) {
+    fn slow(seconds: fn(&Module) -> u64) -> Slow {
+        let mut info = Info::default();
+        info.passes.insert("convert-arith-to-llvm".to_owned(), Default::default());
+        Slow { info, seconds, full_waits: Mutex::default() }
+    }
+
+    fn judge(target: &Slow) -> Judge<'_> {
+        Judge { target, named: false, verifies_only: false, timeout: FULL, step_limit: 1000 }
+    }
+
+    fn hang(passes: &str) -> Failing {
         let text = "func.func @f(%x: i8, %y: i8) -> i8 {
             %a = arith.subi %x, %y : i8  %b = arith.muli %a, %y : i8  return %b : i8 }";
-        let target = Slow { info: Info::default(), seconds, full_waits: Mutex::default() };
-        let judge = Judge { target: &target, named: true, verifies_only: false, timeout: FULL, step_limit: 1000 };
-        let like = Failure { signature: String::new(), ..Failure::said(Kind::Hang, "") };
-        let case = Failing::new(&plumbline_ir::parse(text).unwrap(), &"--tidy".parse().unwrap(), like.clone()).case;
-        let (hasty, deadline) = (Judge { timeout: FULL / 5, ..judge }, Instant::now() + Duration::from_secs(600));
-        let failing = judge.confirm_cheaply(case, &like, hasty, deadline).unwrap();
+        let failure = Failure { signature: String::new(), ..Failure::said(Kind::Hang, "") };
+        Failing::new(&plumbline_ir::parse(text).unwrap(), &passes.parse().unwrap(), failure)
+    }
+
+    /// The ops of the confirmed hang, and how often the full limit was waited for.
+    fn confirmed(seconds: fn(&Module) -> u64) -> (Option<usize>, usize) {
+        let (target, Failing { case, failure }) = (slow(seconds), hang("--tidy"));
+        let hasty = Judge { timeout: FULL / 5, ..judge(&target) };
+        let failing = judge(&target).confirm_cheaply(case, &failure, hasty, Instant::now() + FULL * 60).unwrap();
         (failing.map(|failing| failing.case.module.counted_ops().len()), target.full_waits.into_inner().unwrap())
+    }
+
+    #[test]
+    fn a_conversion_takes_the_blame_only_from_the_pass_that_runs_its_patterns() {
+        let target = slow(|_| 100);
+        let blamed = |passes| {
+            let distilled = judge(&target).distil(hang(passes), Instant::now() + FULL * 60).unwrap();
+            distilled.pass().unwrap().name.clone()
+        };
+        assert_eq!(["--convert-to-llvm", "--tidy"].map(blamed), ["convert-arith-to-llvm", "tidy"]);
     }
 
     fn has(program: &Module, op: &str) -> u64 {

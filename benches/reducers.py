@@ -37,10 +37,20 @@ def size(path: Path) -> int:
 def write_script(path: Path, flag: str, message: str, interesting: int) -> None:
     opt, log = shlex.join(OPT), shlex.quote(str(path.with_name("runs")))
     path.write_text(
-        f'#!/bin/sh\nf=${{1:-case.mlir}}; echo >>{log}\n{opt} {flag} "$f" 2>&1 | grep -q "error.*{message}" &&\n'
-        f'  {opt} "$f" >/dev/null 2>&1 && exit {interesting}\nexit {1 - interesting}\n'
+        f'#!/bin/sh\nf=${{1:-case.mlir}}\nopt() {{ echo >>{log}; {opt} "$@" 2>&1; }}\n'
+        f'opt {flag} "$f" | grep -q "error.*{message}" && opt "$f" >/dev/null && exit {interesting}\n'
+        f"exit {1 - interesting}\n"
     )
     path.chmod(0o755)
+
+
+def count_own_runs(command: list[str], folder: Path) -> None:
+    """A wrapper that counts would slow plumbline's own starts of the tool, so this run is not timed."""
+    wrapper = folder / "counting-opt"
+    wrapper.write_text(f'#!/bin/sh\necho >>{shlex.quote(str(folder / "runs"))}\nexec {OPT[0]} "$@"\n')
+    wrapper.chmod(0o755)
+    command = [str(wrapper) if word == "mlir@22" else word for word in command]
+    subprocess.run(command, cwd=folder, capture_output=True, check=True)
 
 
 def failures(plumbline: str, folder: Path) -> Iterator[tuple[str, str, str]]:
@@ -82,13 +92,16 @@ def main(plumbline: str, limit: str = "600") -> None:
                 case.write_text(program)
                 runs.write_text("")
                 write_script(folder / "test.sh", flag, message, int(reducer == "mlir-reduce"))
+                if reducer == "plumbline":
+                    count_own_runs(command, folder)
+                    case.write_text(program)
                 start = time.monotonic()
                 status = subprocess.run(["timeout", limit, *command], cwd=folder, capture_output=True).returncode
                 seconds = time.monotonic() - start
                 if reduced.exists():
                     reduced.replace(case)
                 rows.setdefault(reducer, []).append((size(case), len(runs.read_text()), seconds, status == 124))
-    print("| Reducer | Failures | Median ops | Total ops | Smaller than plumbline | Script runs | Seconds | Stopped |")
+    print("| Reducer | Failures | Median ops | Total ops | Beats plumbline | Compiler runs | Seconds | Stopped |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for reducer, results in rows.items():
         sizes, counts, times, stops = zip(*results)

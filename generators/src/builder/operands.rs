@@ -133,8 +133,9 @@ impl Builder<'_, '_> {
         self.int_between(&Type::Index, low, high)
     }
 
-    /// An index into each of these sizes.
+    /// An index into each of these sizes. An index of 0 hides a wrong stride, so often there is none that can be avoided.
     pub fn indices_within(&mut self, sizes: &[i64]) -> Result<Vec<Value>> {
-        sizes.iter().map(|size| self.index_between(0, size - 1)).collect()
+        let first = i64::from(self.chance(50));
+        sizes.iter().map(|&size| self.index_between(first.min(size - 1).max(0), size - 1)).collect()
     }
 }

@@ -2,7 +2,7 @@
 //! when it is emitted, and turned down if any iteration goes wrong.
 
 use plumbline_ir::dialects::arith::Arith;
-use plumbline_ir::{Block, Op, Type, Value};
+use plumbline_ir::{Block, Op, Type, Value, ValueId};
 use plumbline_oracle::{Datum, Lane};
 
 use super::{Builder, WORLDS};
@@ -109,30 +109,28 @@ impl Builder<'_, '_> {
     pub fn yielded(&mut self, like: &Value) -> Result<Value> {
         let sizes = self.sizes(like);
         let fits = |b: &Self, value: &Value| value.ty == like.ty && b.sizes(value) == sizes;
-        let local = self
-            .open
-            .last()
-            .into_iter()
-            .flatten()
-            .flat_map(|op| &op.results)
-            .map(|result| result.id)
-            .collect::<Vec<_>>();
-        let mut loose = self.unused(|value| local.contains(&value.id) && value.ty.is_scalar() && value.ty != like.ty);
-        if let Some(other) = loose.pop().filter(|_| like.ty.is_scalar() && self.chance(70)) {
-            _ = self.attempt(|b| b.convert(&other, &like.ty));
-        }
-        let mut loose = self.unused(|value| fits(self, value) && (local.contains(&value.id) || value.id == like.id));
-        let result = match (loose.pop(), loose.pop()) {
-            (Some(last), Some(other)) if !like.ty.is_memref() && self.chance(80) => {
-                let combine =
-                    if like.ty.float().is_some() { Arith::AddF } else { self.one_of([Arith::AddI, Arith::XOrI]) };
-                self.emit_one(Op::new(combine, &[other, last.clone()]), like.ty.clone()).unwrap_or(last)
+        let local = self.local_results();
+        for other in self.unused(|value| local.contains(&value.id) && value.ty.is_scalar() && value.ty != like.ty) {
+            if like.ty.is_scalar() && self.chance(70) {
+                _ = self.attempt(|b| b.convert(&other, &like.ty));
             }
-            (Some(last), _) if self.chance(85) => last,
+        }
+        let local = self.local_results();
+        let mut loose = self.unused(|value| fits(self, value) && (local.contains(&value.id) || value.id == like.id));
+        let mut result = match loose.pop() {
+            Some(last) if !loose.is_empty() || self.chance(85) => last,
             _ => self.value_sized(&like.ty, &sizes)?,
         };
+        while let Some(other) = loose.pop().filter(|_| !like.ty.is_memref() && self.chance(80)) {
+            let combine = if like.ty.float().is_some() { Arith::AddF } else { self.one_of([Arith::AddI, Arith::XOrI]) };
+            result = self.emit_one(Op::new(combine, &[other, result.clone()]), like.ty.clone()).unwrap_or(result);
+        }
         self.mark_used(&result);
         Ok(result)
+    }
+
+    fn local_results(&self) -> Vec<ValueId> {
+        self.open.last().into_iter().flatten().flat_map(|op| &op.results).map(|result| result.id).collect()
     }
 
     pub fn all_yielded(&mut self, like: &[Value]) -> Result<Vec<Value>> {

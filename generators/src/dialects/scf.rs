@@ -116,19 +116,27 @@ pub(crate) fn bounds(b: &mut Builder<'_, '_>, ty: &Type) -> Result<[Value; 3]> {
 
 /// Makes sure that a loop's body does something with its induction variable.
 fn use_variable(b: &mut Builder<'_, '_>, variable: &Value) {
-    if b.chance(60) {
-        let kind = b.one_of([
-            Arith::AddI,
-            Arith::MulI,
-            Arith::SubI,
-            Arith::CmpI,
-            Arith::RemUI,
-            Arith::MinSI,
-            Arith::AddI,
-            Arith::MulI,
-        ]);
-        _ = b.attempt(|b| b.regular(kind.into(), Some(variable)));
+    match b.below(10) {
+        0..=2 => {}
+        3..=5 => {
+            let kind = b.one_of([Arith::AddI, Arith::MulI, Arith::SubI, Arith::CmpI, Arith::RemUI, Arith::MinSI]);
+            _ = b.attempt(|b| b.regular(kind.into(), Some(variable)));
+        }
+        _ => _ = b.attempt(|b| rescale(b, variable)),
     }
+}
+
+/// Puts a linear function of the variable in its place, as tiling and normalising do. The loop may then count down.
+fn rescale(b: &mut Builder<'_, '_>, variable: &Value) -> Result<()> {
+    let mut position = variable.clone();
+    for _ in 0..b.within(1..=2) {
+        b.retire(&position);
+        let kind = b.one_of([Arith::MulI, Arith::AddI, Arith::MulI, Arith::SubI]);
+        let mut operands = [position, b.int_between(&variable.ty, -4, 4)?];
+        b.shuffle(&mut operands);
+        position = b.emit_one(Op::new(kind, &operands), variable.ty.clone())?;
+    }
+    Ok(())
 }
 
 fn for_loop(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {

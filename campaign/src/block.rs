@@ -7,7 +7,7 @@
 //! steers only its own group. It can move the block's end, but not change the programs that are generated.
 
 use arbitrary::Unstructured;
-use plumbline_generators::{Generator, PassMenu, Profile, Program, entropy, looks_for};
+use plumbline_generators::{Generator, PassMenu, Profile, Program, Rota, entropy, looks_for};
 use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Module, Pipeline};
 
@@ -43,6 +43,7 @@ pub(crate) struct Block<'c> {
     fed_back: u64,
     length: u64,
     learning: Learning,
+    rota: Rota,
     /// Only in a timed campaign: a block of counted cases runs every program that it generates.
     novelty: Option<Novelty>,
 }
@@ -55,7 +56,16 @@ fn percent(u: &mut Unstructured<'_>) -> u8 {
 impl<'c> Block<'c> {
     pub fn new(campaign: &'c Campaign<'c>, number: u64, length: u64) -> Block<'c> {
         let novelty = (length == ENDLESS).then(Novelty::default);
-        Block { campaign, number, done: 0, fed_back: 0, length, learning: Learning::default(), novelty }
+        Block {
+            campaign,
+            number,
+            done: 0,
+            fed_back: 0,
+            length,
+            learning: Learning::default(),
+            rota: Rota::default(),
+            novelty,
+        }
     }
 
     fn is_over(&self) -> bool {
@@ -208,7 +218,7 @@ impl<'c> Block<'c> {
 
     fn lowering_path(&mut self, u: &mut Unstructured<'_>) -> Result<()> {
         let campaign = self.campaign;
-        let (profile, mut focus) = campaign.menu.profile(u, &campaign.generator);
+        let (profile, mut focus) = campaign.menu.profile(u, &campaign.generator, &mut self.rota);
         // A few programs show which passes are worth running, and the pipeline then says how many more to make.
         let mut subjects = self.programs(&profile, 12);
         for depth in 0..DEEPEST {

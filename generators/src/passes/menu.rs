@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use arbitrary::Unstructured;
 use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
 
-use super::{PassDef, rows, table};
+use super::{PassDef, Rota, rows, table};
 use crate::draw::Draw;
 use crate::{Generator, Profile};
 
@@ -53,11 +53,16 @@ impl PassMenu {
     }
 
     /// A profile and, half of the time, a pass that it was made for.
-    pub fn profile(&self, u: &mut Unstructured<'_>, generator: &Generator) -> (Profile, Option<Focus>) {
+    pub fn profile(
+        &self,
+        u: &mut Unstructured<'_>,
+        generator: &Generator,
+        rota: &mut Rota,
+    ) -> (Profile, Option<Focus>) {
         let ops = generated_ops(generator);
-        let relevant = self.listed.iter().filter(|def| ops.iter().any(|op| def.wants(op.name())));
-        let relevant: Vec<_> = relevant.map(|&def| (def, def.weight)).collect();
-        let focus = u.weighted(&relevant).copied().filter(|_| u.chance(50));
+        let relevant = self.listed.iter().filter(|def| def.weight > 0 && ops.iter().any(|op| def.wants(op.name())));
+        let (defs, weights): (Vec<&PassDef>, Vec<usize>) = relevant.map(|&def| (def, def.weight)).unzip();
+        let focus = if u.chance(50) { rota.next(u, &weights).map(|turn| defs[turn]) } else { None };
         (aimed_at(u, generator, focus), focus.map(Focus))
     }
 
@@ -66,7 +71,9 @@ impl PassMenu {
         // The passes before a lowering only clear its way.
         let defs: Vec<&PassDef> = pipeline.passes.iter().flat_map(|pass| rows(&pass.name)).collect();
         let last = defs.last().copied().filter(|def| def.lowers);
-        let def = last.or_else(|| u.any_of(&defs).copied());
+        // Those after the first get what it leaves, which may no longer hold the ops that they look for.
+        let first = defs.first().copied().filter(|def| def.triggers != [""] && u.chance(60));
+        let def = last.or(first).or_else(|| u.any_of(&defs).copied());
         defs.iter().fold(aimed_at(u, generator, def), |profile, def| profile.without(def.avoids))
     }
 

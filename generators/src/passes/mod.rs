@@ -7,6 +7,7 @@ mod linalg;
 mod llvm;
 mod memref;
 mod menu;
+mod rota;
 mod scalar;
 mod stablehlo;
 mod tensor;
@@ -17,6 +18,7 @@ use std::sync::LazyLock;
 
 pub use menu::PassMenu;
 use plumbline_ir::{Module, Pass};
+pub use rota::Rota;
 
 /// A pass may have several rows, for sets of options that behave differently. Passes and options that the target lacks
 /// are left out, so old and new names can both be listed.

@@ -17,7 +17,7 @@ const NO_REASON: &str = "it failed without a message";
 
 impl Mlir {
     pub(super) fn job<'a>(&'a self, pipeline: &'a Pipeline, flags: &'a [&'a str], timeout: Duration) -> Job<'a> {
-        Job { tool: &self.tool, pipeline, flags, timeout, group_timeout: self.group_timeout }
+        Job { tool: &self.tool, pipeline, flags, timeout, group_timeout: self.info.patience.unwrap_or(timeout) }
     }
 
     /// Each program as the tool spells it, or the name of an op that it cannot.

@@ -33,7 +33,6 @@ struct Mlir {
     info: Info,
     /// `u32::MAX` if the tool does not say.
     major: u32,
-    group_timeout: Duration,
     anchors: Mutex<BTreeMap<String, passes::Anchor>>,
     /// The passes whose options and anchors the tool has accepted.
     checked: Mutex<FxHashSet<Pass>>,
@@ -105,7 +104,6 @@ impl Mlir {
             runner,
             info,
             major,
-            group_timeout: patience,
             anchors: Mutex::default(),
             checked: Mutex::default(),
             probed: Mutex::default(),

@@ -26,6 +26,8 @@ BUGS = [
     ("math.isnan", "--convert-math-to-llvm", "is.fpclass. op operand"),
 ]
 SMALLEST = 12
+# The exit status of `timeout`.
+STOPPED = 124
 
 
 def size(path: Path) -> int:
@@ -81,13 +83,13 @@ def commands(plumbline: str, flag: str) -> dict[str, list[str]]:
 
 def main(plumbline: str, limit: str = "600") -> None:
     plumbline = str(Path(plumbline).resolve())
-    rows: dict[str, list[tuple[int, int, float, bool]]] = {}
+    rows: dict[str, list[tuple[int, int, float, int]]] = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         case, reduced, runs = folder / "case.mlir", folder / "reduced.mlir", folder / "runs"
         for program, flag, message in list(failures(plumbline, folder)):
             case.write_text(program)
-            rows.setdefault("unreduced", []).append((size(case), 0, 0.0, False))
+            rows.setdefault("unreduced", []).append((size(case), 0, 0.0, 0))
             for reducer, command in commands(plumbline, flag).items():
                 case.write_text(program)
                 runs.write_text("")
@@ -100,13 +102,14 @@ def main(plumbline: str, limit: str = "600") -> None:
                 seconds = time.monotonic() - start
                 if reduced.exists():
                     reduced.replace(case)
-                rows.setdefault(reducer, []).append((size(case), len(runs.read_text()), seconds, status == 124))
-    print("| Reducer | Failures | Median ops | Total ops | Beats plumbline | Compiler runs | Seconds | Stopped |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+                rows.setdefault(reducer, []).append((size(case), len(runs.read_text()), seconds, status))
+    print("| Reducer | Failures | Median ops | Total ops | Beats plumbline | Compiler runs | Seconds | Stopped | Died |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for reducer, results in rows.items():
-        sizes, counts, times, stops = zip(*results)
+        sizes, counts, times, statuses = zip(*results)
         wins = sum(own[0] < ours[0] for own, ours in zip(results, rows["plumbline"]))
-        cells = [len(sizes), statistics.median(sizes), sum(sizes), wins, sum(counts), round(sum(times)), sum(stops)]
+        cells = [len(sizes), statistics.median(sizes), sum(sizes), wins, sum(counts), round(sum(times))]
+        cells += [statuses.count(STOPPED), sum(status not in (0, STOPPED) for status in statuses)]
         print(f"| {reducer} | {' | '.join(map(str, cells))} |")
 
 

@@ -103,7 +103,7 @@ def main(plumbline: str, limit: str = "600") -> None:
                 if reduced.exists():
                     reduced.replace(case)
                 rows.setdefault(reducer, []).append((size(case), len(runs.read_text()), seconds, status))
-    print("| Reducer | Failures | Median ops | Total ops | Beats plumbline | Compiler runs | Seconds | Stopped | Died |")
+    print("| Reducer | Failures | Median ops | Total ops | Beats plumbline | Tool runs | Seconds | Stopped | Died |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for reducer, results in rows.items():
         sizes, counts, times, statuses = zip(*results)

@@ -55,7 +55,8 @@ dialect! {
     MinUI "minui" => int_binary(),
     AddUIExtended "addui_extended" => pair(INT_LIKE)
         .result("sum", Same("lhs"))
-        .result("overflow", BoolOf("lhs"))
+        // Only `Elementwise` ties it to the others, and that lets a dynamic size stand for a static one.
+        .result("overflow", ShapeOf("lhs", BOOL_LIKE))
         .family("compare")
         .syntax("$lhs , $rhs attrs : type:sum , type:overflow"),
     MulSIExtended "mulsi_extended" => extended_product(),

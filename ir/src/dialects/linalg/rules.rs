@@ -105,11 +105,14 @@ pub(super) fn named(kind: Linalg) -> OpDef {
         ElemwiseBinary => def.default_keyword("fun", function("linalg.binary_fn", &FUNCTIONS[13..23]), "add"),
         Contract => def.attr("indexing_maps", MAPS).rule(
             "contraction-maps",
-            "the maps are projected permutations, and each loop indexes at least two operands",
+            "the maps are projected permutations, and each loop indexes the output or both inputs",
             |op, _| {
                 let nest = fitting_nest(op)?;
-                let uses = |dim| nest.maps.iter().filter(|map| map.results.contains(&AffineExpr::Dim(dim))).count();
-                Some(nest.maps.iter().all(is_projected_permutation) && (0..nest.reduces.len()).all(|dim| uses(dim) > 1))
+                let indexes = |map: &AffineMap, dim| map.results.contains(&AffineExpr::Dim(dim));
+                let uses = |dim| nest.maps.iter().filter(|map| indexes(map, dim)).count();
+                // A loop that only the output has broadcasts both inputs.
+                let is_bound = |dim| uses(dim) > 1 || nest.maps.last().is_some_and(|map| indexes(map, dim));
+                Some(nest.maps.iter().all(is_projected_permutation) && (0..nest.reduces.len()).all(is_bound))
             },
         ),
         Matmul | BatchMatmul | BatchReduceMatmul => {

@@ -62,7 +62,12 @@ fn zero_points(op: &Op) -> Option<[(&Value, &Value); 2]> {
 }
 
 pub(super) fn zero_point_types(op: &Op, _: &Scope<'_>) -> Option<bool> {
-    Some(zero_points(op)?.iter().all(|(point, tensor)| point.ty.elem() == tensor.ty.elem()))
+    let fits = |(point, tensor): &(&Value, &Value)| match (point.ty.elem(), tensor.ty.elem()) {
+        // `rescale` says by attributes what is unsigned, so MLIR compares only the widths.
+        (Type::Int(one, _), Type::Int(other, _)) if op.is(Tosa::Rescale) => one == other,
+        (one, other) => one == other,
+    };
+    Some(zero_points(op)?.iter().all(fits))
 }
 
 pub(super) fn zero_point_values(op: &Op, scope: &Scope<'_>) -> Option<bool> {

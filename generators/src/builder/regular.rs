@@ -70,7 +70,7 @@ impl Builder<'_, '_> {
             self.definition(source).and_then(|op| op.operands.first()).map(|operand| operand.ty.elem().clone());
         let elem = match origin.filter(|origin| origin != source.ty.elem() && set.allows_elem(origin)) {
             Some(origin) if self.chance(50) => origin,
-            _ if *set == BOOL_LIKE || self.chance(10) => self.elem_such(|elem| set.allows_elem(elem))?,
+            _ if set.elems == BOOL_LIKE.elems || self.chance(10) => self.elem_such(|elem| set.allows_elem(elem))?,
             _ => self.elem_such(|elem| set.allows_elem(elem) && elem != source.ty.elem())?,
         };
         Ok(source.ty.with_elem(elem))

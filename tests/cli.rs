@@ -118,6 +118,18 @@ fn a_private_function_is_checked_too() {
 }
 
 #[test]
+fn a_function_without_results_can_be_made_undefined() {
+    let text = "func.func @f(%x: i8) {
+        %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %m = memref.alloca() : memref<1xi8>
+        scf.for %i = %c0 to %c1 step %c1 { memref.store %x, %m[%i] : memref<1xi8> }
+        return }";
+    desk_with(text)
+        .run("check f.mlir --fault loop-bound-inclusive --passes=--lower-loops")
+        .exits(1)
+        .says("expected no results, got undefined behaviour");
+}
+
+#[test]
 fn a_finding_is_reduced_stored_and_replayed() {
     let desk = desk_with(WIDEN);
     let summary = desk.run(&format!("check f.mlir {FAULT} --passes=--fold --out out --json")).exits(1).json();

@@ -53,6 +53,14 @@ impl Wrong {
         let actual = self.actual.as_ref().map_or_else(|reason| vec![reason.clone()], |outputs| show(outputs));
         [self.input.iter().map(|input| Literal(input).to_string()).collect(), show(&self.expected.outputs), actual]
     }
+
+    /// The same, each in one line of at most `most` characters.
+    pub fn lines(&self, most: usize) -> [String; 3] {
+        let [input, expected, actual] = self.values().map(|values| one_line(&values.join(", "), most));
+        // A function without results can still be made undefined.
+        let or_none = |line: String| if line.is_empty() { "no results".to_owned() } else { line };
+        [input, or_none(expected), or_none(actual)]
+    }
 }
 
 impl Failure {
@@ -82,7 +90,7 @@ impl Failure {
     }
 
     pub fn wrong(wrong: Wrong) -> Failure {
-        let [input, expected, actual] = wrong.values().map(|values| one_line(&values.join(", "), 160));
+        let [input, expected, actual] = wrong.lines(160);
         let message = format!("@{}({input}): expected {expected}, got {actual}", one_line(&wrong.entry, 80));
         Failure {
             kind: Kind::WrongResult,

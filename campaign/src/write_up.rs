@@ -47,7 +47,7 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
     header.args = case.args.iter().zip(types).map(literal).collect();
     let (expect, got) = match (&failure.wrong, failure.kind) {
         (Some(wrong), _) => {
-            let [_, expected, actual] = wrong.values().map(|values| one_line(&values.join(", "), 400));
+            let [_, expected, actual] = wrong.lines(400);
             (expected, actual)
         }
         (_, Kind::AcceptsInvalid) => ("rejected".to_owned(), "accepted".to_owned()),

@@ -196,8 +196,19 @@ impl Context {
         if b.chance(6) {
             b.body();
         }
-        _ = b.attempt(|b| self.clone().statement(b, Store));
+        // What does not change from one iteration to the next is what passes hoist, sink and forward.
+        let mut last = if b.chance(20) { self.without_innermost() } else { self.clone() };
+        _ = b.attempt(|b| last.statement(b, Store));
         self.loose.clear();
+    }
+
+    /// The same place, for statements that do not depend on the innermost induction variable.
+    fn without_innermost(&self) -> Context {
+        let mut outer = self.clone();
+        if let Some(dim) = outer.loops.pop() {
+            outer.inputs.dims.truncate(dim);
+        }
+        outer
     }
 
     pub fn statement(&mut self, b: &mut Builder<'_, '_>, kind: Affine) -> Result<()> {

@@ -177,6 +177,9 @@ impl<'a, 'u> Builder<'a, 'u> {
             let Some(kind) = follower.or_else(|| self.weighted(kinds).copied()) else { return };
             last = self.build(kind).ok().map(|()| kind);
             built += usize::from(last.is_some());
+            if matches!(last, Some(OpKind::Tensor(_) | OpKind::Linalg(_))) {
+                _ = dialects::refine_result(self);
+            }
         }
     }
 

@@ -22,6 +22,7 @@ use plumbline_ir::dialects::memref::MemRef;
 use plumbline_ir::dialects::tensor::Tensor;
 use plumbline_ir::dialects::ub::Ub;
 use plumbline_ir::{Dialect, Op, OpKind, Type};
+pub(crate) use tensor::refine_result;
 
 use crate::builder::Builder;
 use crate::draw::Draw;

@@ -132,6 +132,16 @@ fn cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     b.emit(Op::new(kind, &[source]), &[ty]).map(drop)
 }
 
+/// Casts a new result to the sizes that it has at run time, as shape inference does. Most ops have a pattern that folds
+/// such a cast into them.
+pub(crate) fn refine_result(b: &mut Builder<'_, '_>) -> Result<()> {
+    let is_dynamic =
+        |value: &Value| value.ty.is_tensor() && value.ty.dims().is_some_and(|dims| dims.contains(&DYNAMIC));
+    let source = b.unused(is_dynamic).pop().filter(|_| b.chance(25)).candidate()?;
+    let ty = source.ty.with_dims(&b.sizes(&source));
+    b.emit(Op::new(Tensor::Cast, &[source]), &[ty]).map(drop)
+}
+
 fn bitcast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let source = any_tensor(b)?;
     let ty = source.ty.with_elem(b.elem_such(|elem| *elem != Type::Index && elem.width() == source.ty.width())?);

@@ -274,10 +274,9 @@ impl<'c> Block<'c> {
         if let Some(patience) = learns_from.and(judge.target.info().patience) {
             judge.timeout = judge.timeout.min(patience);
         }
-        let (judgements, news) = self.campaign.settle(subjects, pipeline, judge)?;
+        let judgements = self.campaign.settle(subjects, pipeline, judge)?;
         if let Some(pipeline) = learns_from {
             judgements.iter().for_each(|judgement| self.learning.record(pipeline, judgement));
-            self.learning.reward(pipeline, news);
         }
         Ok(judgements)
     }

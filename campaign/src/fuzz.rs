@@ -264,15 +264,14 @@ impl Campaign<'_> {
         impatient(self.judge)
     }
 
-    /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively. Also gives the number
-    /// of failures that were new.
+    /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively.
     pub fn settle(
         &self,
         subjects: &[Subject],
         pipeline: Option<&Pipeline>,
         judge: Judge<'_>,
-    ) -> Result<(Vec<Judgement>, usize)> {
-        let (mut all, mut news, none) = (Vec::with_capacity(subjects.len()), 0, Pipeline::default());
+    ) -> Result<Vec<Judgement>> {
+        let (mut all, none) = (Vec::with_capacity(subjects.len()), Pipeline::default());
         for batch in subjects.chunks(self.batch).take_while(|_| !self.is_over()) {
             let judgements = pipeline.map_or_else(|| judge.natively(batch), |pipeline| judge.all(batch, pipeline))?;
             let cases = || batch.iter().zip(&judgements);
@@ -293,26 +292,16 @@ impl Campaign<'_> {
             };
             for ((subject, judgement), shared) in failed.into_iter().zip(shared) {
                 self.ledger.count_shared(shared.into());
-                let skip = if shared {
-                    None
-                } else {
-                    self.follow_up(subject, pipeline.unwrap_or(&none), judgement, &mut news)?
-                };
+                let skip = if shared { None } else { self.follow_up(subject, pipeline.unwrap_or(&none), judgement)? };
                 self.ledger.count(&Judgement { skip, ..Judgement::default() });
             }
             all.extend(judgements);
         }
-        Ok((all, news))
+        Ok(all)
     }
 
     /// Files a case's failure. Gives a reason to skip the case if nothing comes of it.
-    fn follow_up(
-        &self,
-        subject: &Subject,
-        pipeline: &Pipeline,
-        judgement: &Judgement,
-        news: &mut usize,
-    ) -> Result<Option<Skip>> {
+    fn follow_up(&self, subject: &Subject, pipeline: &Pipeline, judgement: &Judgement) -> Result<Option<Skip>> {
         let limit = self.deadline.map(|deadline| deadline + OVERTIME);
         let lot = fingerprint(&subject.module, pipeline);
         for failure in &judgement.failures {
@@ -334,7 +323,6 @@ impl Campaign<'_> {
                 limit.filter(|_| !self.sifts).map_or(own, |limit| limit.min(own))
             };
             if let Some(failing) = self.judge.confirm_cheaply(case, failure, self.searching(), deadline())? {
-                *news += usize::from(suspect.is_none());
                 let filing = Filing {
                     ledger: &self.ledger,
                     deadline: deadline(),

@@ -10,8 +10,6 @@ use crate::judge::Judgement;
 
 /// A pass starts as if it had this many useful cases behind it.
 const TRUST: usize = 100;
-/// A failure that was not recognised is worth this many useful cases.
-const NEWS: usize = 300;
 
 #[derive(Default)]
 pub(crate) struct Learning {
@@ -24,13 +22,6 @@ impl Learning {
     pub fn scale(&self, pass: &str) -> usize {
         let (useful, wasted) = self.passes.get(pass).copied().unwrap_or_default();
         (100 * (useful + TRUST) / (useful + TRUST + wasted)).max(4)
-    }
-
-    /// A pass that has shown new causes probably has more, which makes up for what its failures cost.
-    pub fn reward(&mut self, pipeline: &Pipeline, news: usize) {
-        for pass in &pipeline.passes {
-            self.passes.entry(pass.name.clone()).or_default().0 += news * NEWS;
-        }
     }
 
     pub fn record(&mut self, pipeline: &Pipeline, judgement: &Judgement) {

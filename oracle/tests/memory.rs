@@ -211,6 +211,27 @@ fn what_the_documentation_leaves_open_is_not_judged() {
 }
 
 #[test]
+fn a_unit_dimension_has_no_known_stride_once_others_like_it_are_dropped() {
+    let stride = |sizes: &str, view: &str, dim: usize| {
+        let rank = view.matches('x').count();
+        let open = format!("memref<{view}i8, strided<[{}], offset: ?>>", vec!["?"; rank].join(", "));
+        let body = format!(
+            "%a = memref.alloc() : memref<2x3x4xi8>
+             %d = memref.cast %a : memref<2x3x4xi8> to memref<2x3x4xi8, strided<[?, ?, ?], offset: ?>>
+             %v = memref.subview %d[0, 0, 0] [{sizes}] [1, 1, 1] : memref<2x3x4xi8, strided<[?, ?, ?], offset: ?>> to {open}
+             %base, %offset, %sizes:{rank}, %strides:{rank} = memref.extract_strided_metadata %v
+               : {open} -> memref<i8>{}
+             %r = arith.addi %strides#{dim}, %c0 : index",
+            ", index".repeat(1 + 2 * rank)
+        );
+        run("index", &body).unwrap()
+    };
+    assert_eq!(stride("1, 1, 4", "1x4x", 0), "unspecified");
+    assert_eq!(stride("1, 1, 4", "1x4x", 1), "1");
+    assert_eq!(stride("1, 1, 4", "1x1x4x", 1), "4");
+}
+
+#[test]
 fn each_fault_breaks_its_own_rule() {
     for (rule, body) in [
         ("tensor.empty.size-count", "tensor.empty() : tensor<?xi8>"),

@@ -60,7 +60,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Kind, op: &Op, args: &[Datum]) -> 
         Kind::Dim => dim(args)?,
         Kind::Rank => rank(args),
         Kind::ExtractAlignedPointerAsIndex => views::address(m, op, args)?,
-        Kind::ExtractStridedMetadata => return views::strided_metadata(op, args),
+        Kind::ExtractStridedMetadata => return views::strided_metadata(m, op, args),
         Kind::MemorySpaceCast | Kind::AssumeAlignment => args[0].clone(),
         Kind::DistinctObjects => {
             let buffers = args.iter().map(|arg| Ok(arg.memref()?.buffer)).collect::<Result<FxHashSet<_>>>()?;

@@ -90,26 +90,44 @@ pub(super) fn transpose(op: &Op, args: &[Datum]) -> Result<Datum> {
     view(op, args, source_layout(op, args)?.select(&permutation(op).verified()?).verified()?)
 }
 
-pub(super) fn strided_metadata(op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+pub(super) fn strided_metadata(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let Layout { offset, sizes, strides } = source_layout(op, args)?;
+    let stated = Layout::of(&op.operands[0].ty).verified()?.strides;
+    let mut lanes: Vec<Lane> = strides.into_iter().map(Lane::index).collect();
+    let open: Vec<usize> = (0..sizes.len()).filter(|&dim| sizes[dim] == 1 && stated[dim] == DYNAMIC).collect();
+    if !open.is_empty() && any_op(m, keeps_some_unit_dims)? {
+        open.into_iter().for_each(|dim| lanes[dim] = Lane::UNSPECIFIED);
+    }
     let base = MemRef { buffer: args[0].memref()?.buffer, offset: 0, sizes: Vec::new(), strides: Vec::new() };
-    let numbers = [offset].into_iter().chain(sizes).chain(strides).map(|number| Lane::index(number).into());
-    Ok([base.into()].into_iter().chain(numbers).collect())
+    let numbers = [offset].into_iter().chain(sizes).map(Lane::index).chain(lanes);
+    Ok([base.into()].into_iter().chain(numbers.map(Datum::from)).collect())
+}
+
+/// Whether this is a subview that drops some dimensions of size 1 and keeps others. Nothing says which are which, and
+/// only their strides could tell.
+fn keeps_some_unit_dims(op: &Op) -> bool {
+    let (source, result) = (op.operands.first().and_then(|source| source.ty.rank()), op.results.first());
+    op.is(Kind::SubView)
+        && result.and_then(|view| view.ty.dims()).is_some_and(|dims| Some(dims.len()) < source && dims.contains(&1))
+}
+
+/// Whether any op of the program passes `test`.
+fn any_op(m: &mut Machine<'_>, test: impl Fn(&Op) -> bool) -> Result<bool> {
+    let (mut found, mut visited) = (false, 0);
+    for function in m.symbols.values() {
+        function.walk(&mut |op| (found, visited) = (found || test(op), visited + 1));
+    }
+    m.spend(visited).map(|()| found)
 }
 
 /// Only whether two addresses are equal is known, and that is all that lowered deallocation asks: it compares them,
 /// either at once or after keeping them in a buffer.
 pub(super) fn address(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Datum> {
-    let (mut only_compared, mut visited) = (true, 0);
-    for function in m.symbols.values() {
-        function.walk(&mut |user| {
-            let compares = user.is(Arith::CmpI) && matches!(user.keyword("predicate"), Some("eq" | "ne"));
-            let keeps = user.is(Kind::Store) && !user.group("indices").contains(&op.results[0]);
-            only_compared &= compares || keeps || !user.operands.contains(&op.results[0]);
-            visited += 1;
-        });
-    }
-    m.spend(visited)?;
+    let escapes = any_op(m, |user| {
+        let compares = user.is(Arith::CmpI) && matches!(user.keyword("predicate"), Some("eq" | "ne"));
+        let keeps = user.is(Kind::Store) && !user.group("indices").contains(&op.results[0]);
+        !compares && !keeps && user.operands.contains(&op.results[0])
+    })?;
     let address = Lane::index((args[0].memref()?.buffer as i64 + 1) << 32);
-    Ok(if only_compared { address } else { Lane::UNSPECIFIED }.into())
+    Ok(if escapes { Lane::UNSPECIFIED } else { address }.into())
 }

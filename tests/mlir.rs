@@ -150,7 +150,7 @@ fn another_answer_from_the_compiler_does_not_change_the_programs_that_follow() {
         "out=$(mlir-opt-22 \"$@\"); s=$?; printf '%s\\n' \"$out\" | sed s/arith.xori/other.xori/; exit $s",
     );
     let [same, other] = ["same", "other"].map(|tool| {
-        let line = format!("fuzz --target ./{tool} --dialect arith --native 0 --seed 4 --cases 1024 --json");
+        let line = format!("fuzz --target ./{tool} --dialect arith --native 0 --seed 1 --cases 1024 --json");
         desk.run(&line).json()
     });
     assert_ne!(same["skipped"], other["skipped"]);

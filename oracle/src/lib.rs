@@ -23,6 +23,7 @@ mod lane;
 mod loose;
 mod machine;
 mod memory;
+mod refinement;
 mod scalar;
 mod stop;
 

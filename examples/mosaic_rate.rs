@@ -14,7 +14,7 @@ const BATCH: usize = 64;
 
 fn compile(target: &dyn Target, kernels: &[&Module]) -> Result<Vec<Outcome>, Box<dyn Error>> {
     let (pipeline, timeout) = (&Pipeline::default(), Duration::from_secs(30));
-    Ok(target.compile(&Batch { programs: kernels, pipeline, goal: Goal::Compile, timeout })?)
+    Ok(target.compile(&Batch { programs: kernels, pipeline, goal: Goal::Compile, timeout, deadline: None })?)
 }
 
 /// The seconds that the passes take inside one process, with no reading, printing or messages.

@@ -177,8 +177,13 @@ impl Judge<'_> {
             }
             let programs: Vec<&Module> = positions.iter().map(|&i| &subjects[i].module).collect();
             let pipeline = if wanted == Goal::Compile { pipeline } else { &Pipeline::default() };
-            let outcomes =
-                self.target.compile(&Batch { programs: &programs, pipeline, goal: wanted, timeout: self.timeout })?;
+            let outcomes = self.target.compile(&Batch {
+                programs: &programs,
+                pipeline,
+                goal: wanted,
+                timeout: self.timeout,
+                deadline: None,
+            })?;
             for (i, outcome) in positions.into_iter().zip(outcomes) {
                 judgements[i] =
                     contained(|| self.outcome(&subjects[i], pipeline, outcome)).unwrap_or_else(Judgement::from);
@@ -217,6 +222,7 @@ impl Judge<'_> {
             (Outcome::Hang(limit), _) => {
                 Failure { signature: String::new(), ..Failure::said(Kind::Hang, &limit) }.into()
             }
+            (Outcome::NotRun, _) => Skip::new("not-run", "its batch was cut short").into(),
             _ => Skip::new("unsupported", "an outcome that this version does not know").into(),
         }
     }

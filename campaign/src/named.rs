@@ -1,7 +1,7 @@
 //! Targets as a team has set them up: under its own names, with its own pipelines, and with passes left alone.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pass, Pipeline};
@@ -86,6 +86,10 @@ impl Target for Tailored {
 
     fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>> {
         self.inner.execute(runs, timeout)
+    }
+
+    fn execute_until(&self, runs: &[Run<'_>], timeout: Duration, deadline: Option<Instant>) -> Result<Vec<Execution>> {
+        self.inner.execute_until(runs, timeout, deadline)
     }
 
     fn native_pipeline(&self, program: &Module) -> Option<Pipeline> {

@@ -150,6 +150,7 @@ fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<
             failures.extend((0..inputs.len()).map(|position| wrong(position, Err(one_line(&how, 200)), None)));
         }
         Some(Execution::Unavailable(why)) => tally.skip = Some(Skip::new("no-native-code", normalise(&why))),
+        Some(Execution::NotRun) => tally.skip = Some(Skip::new("not-run", "its batch was cut short")),
         _ => {}
     }
     tally.failed = !failures.is_empty();

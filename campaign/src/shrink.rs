@@ -80,7 +80,13 @@ impl StillFails<'_> {
         if self.like.kind == Kind::Crash && cases.len() > 1 {
             let programs: Vec<&Module> = cases.iter().map(|case| &case.module).collect();
             let goal = if first.pipeline.is_empty() { Goal::Verify } else { Goal::Compile };
-            let mut rest = Batch { programs: &programs, pipeline: &first.pipeline, goal, timeout: self.judge.timeout };
+            let mut rest = Batch {
+                programs: &programs,
+                pipeline: &first.pipeline,
+                goal,
+                timeout: self.judge.timeout,
+                deadline: None,
+            };
             while let Some((at, signature)) = self.judge.target.first_crash(&rest)? {
                 if signature == self.like.signature {
                     return Ok(vec![programs.len() - rest.programs.len() + at]);

@@ -11,6 +11,7 @@ use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pipeline};
 
+use crate::budget::has_passed;
 use crate::catalog::Spec;
 use crate::{Batch, Cancel, Goal, Info, Listing, Outcome, Reproducer, Settings, Target, TargetError};
 
@@ -116,9 +117,11 @@ impl Target for Builtin {
     }
 
     fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
-        let outcome = |program: &&Module| match self.settings.cancel.is_cancelled() {
-            true => Err(TargetError::Cancelled),
-            false => Ok(self.outcome(program, batch)),
+        let outcome = |program: &&Module| {
+            if self.settings.cancel.is_cancelled() {
+                return Err(TargetError::Cancelled);
+            }
+            Ok(if has_passed(batch.deadline) { Outcome::NotRun } else { self.outcome(program, batch) })
         };
         batch.programs.iter().map(outcome).collect()
     }

@@ -1,6 +1,7 @@
 //! The compilers under test. Each one is a [`Target`]: programs go in by the batch, and an [`Outcome`] comes out for
 //! each, whatever happened to the others.
 
+mod budget;
 #[doc(hidden)]
 pub mod builtin;
 mod cache;
@@ -10,6 +11,7 @@ mod mlir;
 mod process;
 mod python;
 mod script;
+mod tables;
 mod target;
 mod tpu;
 

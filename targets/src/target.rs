@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Dialect, Module, Pipeline};
@@ -43,7 +43,17 @@ pub trait Target: Send + Sync {
     }
 
     /// Runs programs as native code. One execution for each run, in order.
-    fn execute(&self, runs: &[Run<'_>], _timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+    fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+        self.execute_until(runs, timeout, None)
+    }
+
+    /// Like [`Target::execute`], with a deadline as in [`Batch::deadline`]. This is the one to implement.
+    fn execute_until(
+        &self,
+        runs: &[Run<'_>],
+        _timeout: Duration,
+        _deadline: Option<Instant>,
+    ) -> Result<Vec<Execution>, TargetError> {
         Ok(vec![Execution::Unavailable("the target runs no native code".to_owned()); runs.len()])
     }
 
@@ -90,6 +100,8 @@ pub struct Info {
     pub runs_only: bool,
     /// The time after which passes on a small program are probably hanging, if the target has measured its own speed.
     pub patience: Option<Duration>,
+    /// It is newer than any release that plumbline has version tables for, or does not say which release it is.
+    pub newer_than_tables: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,6 +121,8 @@ pub struct Batch<'a> {
     pub goal: Goal,
     /// How long one program may take.
     pub timeout: Duration,
+    /// No process starts after this. The programs that are left get [`Outcome::NotRun`].
+    pub deadline: Option<Instant>,
 }
 
 /// Messages are the compiler's own, without the place in the batch that they point at.
@@ -136,6 +150,8 @@ pub enum Outcome {
     },
     /// It passed its limit of time, memory or output, which the text names.
     Hang(String),
+    /// The deadline came first, or two other programs of the batch had already hung or died after their output.
+    NotRun,
 }
 
 /// A function to run natively on each of `inputs`.
@@ -158,6 +174,8 @@ pub enum Execution {
     Unavailable(String),
     /// The compiler gave no code, for a reason that is its own. Only from a target that [`Info::runs_only`].
     Failed(Outcome),
+    /// As [`Outcome::NotRun`].
+    NotRun,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -217,6 +235,9 @@ pub enum TargetError {
     /// The tool does not behave like the kind of compiler that it was taken for.
     #[error("{0}")]
     Broken(String),
+    /// The machine's limits kept a compiler from starting a process or a thread. The text is the compiler's own.
+    #[error("the compiler could not start a process or thread; use fewer --jobs, or raise the limits: {0}")]
+    Exhausted(String),
     #[error("{doing}: {source}")]
     Io { doing: String, source: std::io::Error },
 }

@@ -2,7 +2,7 @@
 
 use std::fs::read_to_string;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::{Module, parse};
 use plumbline_targets::{Batch, Goal, Outcome, Settings, Target, TargetError, is_known_name, open};
@@ -25,7 +25,7 @@ fn programs(names: &[&str]) -> Vec<Module> {
 fn compile(target: &dyn Target, names: &[&str], timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
     let programs = programs(names);
     let (programs, pipeline) = (&programs.iter().collect::<Vec<_>>(), &"--tidy".parse().unwrap());
-    target.compile(&Batch { programs, pipeline, goal: Goal::Compile, timeout })
+    target.compile(&Batch { programs, pipeline, goal: Goal::Compile, timeout, deadline: None })
 }
 
 fn describe(outcome: &Outcome) -> String {
@@ -91,6 +91,42 @@ fn a_hang_a_flood_and_a_fork_are_all_ended() {
     assert_eq!(compile(&*target, &["flood"], AMPLE).unwrap(), [Outcome::Hang("it wrote more than 64 MB".to_owned())]);
     assert!(matches!(compile(&*target, &["fork"], AMPLE).unwrap()[..], [Outcome::Compiled(_)]));
     assert_all_end(pids.path());
+}
+
+#[test]
+fn a_death_after_the_output_is_traced_to_its_program() {
+    let target = open(FAKE, &Settings::default()).unwrap();
+    for (name, signature) in [
+        ("abort_at_exit", "Assertion `sound'"),
+        ("abort_after_piece", "Assertion `sound'"),
+        ("overflow", "UndefinedBehaviorSanitizer: undefined-behavior in Fold.cpp:12"),
+    ] {
+        let mut names = ["fine"; 70];
+        (names[20], names[69]) = (name, "refuse");
+        let modules = programs(&names);
+        let mut expected: Vec<String> = modules.iter().map(Module::to_string).collect();
+        (expected[20], expected[69]) = (signature.to_owned(), "Refused(\"it gives up\")".to_owned());
+        assert_eq!(compile(&*target, &names, AMPLE).unwrap().iter().map(describe).collect::<Vec<_>>(), expected);
+
+        let (programs, pipeline) = (&modules[17..23].iter().collect::<Vec<_>>(), &"--tidy".parse().unwrap());
+        let batch = Batch { programs, pipeline, goal: Goal::Compile, timeout: AMPLE, deadline: None };
+        assert_eq!(target.first_crash(&batch).unwrap(), Some((3, signature.to_owned())));
+    }
+}
+
+#[test]
+fn two_hangs_or_the_deadline_leave_the_rest_unrun() {
+    let starts = tempfile::NamedTempFile::new().unwrap();
+    let target = open(FAKE, &settings(&[format!("--starts={}", starts.path().display())])).unwrap();
+    let (modules, pipeline) = (programs(&["fine"; 3]), &"--tidy".parse().unwrap());
+    let (programs, deadline) = (&modules.iter().collect::<Vec<_>>(), Some(Instant::now()));
+    let late = target.compile(&Batch { programs, pipeline, goal: Goal::Compile, timeout: AMPLE, deadline });
+    assert_eq!((late.unwrap(), read_to_string(&starts).unwrap()), (vec![Outcome::NotRun; 3], String::new()));
+
+    let outcomes = compile(&*target, &["hang"; 200], Duration::from_millis(300)).unwrap();
+    assert!(matches!(outcomes[..2], [Outcome::Hang(_), Outcome::Hang(_)]), "{:?}", &outcomes[..2]);
+    assert_eq!(outcomes[2..], vec![Outcome::NotRun; 198]);
+    assert_eq!(read_to_string(&starts).unwrap().lines().count(), 3);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn releases() -> [Box<dyn Target>; 3] {
 fn compile(target: &dyn Target, programs: &[&str], passes: &str, goal: Goal) -> Vec<Outcome> {
     let programs: Vec<Module> = programs.iter().map(|text| parse(text).unwrap()).collect();
     let (programs, pipeline) = (&programs.iter().collect::<Vec<_>>(), &passes.parse().unwrap());
-    target.compile(&Batch { programs, pipeline, goal, timeout: Duration::from_secs(2) }).unwrap()
+    target.compile(&Batch { programs, pipeline, goal, timeout: Duration::from_secs(2), deadline: None }).unwrap()
 }
 
 fn is_folded(outcome: &Outcome) -> bool {

@@ -53,7 +53,7 @@ impl Bindings {
         for program in batch.programs {
             lacking.push(spelling.spell(program).map(|spelled| cases.push(case(&spelled))).err());
         }
-        let mut replies = self.pool.ask(&cases, batch.timeout)?.into_iter();
+        let mut replies = self.pool.ask(&cases, batch.time())?.into_iter();
         let outcome = |lacking: Option<String>| match lacking {
             Some(what) => Some(Outcome::Lacks(what)),
             None => Some(match replies.next()? {
@@ -65,6 +65,7 @@ impl Bindings {
                 Reply::Failed(failure) => verdict::of_bindings(&failure),
                 Reply::Crash { signature, log } => Outcome::Crash { signature, log },
                 Reply::Hang(limit) => Outcome::Hang(limit),
+                Reply::NotRun => Outcome::NotRun,
             }),
         };
         Ok(lacking.into_iter().filter_map(outcome).collect())
@@ -80,6 +81,7 @@ impl Bindings {
             Reply::Done(text) => Ok(text),
             Reply::Failed(failure) => Err(verdict::core(&failure.message).to_owned()),
             Reply::Crash { signature: why, .. } | Reply::Hang(why) => Err(format!("it died while reading it: {why}")),
+            Reply::NotRun => Err("there was no time to read it".to_owned()),
         })
     }
 

@@ -10,6 +10,7 @@ use plumbline_ir::dialects::func::is_public;
 use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Signature, Type};
 
 use super::wire::{Array, dtype};
+use crate::budget::{Budget, Time};
 use crate::{Execution, Run, TargetError};
 
 pub(super) const MAIN: &str = "main";
@@ -145,10 +146,10 @@ impl Bundle {
 pub(super) fn execute(
     runs: &[Run<'_>],
     most: usize,
-    timeout: Duration,
+    time: Time,
     attempt: &dyn Fn(&Bundle) -> Result<Attempt, TargetError>,
 ) -> Result<Vec<Execution>, TargetError> {
-    let mut executions = vec![Execution::Returned(Vec::new()); runs.len()];
+    let mut executions = vec![Execution::NotRun; runs.len()];
     let mut members = Vec::new();
     for (at, run) in runs.iter().enumerate() {
         match Member::new(at, run) {
@@ -161,11 +162,19 @@ pub(super) fn execute(
         members.iter().partition(|member| member.inputs.is_empty() || !member.run.program.resources.is_empty());
     let even = shared.len().div_ceil(shared.len().div_ceil(most).max(1)).max(1);
     let mut pending: Vec<Vec<&Member<'_>>> = alone.chunks(1).chain(shared.chunks(even)).map(<[_]>::to_vec).collect();
-    while let Some(mut group) = pending.pop() {
-        let bundle = Bundle::new(&group, timeout);
+    let mut budget = Budget::until(time.deadline);
+    while let Some(mut group) = pending.pop()
+        && !budget.is_spent()
+    {
+        let bundle = Bundle::new(&group, time.timeout);
         match attempt(&bundle)? {
             Attempt::Ran(rounds) => share_out(&group, &rounds, &mut executions),
-            Attempt::Failed(execution, _) if group.len() == 1 => executions[group[0].at] = execution,
+            Attempt::Failed(execution, _) if group.len() == 1 => {
+                if matches!(execution, Execution::Failed(crate::Outcome::Hang(_))) {
+                    budget.charge();
+                }
+                executions[group[0].at] = execution;
+            }
             // Each further hang would cost a whole time-out.
             Attempt::Failed(Execution::Failed(crate::Outcome::Hang(_)), _) => {
                 pending.extend(group.into_iter().map(|member| vec![member]));
@@ -232,7 +241,7 @@ mod tests {
         };
         let mut expected: Vec<_> = programs.iter().map(|(_, inputs)| Execution::Returned(inputs.clone())).collect();
         expected[6] = refusal.clone();
-        assert_eq!(execute(&runs, 16, PATIENCE, &attempt).unwrap(), expected);
+        assert_eq!(execute(&runs, 16, PATIENCE.into(), &attempt).unwrap(), expected);
         count.get()
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::{Change, Difference, Spelling, When, differences};
 use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
@@ -14,6 +14,7 @@ use super::bundle::{MAIN, joined};
 use super::release::{Product, Release};
 use super::script::{self, SCRIPT};
 use super::verdict;
+use crate::budget::Time;
 use crate::python::Reply;
 use crate::{Batch, Execution, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
 
@@ -91,6 +92,7 @@ impl DialectTarget {
         let spelling = Arc::new(probe_spelling(&release, &bindings)?);
         let mut info =
             Info { name, version: release.version.to_owned(), dialects: vec!["stablehlo"], ..Info::default() };
+        info.newer_than_tables = release.is_newer_jaxlib();
         if release.product == Product::Stablehlo {
             let options = |options: &[&str]| options.iter().map(|&option| option.to_owned()).collect::<BTreeSet<_>>();
             info.passes = PASSES.iter().map(|&(name, own, _)| (name.to_owned(), options(own))).collect();
@@ -166,13 +168,18 @@ impl Target for DialectTarget {
         Ok(Arc::clone(&self.spelling))
     }
 
-    fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+    fn execute_until(
+        &self,
+        runs: &[Run<'_>],
+        timeout: Duration,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Execution>, TargetError> {
         if !self.info.native {
             return Ok(vec![Execution::Unavailable("the target is only a verifier".to_owned()); runs.len()]);
         }
         let prepared: Vec<_> = runs.iter().map(DialectTarget::interpreted).collect();
         let cases: Vec<Value> = prepared.iter().flatten().cloned().collect();
-        let mut replies = self.bindings.pool.ask(&cases, timeout)?.into_iter();
+        let mut replies = self.bindings.pool.ask(&cases, Time { timeout, deadline })?.into_iter();
         let execution = |(run, prepared): (&Run<'_>, Result<Value, String>)| match prepared {
             Err(why) => Some(Execution::Unavailable(why)),
             Ok(_) => replies.next().map(|reply| verdict::of_interpreter(reply, run.inputs.len())),

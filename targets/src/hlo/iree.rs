@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Dialect, Module, Pipeline};
@@ -14,6 +14,7 @@ use super::release::Release;
 use super::script::{self, Input};
 use super::xla::{ARRAYS, compile_only, refuse_passes, runner};
 use super::{reach, verdict};
+use crate::budget::Time;
 use crate::mlir::tool::{Answer, Ran, Tool};
 use crate::process::Limits;
 use crate::python::{Launch, Pool};
@@ -60,7 +61,11 @@ impl Iree {
         let plain = Settings { cancel: settings.cancel.clone(), ..Settings::default() };
         let opt = mlir::open_tool(&release.name(), &programs.join("iree-opt"), &plain)?;
         let iree = Iree {
-            info: Info { assertions: opt.info().assertions, ..runner(&release, DIALECTS.to_vec()) },
+            info: Info {
+                assertions: opt.info().assertions,
+                newer_than_tables: opt.info().newer_than_tables,
+                ..runner(&release, DIALECTS.to_vec())
+            },
             tools: python.with_file_name(""),
             compiler: Tool::new(&programs.join("iree-compile"), &flags(release.variant, &settings.args), settings),
             runtime: Pool::new(Launch { python, files: vec![WORKER, ARRAYS], args: Vec::new() }, &settings.cancel),
@@ -128,14 +133,19 @@ impl Target for Iree {
         refuse_passes(&self.info, pipeline)
     }
 
-    fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+    fn execute_until(
+        &self,
+        runs: &[Run<'_>],
+        timeout: Duration,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Execution>, TargetError> {
         // IREE takes one input dialect for a whole module.
         let is_tosa = |&at: &usize| runs[at].program.op_names().iter().any(|name| name.starts_with("tosa."));
         let (tosa, others): (Vec<usize>, Vec<usize>) = (0..runs.len()).partition(is_tosa);
         let mut executions = Vec::new();
         for positions in [tosa, others] {
             let runs: Vec<Run<'_>> = positions.iter().map(|&at| runs[at]).collect();
-            let done = bundle::execute(&runs, BUNDLED, timeout, &|bundle| self.attempt(bundle))?;
+            let done = bundle::execute(&runs, BUNDLED, Time { timeout, deadline }, &|bundle| self.attempt(bundle))?;
             executions.extend(positions.into_iter().zip(done));
         }
         executions.sort_by_key(|(at, _)| *at);

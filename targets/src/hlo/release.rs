@@ -3,6 +3,7 @@
 use crate::TargetError;
 use crate::catalog::Spec;
 use crate::python::Environment;
+use crate::tables::is_newer_jaxlib;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Product {
@@ -82,6 +83,10 @@ impl Release {
     /// The date, as YYYYMMDD, of a release that is named by one.
     pub fn date(&self) -> Option<u32> {
         self.version.split('.').next().filter(|first| first.len() == 8)?.parse().ok()
+    }
+
+    pub fn is_newer_jaxlib(&self) -> bool {
+        self.product != Product::Iree && self.date().is_none() && is_newer_jaxlib(self.version)
     }
 
     pub fn environment(&self) -> Environment {

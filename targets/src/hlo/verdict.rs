@@ -79,6 +79,7 @@ pub(super) fn of_interpreter(reply: Reply, inputs: usize) -> Execution {
             Execution::Unavailable("it traps on an integer division by zero".to_owned())
         }
         Reply::Crash { signature: how, .. } | Reply::Hang(how) => Execution::Died(how),
+        Reply::NotRun => Execution::NotRun,
     }
 }
 
@@ -105,6 +106,7 @@ pub(super) fn of_runtime(reply: Reply) -> Attempt {
         }
         Reply::Crash { signature, log } => failed(Outcome::Crash { signature, log }),
         Reply::Hang(limit) => failed(Outcome::Hang(limit)),
+        Reply::NotRun => Attempt::Failed(Execution::NotRun, None),
     }
 }
 

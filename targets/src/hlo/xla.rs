@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Dialect, Module, Pipeline};
@@ -13,6 +13,7 @@ use super::bundle::{self, Bundle};
 use super::release::Release;
 use super::script::{self, Input, SCRIPT};
 use super::{reach, verdict};
+use crate::budget::Time;
 use crate::python::{Launch, Pool, Reply};
 use crate::{Batch, Execution, Goal, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
 
@@ -43,7 +44,15 @@ pub(super) fn refuse_passes(info: &Info, pipeline: &Pipeline) -> Result<(), Targ
 /// The description of a compiler that is judged by running its code.
 pub(super) fn runner(release: &Release, dialects: Vec<&'static str>) -> Info {
     let (name, version) = (release.name(), release.version.to_owned());
-    Info { name, version, dialects, fixed_pipeline: true, runs_only: true, ..Info::default() }
+    Info {
+        name,
+        version,
+        dialects,
+        fixed_pipeline: true,
+        runs_only: true,
+        newer_than_tables: release.is_newer_jaxlib(),
+        ..Info::default()
+    }
 }
 
 /// What [`Goal::Compile`] gives on such a compiler: nothing that could be read, unless it fails.
@@ -53,9 +62,10 @@ pub(super) fn compile_only(target: &dyn Target, batch: &Batch<'_>) -> Result<Vec
     let outcome = |execution| match execution {
         Execution::Failed(outcome) => outcome,
         Execution::Unavailable(why) => Outcome::Lacks(why),
+        Execution::NotRun => Outcome::NotRun,
         _ => Outcome::Unreadable("it prints no IR".to_owned()),
     };
-    Ok(target.execute(&runs, batch.timeout)?.into_iter().map(outcome).collect())
+    Ok(target.execute_until(&runs, batch.timeout, batch.deadline)?.into_iter().map(outcome).collect())
 }
 
 impl Xla {
@@ -66,7 +76,7 @@ impl Xla {
         // XLA dies on a flag that it does not know, which must not be taken for a finding.
         if !flags.is_empty() {
             match pool.ask_one(json!({ "text": "func.func @main() { return }", "inputs": [] }), PROBE_TIME)? {
-                Reply::Done(_) => {}
+                Reply::Done(_) | Reply::NotRun => {}
                 Reply::Failed(crate::python::Failure { message: why, .. })
                 | Reply::Crash { signature: why, .. }
                 | Reply::Hang(why) => return Err(TargetError::Usage(format!("XLA refuses --target-arg: {why}"))),
@@ -113,12 +123,17 @@ impl Target for Xla {
         refuse_passes(&self.info, pipeline)
     }
 
-    fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+    fn execute_until(
+        &self,
+        runs: &[Run<'_>],
+        timeout: Duration,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Execution>, TargetError> {
         let attempt = |bundle: &Bundle| {
             let case = json!({ "text": bundle.text, "inputs": bundle.inputs });
             Ok(verdict::of_runtime(self.pool.ask_one(case, bundle.timeout)?))
         };
-        bundle::execute(runs, BUNDLED, timeout, &attempt)
+        bundle::execute(runs, BUNDLED, Time { timeout, deadline }, &attempt)
     }
 
     fn reproducer(&self, program: &Module, _: &Pipeline) -> Result<Reproducer, TargetError> {

@@ -2,15 +2,17 @@
 //!
 //! The input is split at `// -----` into pieces, and each piece is a module that holds a group of programs, each in a
 //! module of its own. A piece costs ten times as much as a program, but one failure loses the whole piece. So programs
-//! start in large groups, and a group that fails is run again in smaller ones.
+//! start in large groups, and a group that fails is run again in smaller ones. A death that points at no piece, such as
+//! a leak report at the exit, is searched for by halves.
 
 use std::fmt::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::Pipeline;
 
 use super::tool::{Answer, GENERIC, Ran, Tool, errors, gist};
 use crate::TargetError;
+use crate::budget::{Budget, has_passed};
 use crate::process::Limits;
 
 /// The size of a group of programs that are expected to succeed.
@@ -29,10 +31,20 @@ pub(super) struct Job<'a> {
     pub timeout: Duration,
     /// For a group. It can be short, because a group that passes it is only split.
     pub group_timeout: Duration,
+    pub deadline: Option<Instant>,
 }
 
 /// Positions of programs.
 type Group = Vec<usize>;
+
+/// The state of [`Job::run`].
+struct Search<'a> {
+    programs: &'a [&'a str],
+    answers: Vec<Answer>,
+    /// The groups of each process that is still to run. The last runs first.
+    pending: Vec<Vec<Group>>,
+    budget: Budget,
+}
 
 /// What one process showed of a piece.
 #[derive(Default)]
@@ -51,44 +63,71 @@ impl Seen<'_> {
 impl Job<'_> {
     /// One answer for each program, starting with groups of `size`.
     pub fn run(&self, programs: &[&str], size: usize) -> Result<Vec<Answer>, TargetError> {
-        let mut answers = vec![Answer::Failed(None); programs.len()];
-        let (nested, mut lone): (Group, Group) =
+        let (nested, lone): (Group, Group) =
             (0..programs.len()).partition(|&at| programs.len() > 1 && can_nest(programs[at]));
-        let mut groups: Vec<Group> = nested.chunks(size).map(<[usize]>::to_vec).collect();
-        while !groups.is_empty() {
-            groups = self.round(programs, &groups, &mut answers, &mut lone)?;
+        let mut search = Search {
+            programs,
+            answers: vec![Answer::NotRun; programs.len()],
+            pending: vec![grouped(&nested, size)],
+            budget: Budget::until(self.deadline),
+        };
+        while let Some(groups) = search.pending.pop() {
+            if !groups.is_empty() && !search.budget.is_spent() {
+                self.round(&groups, &mut search)?;
+            }
         }
         for at in lone {
-            answers[at] = self.alone(programs[at])?;
+            if !search.budget.is_spent() {
+                search.answers[at] = self.alone(programs[at])?;
+                if matches!(search.answers[at], Answer::Hang(_)) {
+                    search.budget.charge();
+                }
+            }
         }
-        Ok(answers)
+        Ok(search.answers)
     }
 
     pub fn alone(&self, program: &str) -> Result<Answer, TargetError> {
+        if has_passed(self.deadline) {
+            return Ok(Answer::NotRun);
+        }
         let passes = format!("--pass-pipeline={}", self.pipeline.textual());
         let passes = (!self.pipeline.is_empty()).then_some(passes.as_str());
         self.tool.alone(&[self.flags, passes.as_slice()].concat(), program, self.timeout)
     }
 
-    /// The first program that crashes the tool, and the crash's signature. It is not confirmed alone.
+    /// What a program does alone, after it seemed to end a batch in `death`. That stands if there is no time to ask.
+    fn confirm(&self, program: &str, death: &Answer) -> Result<Answer, TargetError> {
+        let answer = self.alone(program)?;
+        Ok(if answer == Answer::NotRun { death.clone() } else { answer })
+    }
+
+    /// The first program that crashes the tool, and the crash's signature.
     pub fn first_crash(&self, programs: &[&str]) -> Result<Option<(usize, String)>, TargetError> {
         let mut start = 0;
-        while start < programs.len() {
+        while start < programs.len() && !has_passed(self.deadline) {
             let nested = programs[start..].iter().take_while(|program| can_nest(program)).count();
-            let (at, death) = if nested > 1 {
+            let (suspects, next): (Vec<usize>, usize) = if nested > 1 {
                 let groups: Vec<Group> = (start..start + nested).map(|at| vec![at]).collect();
                 let (input, starts) = input(programs, &groups);
                 let ran = self.process(&input, &groups)?;
-                let (fatal, unsure) = last_words(&ran, &traces(&ran, &groups, &starts));
-                let at = start + if ran.death.is_some() { fatal.min(nested - 1) } else { nested - 1 };
-                (at, if unsure && ran.death.is_some() { Some(self.alone(programs[at])?) } else { ran.death })
+                let (fatal, _) = last_words(&ran, &traces(&ran, &groups, &starts));
+                match ran.death {
+                    None => (Vec::new(), start + nested),
+                    Some(Answer::Hang(_)) => (Vec::new(), start + fatal + 1),
+                    _ if points_at_no_piece(&ran, fatal, nested) => ((start..start + nested).collect(), start + nested),
+                    // The piece before it may have died as it was freed.
+                    _ => ((start + fatal.saturating_sub(1)..=start + fatal).rev().collect(), start + fatal + 1),
+                }
             } else {
-                (start, Some(self.alone(programs[start])?))
+                (vec![start], start + 1)
             };
-            if let Some(Answer::Crash { signature, .. }) = death {
-                return Ok(Some((at, signature)));
+            for at in suspects {
+                if let Answer::Crash { signature, .. } = self.alone(programs[at])? {
+                    return Ok(Some((at, signature)));
+                }
             }
-            start = at + 1;
+            start = next;
         }
         Ok(None)
     }
@@ -104,48 +143,79 @@ impl Job<'_> {
         self.tool.transform(&flags, input.as_bytes(), limits)
     }
 
-    /// Runs one process, and returns the groups that are still open. It settles or splits at least one.
-    fn round(
-        &self,
-        programs: &[&str],
-        groups: &[Group],
-        answers: &mut [Answer],
-        lone: &mut Group,
-    ) -> Result<Vec<Group>, TargetError> {
-        let (input, starts) = input(programs, groups);
+    /// Runs one process. It settles or splits at least one group.
+    fn round(&self, groups: &[Group], search: &mut Search<'_>) -> Result<(), TargetError> {
+        let (input, starts) = input(search.programs, groups);
         let ran = self.process(&input, groups)?;
         let seen = traces(&ran, groups, &starts);
+        if ran.succeeded && !seen.iter().any(Seen::left_a_trace) {
+            let tool = self.tool.path.display();
+            return Err(TargetError::Broken(format!("{tool} succeeded without printing the programs")));
+        }
         let (fatal, unsure) = last_words(&ran, &seen);
-        let fatal = ran.death.as_ref().map(|death| (fatal, death));
-        let silent = ran.succeeded && !seen.iter().any(Seen::left_a_trace);
-        let mut open = Vec::new();
+        if let Some(death) = &ran.death
+            && points_at_no_piece(&ran, fatal, groups.len())
+        {
+            return self.halve(&groups.concat(), death, search);
+        }
+        // A piece can die as it is freed, and a process at its exit, so these printed pieces are not cleared.
+        let doubted = match ran.death {
+            Some(Answer::Crash { .. }) if fatal + 1 == groups.len() => 0..fatal,
+            Some(Answer::Crash { .. }) => fatal.saturating_sub(1)..fatal,
+            _ => 0..0,
+        };
+        let (mut open, mut again) = (Vec::new(), Vec::new());
         for (piece, (group, seen)) in groups.iter().zip(seen).enumerate() {
-            match (seen.printed, fatal, group.as_slice()) {
+            match (seen.printed, &ran.death, group.as_slice()) {
+                (Some(_), ..) if doubted.contains(&piece) => again.push(group.clone()),
                 (Some(modules), ..) => {
-                    group.iter().zip(modules).for_each(|(&at, text)| answers[at] = Answer::Printed(text.to_owned()));
+                    for (&at, text) in group.iter().zip(modules) {
+                        search.answers[at] = Answer::Printed(text.to_owned());
+                    }
                 }
-                _ if silent => {
-                    let tool = self.tool.path.display();
-                    return Err(TargetError::Broken(format!("{tool} succeeded without printing the programs")));
+                (None, Some(_), _) if piece > fatal => open.push(group.clone()),
+                (None, Some(death), &[at]) if piece == fatal => {
+                    let certain = matches!(death, Answer::Hang(_)) && piece == 0 && !unsure;
+                    search.answers[at] =
+                        if certain { death.clone() } else { self.confirm(search.programs[at], death)? };
+                    if matches!(search.answers[at], Answer::Hang(_)) {
+                        search.budget.charge();
+                    }
                 }
-                (None, Some((fatal, _)), _) if piece > fatal => open.push(group.clone()),
-                (None, Some((fatal, death)), &[at]) if piece == fatal => match death {
-                    Answer::Hang(_) if piece == 0 && !unsure => answers[at] = death.clone(),
-                    _ => lone.push(at),
-                },
-                (None, Some((fatal, _)), _) if piece == fatal => open.extend(group.iter().map(|&at| vec![at])),
-                (None, _, &[at]) => answers[at] = Answer::Failed(seen.errors.first().map(|error| gist(error.1))),
+                (None, Some(_), _) if piece == fatal => open.extend(grouped(group, 1)),
+                (None, _, &[at]) => search.answers[at] = Answer::Failed(seen.errors.first().map(|error| gist(error.1))),
                 (None, ..) => {
                     let (blamed, rest): (Group, Group) =
                         group.iter().partition(|&&at| seen.errors.iter().any(|error| error.0 == at));
-                    open.extend(blamed.into_iter().map(|at| vec![at]));
-                    let size = if group.len() > GROUP / 4 { GROUP / 4 } else { 1 };
-                    open.extend(rest.chunks(size).map(<[usize]>::to_vec));
+                    open.extend(grouped(&blamed, 1));
+                    open.extend(grouped(&rest, if group.len() > GROUP / 4 { GROUP / 4 } else { 1 }));
                 }
             }
         }
-        Ok(open)
+        search.pending.push([open, again].concat());
+        Ok(())
     }
+
+    /// Takes a step in the search for the program that caused `death`.
+    fn halve(&self, suspects: &[usize], death: &Answer, search: &mut Search<'_>) -> Result<(), TargetError> {
+        if let &[at] = suspects {
+            search.answers[at] = self.confirm(search.programs[at], death)?;
+            search.budget.charge();
+        } else {
+            let (first, second) = suspects.split_at(suspects.len() / 2);
+            search.pending.extend([grouped(second, GROUP), grouped(first, GROUP)]);
+        }
+        Ok(())
+    }
+}
+
+fn grouped(programs: &[usize], size: usize) -> Vec<Group> {
+    programs.chunks(size).map(<[usize]>::to_vec).collect()
+}
+
+/// Whether a process that died had got through all its pieces, so that any of them may be the cause.
+fn points_at_no_piece(ran: &Ran, fatal: usize, pieces: usize) -> bool {
+    fatal >= pieces || ran.outlived_its_report
 }
 
 /// What a process showed of each piece.

@@ -3,21 +3,22 @@
 //! A failure is explained by running again, not by reading its message: without the passes, to see whether the input
 //! is to blame, and without the verifier, to see whether the output is.
 
-use std::time::Duration;
-
 use plumbline_ir::{Module, Pipeline};
 
 use super::batch::{GROUP, Job};
 use super::tool::Answer;
 use super::{Mlir, lacks};
+use crate::budget::{Time, has_passed};
 use crate::{Batch, Goal, Outcome, TargetError};
 
 const UNVERIFIED: &[&str] = &["--verify-each=false"];
 const NO_REASON: &str = "it failed without a message";
 
 impl Mlir {
-    pub(super) fn job<'a>(&'a self, pipeline: &'a Pipeline, flags: &'a [&'a str], timeout: Duration) -> Job<'a> {
-        Job { tool: &self.tool, pipeline, flags, timeout, group_timeout: self.info.patience.unwrap_or(timeout) }
+    pub(super) fn job<'a>(&'a self, pipeline: &'a Pipeline, flags: &'a [&'a str], time: Time) -> Job<'a> {
+        let Time { timeout, deadline } = time;
+        let group_timeout = self.info.patience.unwrap_or(timeout);
+        Job { tool: &self.tool, pipeline, flags, timeout, group_timeout, deadline }
     }
 
     /// Each program as the tool spells it, or the name of an op that it cannot.
@@ -37,9 +38,9 @@ impl Mlir {
         let spelled = self.spell(batch.programs)?;
         let texts: Vec<&str> = spelled.iter().flatten().map(String::as_str).collect();
         let mut outcomes = match batch.goal {
-            Goal::Verify => self.verify(&texts, GROUP, batch.timeout)?,
-            Goal::Reject => self.verify(&texts, 1, batch.timeout)?,
-            Goal::Compile => self.transform(&texts, &self.anchored(batch.pipeline)?, batch.timeout)?,
+            Goal::Verify => self.verify(&texts, GROUP, batch.time())?,
+            Goal::Reject => self.verify(&texts, 1, batch.time())?,
+            Goal::Compile => self.transform(&texts, &self.anchored(batch.pipeline)?, batch.time())?,
         }
         .into_iter();
         let outcome = |text: &Result<String, String>| match text {
@@ -53,13 +54,13 @@ impl Mlir {
         let spelled = self.spell(batch.programs)?;
         let (places, texts): (Vec<usize>, Vec<&str>) =
             spelled.iter().enumerate().filter_map(|(at, text)| Some((at, text.as_deref().ok()?))).unzip();
-        let crash = self.job(&self.anchored(batch.pipeline)?, &[], batch.timeout).first_crash(&texts)?;
+        let crash = self.job(&self.anchored(batch.pipeline)?, &[], batch.time()).first_crash(&texts)?;
         Ok(crash.map(|(at, signature)| (places[at], signature)))
     }
 
-    fn verify(&self, texts: &[&str], group: usize, timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
+    fn verify(&self, texts: &[&str], group: usize, time: Time) -> Result<Vec<Outcome>, TargetError> {
         let none = Pipeline::default();
-        let job = self.job(&none, &[], timeout);
+        let job = self.job(&none, &[], time);
         let outcome = |(answer, text): (Answer, &&str)| {
             let answer = if answer == Answer::Failed(None) && texts.len() > 1 { job.alone(text)? } else { answer };
             Ok(settle(
@@ -74,8 +75,8 @@ impl Mlir {
         job.run(texts, group)?.into_iter().zip(texts).map(outcome).collect()
     }
 
-    fn transform(&self, texts: &[&str], pipeline: &Pipeline, timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
-        let answers = self.job(pipeline, &[], timeout).run(texts, GROUP)?;
+    fn transform(&self, texts: &[&str], pipeline: &Pipeline, time: Time) -> Result<Vec<Outcome>, TargetError> {
+        let answers = self.job(pipeline, &[], time).run(texts, GROUP)?;
         let (mut outcomes, mut unread) = (Vec::new(), Vec::new());
         for answer in answers {
             outcomes.push(settle(&answer, read, Outcome::Refused));
@@ -85,7 +86,7 @@ impl Mlir {
         }
         // Without assertions a pass can build an attribute that no verifier checks, and that the parser refuses.
         let printed: Vec<&str> = unread.iter().map(|(_, text)| text.as_str()).collect();
-        for ((at, _), verdict) in unread.iter().zip(self.verify(&printed, 1, timeout)?) {
+        for ((at, _), verdict) in unread.iter().zip(self.verify(&printed, 1, time)?) {
             if let Outcome::Rejected(message) = verdict {
                 outcomes[*at] = Outcome::InvalidOutput(format!("its own parser refuses the output: {message}"));
             }
@@ -100,24 +101,26 @@ impl Mlir {
         };
 
         let (places, inputs) = failed(&outcomes);
-        for (at, verdict) in places.into_iter().zip(self.verify(&inputs, GROUP, timeout)?) {
+        for (at, verdict) in places.into_iter().zip(self.verify(&inputs, GROUP, time)?) {
             if verdict != Outcome::Accepted {
                 outcomes[at] = verdict;
             }
         }
 
         let (places, inputs) = failed(&outcomes);
-        for (at, answer) in places.into_iter().zip(self.job(pipeline, UNVERIFIED, timeout).run(&inputs, 1)?) {
+        for (at, answer) in places.into_iter().zip(self.job(pipeline, UNVERIFIED, time).run(&inputs, 1)?) {
             let Outcome::Refused(message) = &outcomes[at] else { continue };
             let invalid = match answer {
                 // It failed the same way, so the verifier had no part in it.
                 Answer::Failed(again) if again.as_deref().unwrap_or(NO_REASON) == message => None,
                 Answer::Failed(None) => None,
                 Answer::Printed(_) if texts.len() > 1 && message != NO_REASON => Some(message.clone()),
-                _ => self.invalid_output(texts[at], pipeline, timeout)?,
+                _ => self.invalid_output(texts[at], pipeline, time)?,
             };
             if let Some(message) = invalid {
                 outcomes[at] = Outcome::InvalidOutput(message);
+            } else if has_passed(time.deadline) {
+                outcomes[at] = Outcome::NotRun;
             }
         }
         Ok(outcomes)
@@ -125,14 +128,9 @@ impl Mlir {
 
     /// The verifier's complaint, if the first pass that fails prints IR that the tool then rejects. Later passes are
     /// left out, because they may remove the bad op or crash on it.
-    fn invalid_output(
-        &self,
-        text: &str,
-        pipeline: &Pipeline,
-        timeout: Duration,
-    ) -> Result<Option<String>, TargetError> {
+    fn invalid_output(&self, text: &str, pipeline: &Pipeline, time: Time) -> Result<Option<String>, TargetError> {
         let run = |length: usize, flags: &[&str], text: &str| {
-            self.job(&pipeline.passes[..length].to_vec().into(), flags, timeout).alone(text)
+            self.job(&pipeline.passes[..length].to_vec().into(), flags, time).alone(text)
         };
         let (mut good, mut bad) = (0, pipeline.passes.len());
         while good + 1 < bad {
@@ -155,6 +153,7 @@ fn settle(answer: &Answer, printed: impl Fn(&str) -> Outcome, failed: impl Fn(St
         Answer::Failed(message) => failed(message.as_deref().unwrap_or(NO_REASON).to_owned()),
         Answer::Crash { signature, log } => Outcome::Crash { signature: signature.clone(), log: log.clone() },
         Answer::Hang(limit) => Outcome::Hang(limit.clone()),
+        Answer::NotRun => Outcome::NotRun,
     }
 }
 

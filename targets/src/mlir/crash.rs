@@ -38,16 +38,45 @@ pub(crate) fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// Whether the process died, as opposed to reporting an error. Sanitizers and some fatal errors exit with 1.
+/// A report of UBSan, with its file and line. It goes on after one, unless it was built not to.
+static RUNTIME_ERROR: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?m)^/?(?:[^\s/]+/)*([^\s/:]+(?::\d+)?)(?::\d+)?: runtime error: "));
+/// The first line of any other sanitizer's report.
+static SANITIZER: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^(==\d+== ?)?(ERROR|WARNING): \w+Sanitizer: "));
+
+/// Whether the process died, as opposed to reporting an error. Sanitizers and some fatal errors exit with 1, or with 0.
 pub(super) fn died(status: ExitStatus, stderr: &str) -> bool {
     static FATAL: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?m)^(LLVM ERROR: |Stack dump:|SUMMARY: (Address|Memory|UndefinedBehavior)San)"));
-    !status.success() && (status.code() != Some(1) || FATAL.is_match(stderr))
+    sanitizer_report(stderr).is_some() || (!status.success() && (status.code() != Some(1) || FATAL.is_match(stderr)))
+}
+
+/// Whether a sanitizer reported something that does not stop the work where it happens.
+pub(super) fn outlived_its_report(stderr: &str) -> bool {
+    RUNTIME_ERROR.is_match(stderr) || stderr.contains("ERROR: LeakSanitizer")
+}
+
+/// The text from the start of the first report of a sanitizer.
+fn sanitizer_report(stderr: &str) -> Option<&str> {
+    let start = [&RUNTIME_ERROR, &SANITIZER].into_iter().filter_map(|head| Some(head.find(stderr)?.start())).min()?;
+    Some(&stderr[start..])
+}
+
+/// A report up to the end of its first stack. The later ones tell who allocated or freed the memory.
+fn first_stack(report: &str) -> &str {
+    static TOP: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^ *#0 0x|^SUMMARY: |^Stack dump:"));
+    let mut marks = TOP.find_iter(report);
+    let end = match marks.next() {
+        Some(top) if top.as_str().ends_with("0x") => marks.next(),
+        other => other,
+    };
+    &report[..end.map_or(report.len(), |end| end.start())]
 }
 
 /// The same for one cause whatever the program, the run and the load address.
 pub(super) fn signature(status: ExitStatus, stderr: &str) -> String {
-    let frames = frames(stderr);
+    let report = sanitizer_report(stderr);
+    let frames = frames(report.map_or(stderr, first_stack));
     if frames.len() >= OVERFLOW_FRAMES {
         return format!("stack overflow in {}", cycle(&frames).join(", "));
     }
@@ -58,18 +87,27 @@ pub(super) fn signature(status: ExitStatus, stderr: &str) -> String {
     }
     let is_driver = |frame: &&Frame| DRIVERS.iter().any(|driver| frame.name.starts_with(driver));
     // The handler's own frames may have no names, but they end where libc's begin.
-    let handler = frames.iter().take(6).position(|frame| frame.in_libc).unwrap_or(0);
-    let own = frames[handler..].iter().filter(|frame| !frame.is_runtime());
+    let handler = if report.is_some() { None } else { frames.iter().take(6).position(|frame| frame.in_libc) };
+    let own = frames[handler.unwrap_or(0)..].iter().filter(|frame| !frame.is_runtime());
     let top: Vec<&str> = own.take_while(|frame| !is_driver(frame)).take(3).map(|frame| frame.name.as_str()).collect();
+    if let Some(place) = report.and_then(|report| RUNTIME_ERROR.captures(report.lines().next()?)) {
+        let place = if top.is_empty() { place[1].to_owned() } else { top.join(" < ") };
+        return format!("UndefinedBehaviorSanitizer: undefined-behavior in {place}");
+    }
     let reason = reason(stderr).unwrap_or_else(|| ending(status));
     if top.is_empty() { reason } else { format!("{reason} in {}", top.join(" < ")) }
 }
 
-/// The end of what it wrote, where the crash is.
+/// The part of what it wrote that shows the crash: the start of a sanitizer's report, or else the end.
 pub(super) fn log(stderr: &str) -> String {
-    let lines: Vec<&str> = stderr.lines().collect();
+    let report = sanitizer_report(stderr);
+    let lines: Vec<&str> = report.unwrap_or(stderr).lines().collect();
     let dump = lines.iter().rposition(|line| line.starts_with("Stack dump:"));
-    let from = dump.map_or(lines.len().saturating_sub(60), |dump| dump.saturating_sub(8));
+    let from = match (report, dump) {
+        (Some(_), _) => 0,
+        (None, Some(dump)) => dump.saturating_sub(8),
+        (None, None) => lines.len().saturating_sub(60),
+    };
     lines[from..].iter().take(60).map(|line| line.chars().take(300).chain(['\n']).collect::<String>()).collect()
 }
 
@@ -79,6 +117,7 @@ pub(crate) fn ending(status: ExitStatus) -> String {
         4 => "SIGILL".to_owned(),
         5 => "SIGTRAP".to_owned(),
         6 => "SIGABRT".to_owned(),
+        7 => "SIGBUS".to_owned(),
         8 => "SIGFPE".to_owned(),
         9 => "SIGKILL".to_owned(),
         11 => "SIGSEGV".to_owned(),
@@ -208,6 +247,31 @@ mod tests {
         for frames in [&cycle[1..], &[&["x.so leaf() + 1"], &cycle[2..]].concat()] {
             assert_eq!(signature(ExitStatus::from_raw(11), &trace(0x1000, "", frames)), "stack overflow in a, b");
         }
+    }
+
+    #[test]
+    fn a_sanitizer_report_keeps_its_first_stack() {
+        let stack = |name: &str, depth: usize| -> String {
+            (0..depth).map(|at| format!("    #{at} 0x55d0c0de1234 in {name}{at}(int) /src/a.cpp:3:1\n")).collect()
+        };
+        let report = format!(
+            "==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x60\n{}\nfreed by thread T0 here:\n{}\n\
+             previously allocated here:\n{}\nSUMMARY: AddressSanitizer: heap-use-after-free /src/a.cpp:3:1 in use0(int)\n",
+            stack("use", 90),
+            stack("erase", 90),
+            stack("create", 90),
+        );
+        let named = signature(ExitStatus::from_raw(1 << 8), &report);
+        assert_eq!(named, "AddressSanitizer: heap-use-after-free in use0 in use0 < use1 < use2");
+        assert!(log(&report).starts_with("==7==ERROR") && log(&report).contains("use40"));
+    }
+
+    #[test]
+    fn undefined_behaviour_is_a_death_even_if_the_tool_goes_on() {
+        let (status, log) =
+            (ExitStatus::default(), "/src/lib/Fold.cpp:41:9: runtime error: shift exponent 64 is too large");
+        assert!(died(status, log) && !died(status, "// a.cpp:1:1: runtime error: quoted from the input"));
+        assert_eq!(signature(status, log), "UndefinedBehaviorSanitizer: undefined-behavior in Fold.cpp:41");
     }
 
     #[test]

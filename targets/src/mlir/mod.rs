@@ -22,7 +22,9 @@ pub(crate) use self::crash::{ending, regex};
 pub(crate) use self::releases::{install, list, open};
 pub(crate) use self::spelling::spelling_from;
 use self::tool::{Answer, GENERIC, PROBE_TIME, Tool};
+use crate::budget::Time;
 use crate::process::Limits;
+use crate::tables::NEWEST_LLVM;
 use crate::{Batch, Execution, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
 
 struct Mlir {
@@ -66,11 +68,13 @@ impl Mlir {
         let (version, help, ran) = std::thread::scope(|scope| {
             let [version, help] = ["--version", "--help"].map(|flag| {
                 let tool = &tool;
-                scope.spawn(move || tool.run(&[flag], b"", limits))
+                std::thread::Builder::new().spawn_scoped(scope, move || tool.run(&[flag], b"", limits))
             });
             let ran = sample(&tool);
-            let [version, help] =
-                [version, help].map(|run| run.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
+            let [version, help] = [version, help].map(|run| {
+                let run = run.map_err(TargetError::io("cannot start a thread"))?;
+                run.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
             (version, help, ran)
         });
         let ran = ran?;
@@ -96,6 +100,7 @@ impl Mlir {
             passes,
             native: runner.is_some(),
             patience: Some(patience),
+            newer_than_tables: major > NEWEST_LLVM,
             ..Info::default()
         };
         Ok(Mlir {
@@ -162,9 +167,14 @@ impl Target for Mlir {
         self.check_schedule(pipeline)
     }
 
-    fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>, TargetError> {
+    fn execute_until(
+        &self,
+        runs: &[Run<'_>],
+        timeout: Duration,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Execution>, TargetError> {
         match &self.runner {
-            Some(runner) => self.run_natively(runner, runs, timeout),
+            Some(runner) => self.run_natively(runner, runs, Time { timeout, deadline }),
             None => Ok(vec![Execution::Unavailable("no mlir-runner stands beside the tool".to_owned()); runs.len()]),
         }
     }

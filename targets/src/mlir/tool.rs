@@ -6,9 +6,10 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex::Regex;
+use rustix::fs::{Access, access};
 
 use super::crash::{self, regex};
-use crate::process::{End, Forks, Limits};
+use crate::process::{self, End, Forks, Limits};
 use crate::{Cancel, Settings, TargetError};
 
 /// For the runs that ask the tool about itself.
@@ -37,6 +38,7 @@ pub(crate) enum Answer {
         log: String,
     },
     Hang(String),
+    NotRun,
 }
 
 pub(crate) struct Ran {
@@ -45,6 +47,8 @@ pub(crate) struct Ran {
     pub succeeded: bool,
     /// The crash or hang that ended it.
     pub death: Option<Answer>,
+    /// The crash is a sanitizer's report that did not stop the work.
+    pub outlived_its_report: bool,
 }
 
 impl Tool {
@@ -61,8 +65,11 @@ impl Tool {
             command
         };
         let args: Vec<&str> = self.args.iter().map(String::as_str).chain(flags.iter().copied()).collect();
-        let output = self.forks.run(command, &args, input, limits, &self.cancel)?;
-        let succeeded = output.succeeded();
+        let output = self.forks.run(command, &args, input, limits, &self.cancel);
+        // Checked afterwards, so that what a shell does about a missing script is not taken for a crash.
+        self.check_presence()?;
+        let output = output?;
+        let exited_well = output.succeeded();
         let text =
             |bytes| String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
         let (stdout, stderr): (String, String) = (text(output.stdout), text(output.stderr));
@@ -73,11 +80,19 @@ impl Tool {
                 return Err(TargetError::Broken(format!("{} cannot run: {}", self.path.display(), gist(&stderr))));
             }
             End::Exited(status) if crash::died(status, &stderr) => {
+                process::check_resources(&stderr)?;
                 Some(Answer::Crash { signature: crash::signature(status, &stderr), log: crash::log(&stderr) })
             }
             End::Exited(_) | End::Answered => None,
         };
-        Ok(Ran { stdout, stderr, succeeded, death })
+        let outlived_its_report = death.is_some() && crash::outlived_its_report(&stderr);
+        Ok(Ran { stdout, stderr, succeeded: exited_well && death.is_none(), death, outlived_its_report })
+    }
+
+    /// A fork server would go on running a tool that is gone, and whose findings nobody could reproduce.
+    fn check_presence(&self) -> Result<(), TargetError> {
+        access(&self.path, Access::EXEC_OK)
+            .map_err(|why| TargetError::Missing(format!("{} can no longer be run: {why}", self.path.display())))
     }
 
     /// Runs it on MLIR. Threads only cost time when there is a process for each core.

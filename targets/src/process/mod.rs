@@ -78,6 +78,25 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits, cancel: &
     Process::spawn(command)?.pump(input, true, limits, cancel, &mut |_| false)
 }
 
+/// Fails if a child died because the machine would give it no process or thread. That is no bug of the compiler.
+pub(crate) fn check_resources(stderr: &str) -> Result<(), TargetError> {
+    const COMPLAINTS: [&str; 7] = [
+        "Resource temporarily unavailable",
+        "pthread_create",
+        "Cannot fork",
+        "fork: Cannot allocate memory",
+        "can't start new thread",
+        "thread constructor failed",
+        "failed to map segment from shared object",
+    ];
+    // A stack trace can name `pthread_create` too.
+    let complains = |line: &&str| !line.contains(" 0x") && COMPLAINTS.iter().any(|complaint| line.contains(complaint));
+    match stderr.lines().find(complains) {
+        Some(line) => Err(TargetError::Exhausted(line.trim().chars().take(300).collect())),
+        None => Ok(()),
+    }
+}
+
 /// A child in a group of its own, with all three streams piped. Dropping it kills the group.
 pub(crate) struct Process {
     child: Child,

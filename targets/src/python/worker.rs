@@ -13,7 +13,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::crash_signature;
-use crate::process::{End, Limits, Process};
+use crate::budget::{Budget, Time};
+use crate::process::{End, Limits, Process, check_resources};
 use crate::{Cancel, TargetError};
 
 const SERVE: (&str, &str) = ("serve.py", include_str!("../../workers/serve.py"));
@@ -53,6 +54,8 @@ pub(crate) enum Reply {
     },
     #[serde(skip)]
     Hang(String),
+    #[serde(skip)]
+    NotRun,
 }
 
 /// Why a worker did not answer every case.
@@ -81,12 +84,14 @@ impl Pool {
     }
 
     /// One reply for each case. A new crash or a hang counts only if the case does it again in a fresh process.
-    pub fn ask(&self, cases: &[Value], timeout: Duration) -> Result<Vec<Reply>, TargetError> {
+    pub fn ask(&self, cases: &[Value], time: impl Into<Time>) -> Result<Vec<Reply>, TargetError> {
+        let Time { timeout, deadline } = time.into();
+        let mut budget = Budget::until(deadline);
         let mut replies = Vec::with_capacity(cases.len());
         let mut worker = lock(&self.idle).pop();
         // What has happened to the first case that has no reply yet.
         let (mut suspect, mut kills) = (false, 0);
-        while replies.len() < cases.len() {
+        while replies.len() < cases.len() && !budget.is_spent() {
             let before = replies.len();
             let request = &cases[before..cases.len().min(before + REQUEST_SIZE)];
             let mut running = worker.take().map_or_else(|| Worker::new(&self.launch), Ok)?;
@@ -102,7 +107,11 @@ impl Pool {
                     let advice = "something keeps killing the Python worker; is the machine out of memory?";
                     return Err(TargetError::Broken(advice.to_owned()));
                 }
-                Some(Stop::Fault(fault)) if self.believes(&fault, suspect) => {
+                // A fault that there is no time to repeat is kept.
+                Some(Stop::Fault(fault)) if self.believes(&fault, suspect) || budget.is_spent() => {
+                    if matches!(fault, Reply::Hang(_)) {
+                        budget.charge();
+                    }
                     replies.push(fault);
                     (suspect, kills) = (false, 0);
                 }
@@ -110,6 +119,7 @@ impl Pool {
             }
         }
         lock(&self.idle).extend(worker);
+        replies.resize(cases.len(), Reply::NotRun);
         Ok(replies)
     }
 
@@ -200,6 +210,9 @@ impl Worker {
             (End::Answered, Some((status, stage))) if !status.success() => Some(death(status, stage, &output.stderr)),
             (End::Answered, _) => None,
         };
+        if stop.is_some() {
+            check_resources(&String::from_utf8_lossy(&output.stderr))?;
+        }
         Ok((replies, stop))
     }
 }
@@ -282,6 +295,13 @@ mod tests {
     #[test]
     fn a_hang_costs_only_its_case() {
         assert!(matches!(&ask(&["hang", "fine"]).0.unwrap()[..], [Reply::Hang(_), Reply::Done(_)]));
+    }
+
+    #[test]
+    fn after_two_hangs_the_rest_is_not_run() {
+        let (replies, seen) = ask(&["hang", "hang", "hang", "fine"]);
+        assert!(matches!(&replies.unwrap()[..], [Reply::Hang(_), Reply::Hang(_), Reply::NotRun, Reply::NotRun]));
+        assert_eq!(seen, "hang hang hang hang ");
     }
 
     #[test]

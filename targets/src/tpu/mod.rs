@@ -19,6 +19,7 @@ use self::jaxlib::Jaxlib;
 use self::release::{Release, Route};
 use crate::catalog::Spec;
 use crate::python::{Launch, Pool, Reply};
+use crate::tables::is_newer_jaxlib;
 use crate::{Batch, Cancel, Goal, Info, Listing, Outcome, Reproducer, Settings, Target, TargetError};
 
 const LIBTPU_WORKER: (&str, &str) = ("libtpu_worker.py", include_str!("../../workers/libtpu_worker.py"));
@@ -44,7 +45,14 @@ pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target
     };
     let version = release.version().to_owned();
     Ok(Box::new(TpuTarget {
-        info: Info { name, version, dialects: vec!["kernel"], fixed_pipeline: true, ..Info::default() },
+        info: Info {
+            name,
+            version,
+            dialects: vec!["kernel"],
+            fixed_pipeline: true,
+            newer_than_tables: is_newer_jaxlib(release.jax),
+            ..Info::default()
+        },
         spelling: Arc::new(jaxlib.spelling(&release)?),
         libtpu: Pool::new(launch, &settings.cancel),
         flags: settings.args.clone(),
@@ -108,7 +116,7 @@ impl TpuTarget {
             lacking.push(self.case(route, batch.goal, program).map(|case| cases.push(case)).err());
         }
         let pool = if batch.goal == Goal::Compile && route != Route::Mosaic { &self.libtpu } else { &self.jaxlib.pool };
-        let mut replies = pool.ask(&cases, batch.timeout)?.into_iter();
+        let mut replies = pool.ask(&cases, batch.time())?.into_iter();
         let outcome = |(program, lacking): (&&Module, Option<String>)| match lacking {
             Some(what) => Some(Outcome::Lacks(what)),
             None => Some(match replies.next()? {
@@ -117,6 +125,7 @@ impl TpuTarget {
                 Reply::Failed(failure) => verdict::outcome(&failure),
                 Reply::Crash { signature, log } => Outcome::Crash { signature, log },
                 Reply::Hang(limit) => Outcome::Hang(limit),
+                Reply::NotRun => Outcome::NotRun,
             }),
         };
         Ok(batch.programs.iter().zip(lacking).filter_map(outcome).collect())
@@ -125,7 +134,8 @@ impl TpuTarget {
     /// Whether the kernel written in Pallas fails just as its Mosaic text does.
     fn fails_alike_in_pallas(&self, program: &Module) -> Result<bool, TargetError> {
         let pipeline = &Pipeline::default();
-        let batch = Batch { programs: &[program], pipeline, goal: Goal::Compile, timeout: COMPARISON_TIME };
+        let batch =
+            Batch { programs: &[program], pipeline, goal: Goal::Compile, timeout: COMPARISON_TIME, deadline: None };
         let failure = |route| {
             self.compile_by(route, &batch).map(|mut outcomes| match outcomes.pop() {
                 Some(Outcome::InternalError(cause) | Outcome::Crash { signature: cause, .. }) => {
@@ -204,6 +214,7 @@ impl Target for TpuTarget {
             Reply::Crash { signature: why, .. } | Reply::Hang(why) => {
                 Err(format!("jaxlib died while reading it: {why}"))
             }
+            Reply::NotRun => Err("there was no time to read it".to_owned()),
         }))
     }
 

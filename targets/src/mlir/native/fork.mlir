@@ -26,6 +26,12 @@ func.func @plumbline_fork(%seconds: i32) -> i1 {
     func.call @plumbline_char(%equals) : (i32) -> ()
     func.call @plumbline_print(%word, %newline) : (i64, i32) -> ()
     %flushed = func.call @fflush(%null) : (index) -> i32
+    // After SIGALRM, plumbline decides whether the other programs are worth a time-out each.
+    %sigalrm = arith.constant 14 : i32
+    %hung = arith.cmpi eq, %bits, %sigalrm : i32
+    scf.if %hung {
+      func.call @_exit(%zero) : (i32) -> ()
+    }
   }
   return %child : i1
 }

@@ -25,6 +25,7 @@ use self::seal::{sealed, symbol};
 use super::batch::GROUP;
 use super::tool::{Answer, PROBE_TIME, Tool};
 use super::{Mlir, crash};
+use crate::budget::{Budget, Time, has_passed};
 use crate::process::Limits;
 use crate::{Execution, Reproducer, Run, Settings, TargetError};
 
@@ -75,9 +76,9 @@ impl Mlir {
         &self,
         runner: &Tool,
         runs: &[Run<'_>],
-        timeout: Duration,
+        time: Time,
     ) -> Result<Vec<Execution>, TargetError> {
-        let mut executions = vec![Execution::Returned(Vec::new()); runs.len()];
+        let mut executions = vec![Execution::NotRun; runs.len()];
         let (mut words, mut levels) = (Vec::new(), BTreeMap::<Level, Vec<(usize, Harnessed<'_>)>>::new());
         for (at, run) in runs.iter().enumerate() {
             match self.harnessed(run, &mut words)? {
@@ -89,7 +90,10 @@ impl Mlir {
         for (level, programs) in levels {
             let texts: Vec<String> =
                 programs.iter().map(|(_, program)| format!("{}{DECLARATIONS}", program.text)).collect();
-            for ((at, program), answer) in programs.iter().zip(self.lower(level, &texts, timeout)?) {
+            for ((at, program), answer) in programs.iter().zip(self.lower(level, &texts, time)?) {
+                if answer == Answer::NotRun {
+                    continue;
+                }
                 match unit(answer, &format!(".{at}")) {
                     Ok(unit) => ready.push(Lowered {
                         at: *at,
@@ -101,16 +105,16 @@ impl Mlir {
                 }
             }
         }
-        if ready.is_empty() {
+        if ready.is_empty() || has_passed(time.deadline) {
             return Ok(executions);
         }
         let text = self.runtime(&words, true, true) + include_str!("fork.mlir");
-        let runtime = self.lower(Level::Scalars, &[text], PROBE_TIME)?.pop().map(|answer| unit(answer, ""));
+        let runtime = self.lower(Level::Scalars, &[text], PROBE_TIME.into())?.pop().map(|answer| unit(answer, ""));
         let Some(Ok(runtime)) = runtime else {
             let why = format!("the harness does not work on it: {}", runtime.and_then(Result::err).unwrap_or_default());
             return Ok(vec![Execution::Unavailable(why); runs.len()]);
         };
-        let runner = Runner { tool: runner, runtime, timeout };
+        let mut runner = Runner { tool: runner, runtime, timeout: time.timeout, budget: Budget::until(time.deadline) };
         for programs in ready.chunks(LINKED) {
             runner.run(programs, &mut executions)?;
         }
@@ -203,11 +207,11 @@ impl Mlir {
         text
     }
 
-    fn lower(&self, level: Level, texts: &[String], timeout: Duration) -> Result<Vec<Answer>, TargetError> {
+    fn lower(&self, level: Level, texts: &[String], time: Time) -> Result<Vec<Answer>, TargetError> {
         let pipeline = self.anchored(&level.pipeline(&self.info))?;
         // Above scalars, so many programs cannot be lowered that most groups would run twice.
         let group = if level == Level::Scalars { GROUP / 4 } else { 1 };
-        self.job(&pipeline, &[], timeout).run(&texts.iter().map(String::as_str).collect::<Vec<_>>(), group)
+        self.job(&pipeline, &[], time).run(&texts.iter().map(String::as_str).collect::<Vec<_>>(), group)
     }
 }
 
@@ -217,6 +221,7 @@ fn unit(answer: Answer, suffix: &str) -> Result<Unit, String> {
         Answer::Failed(message) => Err(format!("the lowering failed: {}", message.unwrap_or_default())),
         Answer::Crash { signature, .. } => Err(format!("the lowering crashed: {signature}")),
         Answer::Hang(limit) => Err(format!("the lowering hung: {limit}")),
+        Answer::NotRun => Err("there was no time to lower it".to_owned()),
     }
 }
 
@@ -224,10 +229,14 @@ struct Runner<'a> {
     tool: &'a Tool,
     runtime: Unit,
     timeout: Duration,
+    budget: Budget,
 }
 
 impl Runner<'_> {
-    fn run(&self, programs: &[Lowered<'_>], executions: &mut [Execution]) -> Result<(), TargetError> {
+    fn run(&mut self, programs: &[Lowered<'_>], executions: &mut [Execution]) -> Result<(), TargetError> {
+        if self.budget.is_spent() {
+            return Ok(());
+        }
         let seconds = self.timeout.as_secs().clamp(1, 3600);
         let mut text = format!("module attributes {{llvm.data_layout = \"{DATA_LAYOUT}\"}} {{\n");
         text += &link(&self.runtime, programs.iter().map(|program| &program.unit));
@@ -247,12 +256,22 @@ impl Runner<'_> {
         for program in programs {
             let Some((printed, after)) = rest.split_once('=') else { break };
             let Some((status, after)) = after.split_once('\n') else { break };
+            let status = i32::from_str_radix(status, 16).map(ExitStatus::from_raw);
+            let status = status.map_err(|_| TargetError::Exhausted("the runner could not fork".to_owned()))?;
             executions[program.at] = execution(program, printed, status);
             (rest, done) = (after, done + 1);
+            // The runner stops after a program that does not end.
+            if status.signal() == Some(SIGALRM) {
+                self.budget.charge();
+                return if done < programs.len() { self.run(&programs[done..], executions) } else { Ok(()) };
+            }
         }
         match &programs[done..] {
             [] => {}
             [only] if done == 0 => {
+                if matches!(ran.death, Some(Answer::Hang(_))) {
+                    self.budget.charge();
+                }
                 executions[only.at] = Execution::Unavailable(format!("the runner failed: {}", ran.complaint()))
             }
             left => left.chunks(left.len().div_ceil(4)).try_for_each(|part| self.run(part, executions))?,
@@ -261,10 +280,7 @@ impl Runner<'_> {
     }
 }
 
-fn execution(program: &Lowered<'_>, printed: &str, status: &str) -> Execution {
-    let Ok(status) = i32::from_str_radix(status, 16).map(ExitStatus::from_raw) else {
-        return Execution::Unavailable("the runner could not start a process".to_owned());
-    };
+fn execution(program: &Lowered<'_>, printed: &str, status: ExitStatus) -> Execution {
     match (status.code(), status.signal()) {
         (Some(0), _) => wire::decode(printed, program.signature, program.inputs)
             .map_or_else(|| Execution::Died("it returned values of impossible sizes".to_owned()), Execution::Returned),

@@ -7,6 +7,7 @@ use arbitrary::Unstructured;
 
 use crate::blame::Failing;
 use crate::harness::builtin::{DECODED, PARSE, decode};
+use crate::judge::{Reason, Skip};
 use crate::ledger::Ledger;
 use crate::replay::{Outcome, Replayed};
 use crate::{Error, Options, Result};
@@ -35,7 +36,7 @@ pub(crate) fn replay(options: &Options, ledger: &Ledger, path: &Path, fuzz_targe
     let judge = options.judge(&*target, true);
     let judgement = match &trial.subject {
         Some(subject) => judge.alone(subject, pipeline)?,
-        None => crate::judge::Skip::new("not-generated", "no program comes of these bytes").into(),
+        None => Skip::new(Reason::NotGenerated, "no program comes of these bytes").into(),
     };
     ledger.count(&judgement);
     let outcome = match (trial.subject.as_ref().zip(judgement.failures.first()), &judgement.skip) {

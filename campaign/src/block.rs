@@ -13,7 +13,7 @@ use plumbline_ir::{Module, Pipeline};
 
 use crate::Result;
 use crate::fuzz::Campaign;
-use crate::judge::{Claim, Judgement, Skip, Subject, contained};
+use crate::judge::{Claim, Judgement, Reason, Skip, Subject, contained};
 use crate::learning::Learning;
 use crate::novelty::Novelty;
 
@@ -135,7 +135,9 @@ impl<'c> Block<'c> {
             let path = [campaign.seed, self.number, self.done, 1];
             self.done += 1;
             let attempt = contained(|| campaign.generator.persist(&path, profile, make));
-            match attempt.and_then(|attempt| attempt.map_err(|error| Skip::new("not-generated", error.to_string()))) {
+            match attempt
+                .and_then(|attempt| attempt.map_err(|error| Skip::new(Reason::NotGenerated, error.to_string())))
+            {
                 Ok(thing) => made.push((thing, campaign.seed ^ self.number << 40 ^ self.done)),
                 Err(skip) => campaign.ledger.count(&skip.into()),
             }
@@ -195,7 +197,7 @@ impl<'c> Block<'c> {
 
     fn drop_unsuited(&self, subjects: &mut Vec<Subject>, pipeline: &Pipeline) {
         for _ in subjects.extract_if(.., |subject| !PassMenu::suits(pipeline, &subject.module)) {
-            let skip = Skip::new("refused", "the pass documents that it does not take such a program");
+            let skip = Skip::new(Reason::Refused, "the pass documents that it does not take such a program");
             self.campaign.ledger.count(&skip.into());
         }
     }

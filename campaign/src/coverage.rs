@@ -16,7 +16,7 @@ pub(crate) fn of<'a>(judged: impl Iterator<Item = (&'a Subject, &'a Judgement)>,
         seen.drain().for_each(|op| *ops.entry(op).or_default() += 1);
         match &subject.claim {
             Claim::Breaks(violation) => *coverage.rules.entry(violation.name()).or_default() += 1,
-            _ => (cases, changed) = (cases + 1, changed + u64::from(judgement.output.is_some())),
+            _ => (cases, changed) = (cases + 1, changed + u64::from(judgement.changed)),
         }
     }
     coverage.ops = ops.into_iter().map(|(op, count)| (op.to_owned(), count)).collect();

@@ -60,6 +60,11 @@ impl File {
         pieces
     }
 
+    /// `file:line`.
+    pub fn place(&self, piece: &Piece<'_>) -> String {
+        format!("{}:{}", self.source.name(), self.source.position(piece.offset()).0)
+    }
+
     pub fn unreadable(&self, offset: usize, message: &str) -> Error {
         Error::Unreadable(self.source.message(offset, message))
     }

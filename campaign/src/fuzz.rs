@@ -14,9 +14,10 @@ use plumbline_targets::{Cancel, Target};
 
 use crate::baseline::Baseline;
 use crate::blame::Failing;
+use crate::blindness::Blindness;
 use crate::block::{BLOCK_CASES, Block, ENDLESS, SEARCH_STEPS};
 use crate::cause::Sighting;
-use crate::judge::{Judge, Judgement, Skip, Subject};
+use crate::judge::{Judge, Judgement, Reason, Skip, Subject};
 pub use crate::known::Census;
 use crate::ledger::Ledger;
 use crate::recognition::Likeness;
@@ -84,6 +85,7 @@ pub(crate) struct Campaign<'a> {
     pub judge: Judge<'a>,
     pub ledger: Ledger,
     baseline: Option<Baseline>,
+    blindness: Blindness,
     /// Some causes are no news, so a failure must not be filed before it is reduced far enough to tell.
     sifts: bool,
     batch: usize,
@@ -164,8 +166,26 @@ impl Plan {
     }
 }
 
+/// An allocation that fails aborts the process, so a limit on the address space is held against the jobs beforehand.
+fn check_address_space(jobs: usize) -> Result<()> {
+    const MIB: u64 = 1 << 20;
+    let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current else { return Ok(()) };
+    let (jobs, cores) = (jobs as u64, std::thread::available_parallelism().map_or(1, usize::from) as u64);
+    // glibc reserves 64 MiB for each arena, and makes one for each thread, up to eight for each core.
+    let needed = jobs * (STACK_BYTES as u64 + 16 * MIB) + jobs.min(8 * cores) * 64 * MIB + 256 * MIB;
+    if needed <= limit {
+        return Ok(());
+    }
+    Err(Error::Usage(format!(
+        "{jobs} jobs need {} MiB of address space, and the limit is {} MiB; use fewer --jobs, or raise `ulimit -v`",
+        needed / MIB,
+        limit / MIB
+    )))
+}
+
 /// Runs a campaign. `watch` sees its state several times a second. An interrupted one ends with `complete` false.
 pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>)) -> Result<Summary> {
+    check_address_space(plan.jobs)?;
     let target = options.target(None)?;
     let (generator, info) = (plan.wanted.generator(&*target)?, target.info());
     let baseline = plan.baseline.as_ref().map(|name| options.baseline(name).map(Baseline)).transpose()?;
@@ -182,6 +202,8 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let (seed_files, seeds) = crate::seeds::load(&*target, &plan.mutate)?;
     let ledger = Ledger::new(summary, Some(Store::create(plan.out.as_deref())?))?;
     ledger.causes(|causes| known_cases.into_iter().for_each(|case| causes.add_known(case)));
+    let named_pipelines = if options.passes.is_empty() { options.setup().passes } else { options.passes.clone() };
+    let blindness = Blindness::new(&judge, &named_pipelines, plan.native_percent.is_some_and(|percent| percent > 0));
     let campaign = Campaign {
         seed: plan.seed,
         generator,
@@ -193,6 +215,7 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
         ledger,
         sifts: baseline.is_some() || !plan.known.is_empty(),
         baseline,
+        blindness,
         batch: plan.batch.max(1),
         deadline: if let Budget::Time(time) = plan.budget { Instant::now().checked_add(time) } else { None },
         cancel: options.settings.cancel.clone(),
@@ -225,7 +248,7 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
             }
             if saved.elapsed() > Duration::from_secs(5) {
                 saved = Instant::now();
-                errors.extend(campaign.ledger.save().err());
+                errors.extend(campaign.save().err());
             }
             if !errors.is_empty() {
                 campaign.cancel.cancel();
@@ -233,7 +256,7 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
         }
     });
     campaign.ledger.update(|summary| summary.complete = errors.is_empty() && !campaign.cancel.is_cancelled());
-    let summary = campaign.ledger.save();
+    let summary = campaign.save();
     errors.into_iter().find(|error| !error.is_interruption()).map_or(summary, Err)
 }
 
@@ -255,13 +278,19 @@ impl Campaign<'_> {
         Ok(())
     }
 
+    fn save(&self) -> Result<Summary> {
+        let blind = self.blindness.reasons(&self.judge);
+        self.ledger.update(|summary| summary.blind = summary.mostly_skipped().into_iter().chain(blind).collect());
+        self.ledger.save()
+    }
+
     pub fn is_over(&self) -> bool {
         self.cancel.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// The judge for batches.
     pub fn searching(&self) -> Judge<'_> {
-        impatient(self.judge)
+        Judge { deadline: self.deadline, ..impatient(self.judge) }
     }
 
     /// Judges, counts and triages a group of programs: under a pipeline or, with none, natively.
@@ -273,7 +302,15 @@ impl Campaign<'_> {
     ) -> Result<Vec<Judgement>> {
         let (mut all, none) = (Vec::with_capacity(subjects.len()), Pipeline::default());
         for batch in subjects.chunks(self.batch).take_while(|_| !self.is_over()) {
-            let judgements = pipeline.map_or_else(|| judge.natively(batch), |pipeline| judge.all(batch, pipeline))?;
+            let mut judgements =
+                pipeline.map_or_else(|| judge.natively(batch), |pipeline| judge.all(batch, pipeline))?;
+            let watched = match pipeline {
+                Some(pipeline) => judge
+                    .discount_reprinting(batch, &mut judgements)
+                    .and_then(|()| self.blindness.watch(&judge, batch, pipeline, &judgements)),
+                None => Ok(self.blindness.watch_native(&judgements)),
+            };
+            unless_interrupted(watched)?;
             let cases = || batch.iter().zip(&judgements);
             let judged = || cases().filter(|(_, judgement)| judgement.skip.is_none());
             let coverage = crate::coverage::of(judged(), pipeline.unwrap_or(&none));
@@ -283,13 +320,21 @@ impl Campaign<'_> {
             });
             let (mut failed, sound): (Vec<_>, Vec<_>) =
                 cases().partition(|(_, judgement)| !judgement.failures.is_empty());
-            sound.iter().for_each(|(_, judgement)| self.ledger.count(judgement));
+            for (_, judgement) in sound {
+                // What the campaign's end cut off is no more a case than what it never generated.
+                if !(judgement.was_not_run() && self.is_over()) {
+                    self.ledger.count(judgement);
+                }
+            }
             // The smallest program is the quickest to reduce, and the others may then be recognised.
             failed.sort_by_cached_key(|(subject, _)| subject.module.counted_ops().len());
             let shared = match &self.baseline {
-                Some(baseline) if !failed.is_empty() => baseline.shares(judge, &failed, pipeline)?,
-                _ => vec![false; failed.len()],
+                Some(baseline) if !failed.is_empty() => {
+                    unless_interrupted(baseline.shares(Judge { deadline: None, ..judge }, &failed, pipeline))?
+                }
+                _ => None,
             };
+            let shared = shared.unwrap_or_else(|| vec![false; failed.len()]);
             for ((subject, judgement), shared) in failed.into_iter().zip(shared) {
                 self.ledger.count_shared(shared.into());
                 let skip = if shared { None } else { self.follow_up(subject, pipeline.unwrap_or(&none), judgement)? };
@@ -307,36 +352,54 @@ impl Campaign<'_> {
         for failure in &judgement.failures {
             // Confirming a hang takes a whole time-out.
             let needed = if failure.kind == Kind::Hang { self.judge.timeout } else { OVERTIME / 2 };
-            let late = limit.is_some_and(|limit| Instant::now() + needed > limit);
+            let late = self.cancel.is_cancelled() || limit.is_some_and(|limit| Instant::now() + needed > limit);
             let sighting = Sighting::new(&subject.module, pipeline, failure);
             let suspect = match self.ledger.causes(|causes| causes.recognise(&sighting, lot)) {
                 Likeness::Audit(id) if !late && failure.kind != Kind::Hang => Some(id),
                 Likeness::Audit(id) | Likeness::Hit(id) => {
-                    return self.judge.count_hit(&self.ledger, &id).map(|()| None);
+                    return unless_interrupted(self.judge.count_hit(&self.ledger, &id)).map(|_| None);
                 }
-                Likeness::Unknown if late => return Ok(Some(Skip::new("out-of-time", failure.kind.name()))),
                 Likeness::Unknown => None,
             };
-            let case = Failing::new(&subject.module, pipeline, failure.clone()).case;
+            let unconfirmed = Failing::new(&subject.module, pipeline, failure.clone());
             let deadline = || {
                 let own = Instant::now() + self.judge.reduction_time();
                 limit.filter(|_| !self.sifts).map_or(own, |limit| limit.min(own))
             };
-            if let Some(failing) = self.judge.confirm_cheaply(case, failure, self.searching(), deadline())? {
-                let filing = Filing {
-                    ledger: &self.ledger,
-                    deadline: deadline(),
-                    message: None,
-                    suspect: suspect.as_deref(),
-                    baseline: self.baseline.as_ref(),
-                };
-                return self.judge.file(&failing, filing).map(|_| None);
+            let confirm =
+                || self.judge.confirm_cheaply(unconfirmed.case.clone(), failure, impatient(self.judge), deadline());
+            let confirmed = if late { None } else { unless_interrupted(confirm())? };
+            match (confirmed, &suspect) {
+                (Some(Some(failing)), _) => {
+                    let filing = Filing {
+                        ledger: &self.ledger,
+                        deadline: deadline(),
+                        message: None,
+                        suspect: suspect.as_deref(),
+                        baseline: self.baseline.as_ref(),
+                    };
+                    return unless_interrupted(self.judge.file(&failing, filing)).map(|_| None);
+                }
+                (Some(None), _) => {}
+                (None, Some(id)) => return unless_interrupted(self.judge.count_hit(&self.ledger, id)).map(|_| None),
+                (None, None) => {
+                    self.judge.keep_unconfirmed(&self.ledger, &unconfirmed)?;
+                    return Ok(Some(Skip::new(Reason::OutOfTime, failure.kind.name())));
+                }
             }
         }
         Ok(judgement
             .failures
             .first()
-            .map(|failure| Skip::new("not-reproduced-alone", format!("{}: {}", failure.kind, failure.signature))))
+            .map(|failure| Skip::new(Reason::NotReproducedAlone, format!("{}: {}", failure.kind, failure.signature))))
+    }
+}
+
+/// `None` if a stop cut the work short. The failures of a batch must still be stored then.
+fn unless_interrupted<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_interruption() => Ok(None),
+        result => result.map(Some),
     }
 }
 

@@ -1,7 +1,6 @@
 //! Has a target compile some programs, and holds each answer against the reference verifier and interpreter.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_generators::{Inputs, Program, preserves_meaning};
 use plumbline_ir::dialects::tosa;
@@ -16,6 +15,7 @@ use crate::Result;
 use crate::block::SEARCH_STEPS;
 use crate::cause::normalise;
 use crate::failure::{Failure, Wrong};
+pub(crate) use crate::skip::{Reason, Skip, contained};
 
 /// What the reference verifier says of a program.
 #[derive(Clone, Debug)]
@@ -42,12 +42,6 @@ pub(crate) struct Subject {
     pub calls: Vec<Call>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Skip {
-    pub reason: &'static str,
-    pub detail: String,
-}
-
 /// How one call went.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
@@ -58,6 +52,7 @@ pub(crate) struct Tally {
     pub failed: bool,
     /// Why the last input that was not judged was not.
     pub skip: Option<Skip>,
+    pub met_unsupported: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,8 +61,10 @@ pub(crate) struct Judgement {
     pub failures: Vec<Failure>,
     /// Set when nothing was judged.
     pub skip: Option<Skip>,
-    /// What the passes made of the program, if they changed it.
+    /// What the compiler printed, if that is not the program as it went in.
     pub output: Option<Module>,
+    /// Whether there is such an output. [`Judge::discount_reprinting`] narrows this to the work of the passes.
+    pub changed: bool,
     pub tallies: Vec<Tally>,
 }
 
@@ -80,23 +77,28 @@ pub(crate) struct Judge<'t> {
     pub verifies_only: bool,
     pub timeout: Duration,
     pub step_limit: u64,
+    /// No compiler is started after this.
+    pub deadline: Option<Instant>,
 }
 
-impl Skip {
-    pub fn new(reason: &'static str, detail: impl Into<String>) -> Skip {
-        Skip { reason, detail: detail.into() }
+impl Tally {
+    /// Whether some input was judged, and none was left out for want of understanding.
+    pub fn is_judged(&self) -> bool {
+        self.failed || (self.judged > 0 && !self.met_unsupported)
+    }
+
+    pub fn count_skip(&mut self, skip: Skip) {
+        // That is the reason to show, whatever later inputs meet.
+        if !self.met_unsupported {
+            self.met_unsupported = matches!(skip.reason, Reason::Unsupported | Reason::Defect);
+            self.skip = Some(skip);
+        }
     }
 }
 
-impl std::fmt::Display for Skip {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} ({})", self.reason, self.detail)
-    }
-}
-
-impl From<Stop> for Skip {
-    fn from(stop: Stop) -> Skip {
-        Skip::new(stop.skip_reason(), crate::failure::one_line(&stop.to_string(), 120))
+impl Judgement {
+    pub fn was_not_run(&self) -> bool {
+        self.skip.as_ref().is_some_and(|skip| skip.reason == Reason::NotRun)
     }
 }
 
@@ -128,11 +130,6 @@ impl Call {
         inputs.sets = sets;
         Call { entry: entry.to_owned(), inputs, more: None }
     }
-}
-
-/// Runs `work`, and turns a defect in plumbline into a counted skip: one bad case must not end a night's campaign.
-pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> std::result::Result<T, Skip> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|_| Skip::new("plumbline-defect", "see the message on standard error"))
 }
 
 impl Judge<'_> {
@@ -177,19 +174,20 @@ impl Judge<'_> {
             }
             let programs: Vec<&Module> = positions.iter().map(|&i| &subjects[i].module).collect();
             let pipeline = if wanted == Goal::Compile { pipeline } else { &Pipeline::default() };
-            let outcomes = self.target.compile(&Batch {
-                programs: &programs,
-                pipeline,
-                goal: wanted,
-                timeout: self.timeout,
-                deadline: None,
-            })?;
+            let outcomes = self.target.compile(&self.batch(&programs, pipeline, wanted))?;
             for (i, outcome) in positions.into_iter().zip(outcomes) {
                 judgements[i] =
                     contained(|| self.outcome(&subjects[i], pipeline, outcome)).unwrap_or_else(Judgement::from);
             }
         }
+        if self.target.info().newer_than_tables {
+            self.defer_to_newer_rules(subjects, &mut judgements)?;
+        }
         Ok(judgements)
+    }
+
+    pub fn batch<'a>(&self, programs: &'a [&'a Module], pipeline: &'a Pipeline, goal: Goal) -> Batch<'a> {
+        Batch { programs, pipeline, goal, timeout: self.timeout, deadline: self.deadline }
     }
 
     /// In a process of its own, as its reproducer would run it.
@@ -203,16 +201,18 @@ impl Judge<'_> {
             (Outcome::Accepted, Claim::Breaks(violation)) => Failure::accepted(violation).into(),
             (Outcome::Accepted, Claim::WellTyped) | (Outcome::Rejected(_), Claim::Breaks(_)) => Judgement::default(),
             (Outcome::Rejected(message), Claim::WellTyped) => Failure::said(Kind::RejectsValid, &message).into(),
-            (Outcome::Rejected(message), _) => Skip::new("rejected", normalise(&message)).into(),
-            (Outcome::Accepted, _) => Skip::new("unsupported", "the reference verifier cannot check all of it").into(),
+            (Outcome::Rejected(message), _) => Skip::new(Reason::Rejected, normalise(&message)).into(),
+            (Outcome::Accepted, _) => {
+                Skip::new(Reason::Unsupported, "the reference verifier cannot check all of it").into()
+            }
             (Outcome::Compiled(output), _) => match against_specification() {
                 Some(violation) => Failure::accepted(&violation).into(),
                 None => self.compiled(subject, pipeline, output),
             },
             (Outcome::Refused(_), _) if against_specification().is_some() => Judgement::default(),
-            (Outcome::Refused(message), _) => Skip::new("refused", normalise(&message)).into(),
-            (Outcome::Lacks(what), _) => Skip::new("target-lacks", normalise(&what)).into(),
-            (Outcome::Unreadable(message), _) => Skip::new("unreadable-output", normalise(&message)).into(),
+            (Outcome::Refused(message), _) => Skip::new(Reason::Refused, normalise(&message)).into(),
+            (Outcome::Lacks(what), _) => Skip::new(Reason::TargetLacks, normalise(&what)).into(),
+            (Outcome::Unreadable(message), _) => Skip::new(Reason::UnreadableOutput, normalise(&message)).into(),
             (Outcome::InvalidOutput(message), _) => Failure::said(Kind::InvalidOutput, &message).into(),
             (Outcome::InternalError(message), _) => Failure::said(Kind::InternalError, &message).into(),
             (Outcome::Crash { signature, log }, _) => {
@@ -222,8 +222,8 @@ impl Judge<'_> {
             (Outcome::Hang(limit), _) => {
                 Failure { signature: String::new(), ..Failure::said(Kind::Hang, &limit) }.into()
             }
-            (Outcome::NotRun, _) => Skip::new("not-run", "its batch was cut short").into(),
-            _ => Skip::new("unsupported", "an outcome that this version does not know").into(),
+            (Outcome::NotRun, _) => Skip::new(Reason::NotRun, "its batch was cut short").into(),
+            _ => Skip::new(Reason::Unsupported, "an outcome that this version does not know").into(),
         }
     }
 
@@ -250,11 +250,11 @@ impl Judge<'_> {
             pipeline.passes.iter().find(|pass| !self.named && !preserves_meaning(pass, &subject.module));
         let broken = |module| verify(module).violations.first().map(Violation::name);
         let obstacle = match (changes_meaning, &subject.claim) {
-            (Some(pass), _) if changed => Some(Skip::new("meaning-not-compared", &*pass.name)),
+            (Some(pass), _) if changed => Some(Skip::new(Reason::MeaningNotCompared, &*pass.name)),
             (_, Claim::Unknown) if broken(&subject.module).is_some() => {
-                broken(&subject.module).map(|rule| Skip::new("ill-typed", rule))
+                broken(&subject.module).map(|rule| Skip::new(Reason::IllTyped, rule))
             }
-            _ if changed => broken(&output).map(|rule| Skip::new("ill-typed-output", rule)),
+            _ if changed => broken(&output).map(|rule| Skip::new(Reason::IllTypedOutput, rule)),
             _ => None,
         };
         let mut judgement = Judgement { skip: obstacle, ..Judgement::default() };
@@ -263,26 +263,32 @@ impl Judge<'_> {
             let searching = subject.calls.iter().any(|call| call.more.is_some());
             let judge =
                 Judge { step_limit: self.step_limit.min(if searching { SEARCH_STEPS } else { u64::MAX }), ..*self };
-            let before = Interpreter::new(&subject.module).with_step_limit(judge.step_limit);
-            let mut after = changed.then(|| (&output, Interpreter::new(&output)));
-            for call in &subject.calls {
-                let (tally, failure) = judge.call(subject, call, &before, after.as_mut());
-                judgement.failures.extend(failure);
-                judgement.tallies.push(tally);
+            let scope = |call: &Call| call.entry.rsplit_once("::").map(|(scope, _)| scope.to_owned());
+            for calls in subject.calls.chunk_by(|one, other| scope(one) == scope(other)) {
+                let (original, name) = subject.module.scope_of(&calls[0].entry);
+                let (compiled, prefix) = (output.scope_of(&calls[0].entry).0, calls[0].entry.len() - name.len());
+                let before = Interpreter::new(&original).with_step_limit(judge.step_limit);
+                let mut after = changed.then(|| (&output, Interpreter::new(&compiled)));
+                for call in calls {
+                    let (tally, failure) = judge.call(&original, &call.entry[prefix..], call, &before, after.as_mut());
+                    judgement.failures.extend(failure);
+                    judgement.tallies.push(tally);
+                }
             }
             if judgement.tallies.iter().all(|tally| tally.judged == 0) {
                 let first = judgement.tallies.iter().find_map(|tally| tally.skip.clone());
                 judgement.skip =
-                    first.or_else(|| Some(Skip::new("unsupported", "no function that can be given inputs")));
+                    first.or_else(|| Some(Skip::new(Reason::Unsupported, "no function that can be given inputs")));
             }
         }
-        Judgement { output: changed.then_some(output), ..judgement }
+        Judgement { output: changed.then_some(output), changed, ..judgement }
     }
 
-    /// Runs one function before and after. Where nothing changed, one defined input settles it.
+    /// Runs the function `name` of `module` before and after. Where nothing changed, one defined input settles it.
     fn call(
         &self,
-        subject: &Subject,
+        module: &Module,
+        name: &str,
         call: &Call,
         before: &Interpreter<'_>,
         mut after: Option<&mut (&Module, Interpreter<'_>)>,
@@ -290,17 +296,18 @@ impl Judge<'_> {
         /// Further inputs for a generated program: how many, up to how many to try them all, and the steps to spend.
         const MORE: (usize, usize, u64) = (16, 256, 12_000);
         let more = call.more.filter(|_| after.is_some());
-        let more = more.map(|seed| {
-            plumbline_generators::inputs(&subject.module, &call.entry, &call.inputs.sets, seed, MORE.0, MORE.1)
-        });
+        let more = more.map(|seed| plumbline_generators::inputs(module, name, &call.inputs.sets, seed, MORE.0, MORE.1));
         let (inputs, mut budget) = match &more {
             Some(more) if !more.sets.is_empty() => (more, MORE.2),
             _ => (&call.inputs, self.step_limit.saturating_mul(2)),
         };
         let mut tally = Tally { entry: call.entry.clone(), ..Tally::default() };
+        if inputs.sets.is_empty() {
+            tally.count_skip(Skip::new(Reason::Unsupported, "no function that can be given inputs"));
+        }
         for input in &inputs.sets {
             tally.tried += 1;
-            let expected = before.run(&call.entry, input);
+            let expected = before.run(name, input);
             budget = budget.saturating_sub(match &expected {
                 Ok(evaluation) => evaluation.steps,
                 Err(Stop::Limit(_)) => self.step_limit,
@@ -317,7 +324,7 @@ impl Judge<'_> {
                             .saturating_add(20_000)
                             .min(self.step_limit.saturating_mul(8)),
                     );
-                    let wrong = refines(&expected, interpreter.run(&call.entry, input))?;
+                    let wrong = refines(&expected, interpreter.run(name, input))?;
                     let compiled = || Some((*output).clone());
                     Ok(wrong.map(|(actual, output)| Wrong {
                         entry: call.entry.clone(),
@@ -334,11 +341,11 @@ impl Judge<'_> {
                     return (Tally { judged: tally.judged + 1, failed: true, ..tally }, Some(Failure::wrong(wrong)));
                 }
                 Ok(None) => tally.judged += 1,
-                Err(skip) => tally.skip = Some(skip),
+                Err(skip) => tally.count_skip(skip),
             }
             let hopeless = tally.judged == 0
                 && tally.tried >= 3
-                && tally.skip.as_ref().is_some_and(|skip| skip.reason == "unsupported");
+                && tally.skip.as_ref().is_some_and(|skip| skip.reason == Reason::Unsupported);
             if hopeless
                 || (budget == 0 && tally.tried >= 3)
                 || (after.is_none() && call.more.is_some() && tally.judged > 0)
@@ -362,8 +369,8 @@ fn refines(
         Ok(actual) => match compare(expected, &actual) {
             Comparison::Refines => Ok(None),
             Comparison::Differs { output, .. } => Ok(Some((Ok(actual.outputs), Some(output)))),
-            Comparison::NothingToCompare => Err(Skip::new("inexact", "no result is known exactly enough")),
-            _ => Err(Skip::new("signature-changed", "the results are of other types")),
+            Comparison::NothingToCompare => Err(Skip::new(Reason::Inexact, "no result is known exactly enough")),
+            _ => Err(Skip::new(Reason::SignatureChanged, "the results are of other types")),
         },
         Err(stop @ Stop::UsesPoison(_)) if expected.saw_poison => Err(stop.into()),
         Err(stop @ (Stop::Undefined(_) | Stop::UsesPoison(_) | Stop::CheckFailed { .. })) => {

@@ -13,9 +13,9 @@ use regex::Regex;
 
 use crate::blame::{FOLDER, Failing};
 use crate::cause::Cause;
-use crate::check::{Request, Task};
 use crate::files::{self, File};
 use crate::judge::Judge;
+use crate::task::{Request, Task};
 use crate::{Error, Options, Result};
 
 pub(crate) struct KnownCase {

@@ -26,13 +26,13 @@ impl Learning {
 
     pub fn record(&mut self, pipeline: &Pipeline, judgement: &Judgement) {
         let (useful, wasted) =
-            match (judgement.failures.first().map(|failure| failure.kind), &judgement.skip, &judgement.output) {
+            match (judgement.failures.first().map(|failure| failure.kind), &judgement.skip, judgement.changed) {
                 // Isolating one of these costs as much as this many ordinary cases.
                 (Some(Kind::Hang), ..) => (0, 400),
                 (Some(Kind::Crash), ..) => (0, 40),
                 (Some(_), ..) | (_, Some(_), _) => (0, 4),
-                (None, None, None) => (0, 1),
-                (None, None, Some(_)) => (2, 0),
+                (None, None, false) => (0, 1),
+                (None, None, true) => (2, 0),
             };
         for pass in &pipeline.passes {
             let record = self.passes.entry(pass.name.clone()).or_default();

@@ -9,7 +9,7 @@ use plumbline_targets::Info;
 
 use crate::Result;
 use crate::blame::Failing;
-use crate::judge::Judgement;
+use crate::judge::{Judgement, Reason};
 use crate::recognition::{Causes, Standing};
 use crate::store::Store;
 
@@ -82,7 +82,12 @@ impl Ledger {
 
     pub fn count(&self, judgement: &Judgement) {
         self.update(|summary| match &judgement.skip {
-            Some(skip) => summary.count_skip(skip.reason, &skip.detail),
+            Some(skip) => {
+                summary.count_skip(skip.reason.name(), &skip.detail);
+                if skip.reason == Reason::NewerRule {
+                    summary.note(format!("the target is newer than plumbline's typing rules, and {}", skip.detail));
+                }
+            }
             None => summary.cases += 1,
         });
     }
@@ -137,6 +142,17 @@ impl Ledger {
             None => state.summary.findings.push(finding),
         }
         state.save()
+    }
+
+    /// Stores a failure that there was no time to confirm.
+    pub fn keep_unconfirmed(&self, mut failure: Finding, mut files: Vec<(String, String)>) -> Result<()> {
+        let mut state = self.lock();
+        failure.path = format!("{}/{}", crate::store::UNCONFIRMED, failure.id);
+        files.push(crate::store::record_file(&failure));
+        state.store()?.write_finding(&failure, &files)?;
+        state.summary.unconfirmed.retain(|earlier| earlier.id != failure.id);
+        state.summary.unconfirmed.push(failure);
+        Ok(())
     }
 
     pub fn remove(&self, id: &str) -> Result<()> {

@@ -8,6 +8,7 @@ pub mod accept;
 mod artifact;
 mod baseline;
 mod blame;
+mod blindness;
 mod block;
 mod cause;
 #[doc(hidden)]
@@ -27,6 +28,7 @@ mod learning;
 mod ledger;
 mod named;
 mod native;
+mod newer;
 mod novelty;
 mod recognition;
 #[doc(hidden)]
@@ -35,10 +37,13 @@ pub mod reduce;
 pub mod replay;
 #[doc(hidden)]
 pub mod report;
+mod reprint;
 mod seeds;
 mod setup;
 mod shrink;
+mod skip;
 mod store;
+mod task;
 mod triage;
 mod write_up;
 

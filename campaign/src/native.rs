@@ -9,7 +9,7 @@ use plumbline_targets::{Execution, Run};
 use crate::Result;
 use crate::cause::normalise;
 use crate::failure::{Failure, Wrong, one_line, show};
-use crate::judge::{Call, Judge, Judgement, Skip, Subject, Tally, contained};
+use crate::judge::{Call, Judge, Judgement, Reason, Skip, Subject, Tally, contained};
 
 /// How many inputs of one call are run: in a campaign, and for a user's own file on a compiler that only runs.
 const INPUTS: (usize, usize) = (8, 64);
@@ -37,13 +37,17 @@ impl Judge<'_> {
         let exhaustive = given.exhaustive && tried == given.sets.len();
         let tally = Tally { entry: call.entry.clone(), tried, exhaustive, ..Tally::default() };
         let mut defined = Defined { entry: &call.entry, inputs: Vec::new(), expected: Vec::new(), tally };
+        if subject.module.function(&call.entry).is_none() {
+            defined.tally.count_skip(Skip::new(Reason::Unsupported, "a function in a nested module"));
+            return defined;
+        }
         for input in &given.sets[..tried] {
             match contained(|| interpreter.run(&call.entry, input)).and_then(|run| Ok(run?)) {
                 Ok(evaluation) => {
                     defined.inputs.push(input.clone());
                     defined.expected.push(evaluation);
                 }
-                Err(skip) => defined.tally.skip = Some(skip),
+                Err(skip) => defined.tally.count_skip(skip),
             }
         }
         defined
@@ -74,7 +78,7 @@ impl Judge<'_> {
             let calls = calls.iter().filter(|defined| is_run(defined));
             runs.extend(calls.map(|call| Run { program: &subject.module, entry: call.entry, inputs: &call.inputs }));
         }
-        let mut executions = self.target.execute(&runs, self.timeout)?.into_iter();
+        let mut executions = self.target.execute_until(&runs, self.timeout, self.deadline)?.into_iter();
         let judge = |(subject, calls): (&Subject, Vec<Defined<'_>>)| {
             let mut judgement = Judgement::default();
             for defined in calls {
@@ -91,7 +95,7 @@ impl Judge<'_> {
             if judgement.failures.is_empty() && judgement.tallies.iter().all(|tally| tally.judged == 0) {
                 let first = judgement.tallies.iter().find_map(|tally| tally.skip.clone());
                 judgement.skip =
-                    first.or_else(|| Some(Skip::new("unsupported", "no function that can be given inputs")));
+                    first.or_else(|| Some(Skip::new(Reason::Unsupported, "no function that can be given inputs")));
             }
             judgement.tallies.retain(|tally| tally.tried > 0);
             judgement
@@ -102,7 +106,8 @@ impl Judge<'_> {
     /// Whether native code built from the passes' output goes wrong too, and what it gives.
     pub fn witness(&self, wrong: &Wrong) -> Result<(Native, Option<String>)> {
         let Some(program) = &wrong.compiled else { return Ok((Native::ShowsIt, None)) };
-        let run = Run { program, entry: &wrong.entry, inputs: std::slice::from_ref(&wrong.input) };
+        let (program, entry) = program.scope_of(&wrong.entry);
+        let run = Run { program: &program, entry, inputs: std::slice::from_ref(&wrong.input) };
         // A wrong loop often never ends, and what the interpreter could run takes native code no time.
         let patience = if wrong.expected.steps < 1_000_000 {
             self.timeout.min(std::time::Duration::from_secs(1))
@@ -141,7 +146,7 @@ fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<
                         break;
                     }
                     (Comparison::Refines, _) => tally.judged += 1,
-                    _ => tally.skip = Some(Skip::new("inexact", "no result is known exactly enough")),
+                    _ => tally.skip = Some(Skip::new(Reason::Inexact, "no result is known exactly enough")),
                 }
             }
         }
@@ -149,8 +154,8 @@ fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<
         Some(Execution::Died(how)) => {
             failures.extend((0..inputs.len()).map(|position| wrong(position, Err(one_line(&how, 200)), None)));
         }
-        Some(Execution::Unavailable(why)) => tally.skip = Some(Skip::new("no-native-code", normalise(&why))),
-        Some(Execution::NotRun) => tally.skip = Some(Skip::new("not-run", "its batch was cut short")),
+        Some(Execution::Unavailable(why)) => tally.skip = Some(Skip::new(Reason::NoNativeCode, normalise(&why))),
+        Some(Execution::NotRun) => tally.skip = Some(Skip::new(Reason::NotRun, "its batch was cut short")),
         _ => {}
     }
     tally.failed = !failures.is_empty();

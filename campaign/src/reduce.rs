@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use crate::blame::Failing;
 use crate::cause::Cause;
-use crate::check::{Request, Task};
 use crate::files::File;
+use crate::task::{Request, Task};
 use crate::{Error, Options, Result, write_up};
 
 const LONGEST: Duration = Duration::from_secs(3600);

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use plumbline_reports::Summary;
+use plumbline_reports::{Finding, Summary};
 
 use crate::blame::Failing;
-use crate::check::{Report, Request, Task, unreduced};
+use crate::cause::Cause;
+use crate::check::Report;
 use crate::harness::builtin::PARSE;
 use crate::ledger::Ledger;
 use crate::store::Store;
+use crate::task::{Request, Task};
 use crate::{Options, Result, artifact, files};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +28,15 @@ pub struct Replayed {
     pub outcome: Outcome,
     /// The header lists the target under `affects` and the case is clean, or under `fixed` and it reproduces.
     pub contradicts: bool,
+}
+
+/// The record of a failure that is reported as it is, without being reduced or stored.
+fn unreduced(task: &Task, failing: &Failing) -> Finding {
+    let id = match &task.header.id {
+        Some(id) if task.header.kind == Some(failing.failure.kind) => id.clone(),
+        _ => Cause::of(failing).id,
+    };
+    crate::write_up::record(&id, failing, task.target.info())
 }
 
 fn replay_task(options: &Options, ledger: &Ledger, path: &Path, task: &Task) -> Result<Replayed> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use plumbline_reports::{FORMAT, Finding, Story, Summary, html_page, job_summary, junit_xml, merge};
 
 use crate::files::entries;
-use crate::store::{self, DETAILS, FINDINGS, RECORD, REPORT, SUMMARY, Store};
+use crate::store::{self, DETAILS, FINDINGS, RECORD, REPORT, SUMMARY, Store, UNCONFIRMED};
 use crate::{Error, Result};
 
 pub const PAGE: &str = "index.html";
@@ -43,21 +43,25 @@ fn read_summary(path: &Path) -> Result<Summary> {
 }
 
 /// The record in a finding's folder. Its id becomes a path, so it has to be the folder's own name.
-fn read_record(folder: &Path) -> Result<Finding> {
+fn read_record(shelf: &str, folder: &Path) -> Result<Finding> {
     let path = folder.join(RECORD);
     let mut finding: Finding = serde_json::from_str(&read(&path)?).map_err(malformed(&path))?;
     if !Finding::is_plain_id(&finding.id) || !folder.ends_with(&finding.id) {
         return Err(Error::Unreadable(format!("{} has the id of another folder", path.display())));
     }
-    finding.path = format!("{FINDINGS}/{}", finding.id);
+    finding.path = format!("{shelf}/{}", finding.id);
     Ok(finding)
 }
 
 /// The findings that an output folder holds. After a kill, its summary may lack the last of them.
 pub(crate) fn stored_findings(folder: &Path) -> Result<Vec<Result<Finding>>> {
-    let findings = folder.join(FINDINGS);
-    let folders = if findings.exists() { entries(&findings)? } else { Vec::new() };
-    Ok(folders.iter().filter(|folder| folder.is_dir()).map(|folder| read_record(folder)).collect())
+    records(folder, FINDINGS)
+}
+
+fn records(folder: &Path, shelf: &str) -> Result<Vec<Result<Finding>>> {
+    let path = folder.join(shelf);
+    let folders = if path.exists() { entries(&path)? } else { Vec::new() };
+    Ok(folders.iter().filter(|folder| folder.is_dir()).map(|folder| read_record(shelf, folder)).collect())
 }
 
 impl Reading {
@@ -74,6 +78,8 @@ impl Reading {
             finding.hits = listed.remove(&finding.id).unwrap_or(finding.hits);
             summary.findings.push(finding);
         }
+        let unconfirmed = self.note(records(folder, UNCONFIRMED)).into_iter().flatten();
+        summary.unconfirmed = unconfirmed.filter_map(|record| self.note(record)).collect();
         for id in listed.keys() {
             self.note::<()>(Err(Error::Unreadable(format!("{} has lost its finding {id:?}", folder.display()))));
         }
@@ -118,6 +124,9 @@ pub fn report(folders: &[PathBuf], out: &Path) -> Result<Report> {
     folders.iter().for_each(|folder| reading.folder(folder, out));
     let store = Store::create(Some(out))?;
     let (folders, summaries): (Vec<_>, Vec<_>) = reading.parts.into_iter().unzip();
+    for (folder, summary) in folders.iter().zip(&summaries) {
+        summary.unconfirmed.iter().try_for_each(|failure| copy_finding(folder, failure, &store).map(drop))?;
+    }
     let names = folders.iter().map(|folder| folder.display().to_string());
     let merged = merge(names.zip(summaries).collect(), reading.problems);
     let mut stories = BTreeMap::new();

@@ -13,7 +13,7 @@ use crate::judge::Judge;
 use crate::{Error, Named, Result};
 
 /// For any thread that parses or interprets: both recurse as deep as their limits allow.
-pub const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 32 << 20;
 
 const BUILTIN: &str = "builtin";
 
@@ -109,6 +109,7 @@ impl Options {
             verifies_only: false,
             timeout: self.timeout.or(own).unwrap_or(usual),
             step_limit: plumbline_oracle::DEFAULT_STEPS,
+            deadline: None,
         }
     }
 }

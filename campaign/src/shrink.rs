@@ -6,7 +6,7 @@ use plumbline_ir::{Attr, Module, Op, ValueId, verify};
 use plumbline_oracle::{Interpreter, Stop};
 use plumbline_reducer::{Case, Predicate, reduce};
 use plumbline_reports::Kind;
-use plumbline_targets::{Batch, Goal};
+use plumbline_targets::Goal;
 use rustc_hash::FxHashMap;
 
 use crate::blame::Failing;
@@ -80,13 +80,7 @@ impl StillFails<'_> {
         if self.like.kind == Kind::Crash && cases.len() > 1 {
             let programs: Vec<&Module> = cases.iter().map(|case| &case.module).collect();
             let goal = if first.pipeline.is_empty() { Goal::Verify } else { Goal::Compile };
-            let mut rest = Batch {
-                programs: &programs,
-                pipeline: &first.pipeline,
-                goal,
-                timeout: self.judge.timeout,
-                deadline: None,
-            };
+            let mut rest = self.judge.batch(&programs, &first.pipeline, goal);
             while let Some((at, signature)) = self.judge.target.first_crash(&rest)? {
                 if signature == self.like.signature {
                     return Ok(vec![programs.len() - rest.programs.len() + at]);

@@ -11,6 +11,7 @@ use crate::{Error, Result};
 
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const FINDINGS: &str = "findings";
+pub(crate) const UNCONFIRMED: &str = "unconfirmed";
 /// The files of a finding that plumbline reads again.
 pub(crate) const CASE: &str = "case.mlir";
 pub(crate) const RECORD: &str = "finding.json";
@@ -83,7 +84,7 @@ impl Store {
                     file.set_permissions(fs::Permissions::from_mode(0o755))?;
                 }
             }
-            fs::create_dir_all(self.folder.join(FINDINGS))?;
+            fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
             if path.exists() { self.exchange(scratch.path(), &path) } else { fs::rename(scratch.path(), &path) }
         };
         write().map_err(Error::io("write", &path))

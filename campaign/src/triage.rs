@@ -1,5 +1,6 @@
 //! From a failure in a batch to a finding: confirm, blame, reduce, name, store.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
@@ -33,9 +34,14 @@ pub(crate) fn fingerprint(module: &Module, pipeline: &Pipeline) -> u64 {
     hasher.finish()
 }
 
+fn unreduced_id(failing: &Failing) -> String {
+    format!("{}{:08x}", Finding::UNREDUCED, fingerprint(&failing.case.module, &failing.case.pipeline) >> 32)
+}
+
 impl Judge<'_> {
     /// Blames and reduces a confirmed failure.
     pub fn distil(&self, failing: Failing, deadline: Instant) -> Result<Failing> {
+        let failing = self.hoist(failing)?;
         // Each hanging run costs a whole time-out, and the reducer drops passes under a shorter one.
         let blamed = if failing.failure.kind == Kind::Hang { failing } else { self.blame(failing)? };
         // A step of the native lowering is held to preserve meaning, whether or not it is listed.
@@ -50,6 +56,20 @@ impl Judge<'_> {
             Some(folded) => judge.shrink(folded, deadline),
             None => Ok(reduced),
         }
+    }
+
+    /// For a function in a nested module: the same failure in that module alone, if it shows there.
+    fn hoist(&self, failing: Failing) -> Result<Failing> {
+        let Some(path) = &failing.case.entry else { return Ok(failing) };
+        let (Cow::Owned(module), name) = failing.case.module.scope_of(path) else { return Ok(failing) };
+        let case = Case { module, entry: Some(name.to_owned()), ..failing.case.clone() };
+        Ok(self.confirm(case, &failing.failure)?.unwrap_or(failing))
+    }
+
+    /// Stores a failure as it came, with no compiler run, for `replay` to settle.
+    pub fn keep_unconfirmed(&self, ledger: &Ledger, failing: &Failing) -> Result<()> {
+        let (record, files) = self.write_up(&unreduced_id(failing), failing, true)?;
+        ledger.keep_unconfirmed(record, files)
     }
 
     /// Like [`Judge::confirm`]. Each run of a hang costs a whole time-out, so a hang is first reduced under the limit of
@@ -101,8 +121,7 @@ impl Judge<'_> {
             ledger.add(finding, files)
         };
         // Stored before it is reduced, so that no stop can lose it.
-        let draft =
-            format!("{}{:08x}", Finding::UNREDUCED, fingerprint(&failing.case.module, &failing.case.pipeline) >> 32);
+        let draft = unreduced_id(failing);
         if filing.suspect.is_none() {
             store(&draft, failing, true)?;
         }
@@ -180,7 +199,7 @@ mod tests {
     }
 
     fn judge(target: &Slow) -> Judge<'_> {
-        Judge { target, named: false, verifies_only: false, timeout: FULL, step_limit: 1000 }
+        Judge { target, named: false, verifies_only: false, timeout: FULL, step_limit: 1000, deadline: None }
     }
 
     fn hang(passes: &str) -> Failing {

@@ -34,13 +34,11 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
     header.native = failure.is_native();
     header.affects = vec![info.name.clone()];
     header.rule = failure.violation.as_ref().map(|violation| violation.name());
-    header.entry = case.entry.clone().filter(|_| case.module.functions().count() > 1);
+    header.entry =
+        case.entry.clone().filter(|_| case.module.all_functions().len() > 1 || case.module.functions().count() == 0);
     // Elements alone do not say the sizes of a splat, or of an empty tensor, where the type leaves them open.
-    let types = case
-        .entry
-        .as_ref()
-        .and_then(|entry| case.module.signature(entry))
-        .map_or(&[][..], |signature| &signature.inputs);
+    let (scope, entry) = case.module.scope_of(case.entry.as_deref().unwrap_or_default());
+    let types = scope.signature(entry).map_or(&[][..], |signature| &signature.inputs);
     let literal = |(arg, ty): (_, &plumbline_ir::Type)| {
         if ty.element_count().is_some() { Literal(arg).to_string() } else { format!("{arg}") }
     };

@@ -23,6 +23,7 @@ mod float;
 #[doc(hidden)]
 pub mod int;
 mod module;
+mod nesting;
 mod op;
 mod parse;
 mod pipeline;

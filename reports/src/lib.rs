@@ -18,6 +18,8 @@ pub use lit::lit_test;
 pub use markdown::{bug_report, job_summary};
 pub use merge::{Merged, merge};
 pub use page::{Story, html_page, junit_xml};
-pub use records::{BaselineRecord, FORMAT, Finding, Kind, Native, ShardRecord, Status, Summary, TargetRecord};
+pub use records::{
+    BaselineRecord, FORMAT, Finding, Functions, Kind, Native, ShardRecord, Status, Summary, TargetRecord,
+};
 pub use shell::{command_line, script};
 pub use template::RenderError;

@@ -104,8 +104,14 @@ pub fn job_summary(summary: &Summary) -> String {
         format!("{title} on {target}, hits: {}, in {path}{said}", finding.hits)
     };
     let findings = |new: bool| summary.findings.iter().filter(|finding| finding.is_new() == new).map(item).collect();
-    let problems: Vec<String> = summary.problems.iter().map(|problem| inline(problem)).collect();
-    for (title, items) in [("Incomplete", problems), ("New", findings(true)), ("Known", findings(false))] {
+    let sentences = |texts: Vec<String>| texts.iter().map(|text| inline(text)).collect::<Vec<_>>();
+    for (title, items) in [
+        ("Incomplete", sentences(summary.problems.clone())),
+        ("Not judged", sentences(summary.doubts())),
+        ("New", findings(true)),
+        ("Known", findings(false)),
+        ("Notes", sentences(Vec::from_iter(summary.notes.clone()))),
+    ] {
         if !items.is_empty() {
             _ = writeln!(page, "\n## {title}\n");
             items.iter().take(MOST_LISTED).for_each(|item| _ = writeln!(page, "- {item}"));

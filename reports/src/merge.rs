@@ -100,6 +100,18 @@ fn add_finding(all: &mut BTreeMap<String, (Finding, usize)>, mut finding: Findin
 }
 
 fn add_totals(sum: &mut Summary, part: Summary) {
+    // One shard's blindness must not drown in the others' counts. Summaries without the field show it in theirs.
+    let is_campaign = !part.settings.is_empty();
+    let blind = if part.blind.is_empty() && is_campaign { Vec::from_iter(part.mostly_skipped()) } else { part.blind };
+    for reason in blind {
+        if !sum.blind.contains(&reason) {
+            sum.blind.push(reason);
+        }
+    }
+    if let Some(functions) = part.functions {
+        sum.functions.get_or_insert_default().add(functions);
+    }
+    sum.notes.extend(part.notes);
     sum.cases = sum.cases.saturating_add(part.cases);
     sum.native_cases = sum.native_cases.saturating_add(part.native_cases);
     sum.reductions = sum.reductions.saturating_add(part.reductions);
@@ -154,10 +166,13 @@ pub fn merge(parts: Vec<(String, Summary)>, mut problems: Vec<String>) -> Merged
             repeated,
         });
         part.findings.drain(..).for_each(|finding| add_finding(&mut findings, finding, at, repeated));
+        sum.unconfirmed.append(&mut part.unconfirmed);
         if !repeated {
             add_totals(&mut sum, part);
         }
     }
+    sum.unconfirmed.sort_by(|one, other| one.id.cmp(&other.id));
+    sum.unconfirmed.dedup_by(|one, other| one.id == other.id);
     let sources = findings.iter().map(|(id, (_, at))| (id.clone(), *at)).collect();
     sum.findings = findings.into_values().map(|(finding, _)| finding).collect();
     sum.findings.sort_by_key(|finding| (!finding.is_new(), finding.kind));

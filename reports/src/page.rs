@@ -84,6 +84,10 @@ fn cards(summary: &Summary, stories: &BTreeMap<String, Story>) -> Vec<Value> {
     summary.findings.iter().map(|finding| card(finding, stories.get(&finding.id).unwrap_or(&blank))).collect()
 }
 
+fn problems(summary: &Summary) -> Vec<String> {
+    [summary.problems.clone(), summary.doubts()].concat()
+}
+
 /// One page that needs no other file. `stories` are by id.
 pub fn html_page(summary: &Summary, stories: &BTreeMap<String, Story>) -> Result<String, RenderError> {
     let (findings, coverage) = (&summary.findings, &summary.coverage);
@@ -98,6 +102,7 @@ pub fn html_page(summary: &Summary, stories: &BTreeMap<String, Story>) -> Result
     let page = context! {
         summary,
         verdict => summary.verdict(),
+        problems => problems(summary),
         new => summary.new_findings(),
         skipped => summary.skipped_total(),
         exercised => coverage.exercised(),
@@ -114,9 +119,10 @@ pub fn html_page(summary: &Summary, stories: &BTreeMap<String, Story>) -> Result
     render("page.html", page)
 }
 
-/// A new finding is a failure, a known one is skipped, and a problem with the shards is an error.
+/// A new finding is a failure, a known one is skipped, and a problem with the shards or a blind spot is an error.
 pub fn junit_xml(summary: &Summary, stories: &BTreeMap<String, Story>) -> Result<String, RenderError> {
-    render("junit.xml", context! { summary, new => summary.new_findings(), cards => cards(summary, stories) })
+    let (new, problems) = (summary.new_findings(), problems(summary));
+    render("junit.xml", context! { summary, new, problems, cards => cards(summary, stories) })
 }
 
 #[cfg(test)]

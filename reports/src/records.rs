@@ -1,6 +1,6 @@
 //! `summary.json` and `finding.json`. Scripts are written against these fields: add to them, and never take one away.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,8 @@ use crate::Coverage;
 
 /// The version of everything that plumbline stores: case files, findings and summaries.
 pub const FORMAT: u32 = 1;
+/// Keeps a long campaign's memory flat, whatever the compiler says.
+const MOST_DETAILS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -190,6 +192,30 @@ impl From<TargetRecord> for BaselineRecord {
     }
 }
 
+/// How many of the functions that `check` was asked about it judged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Functions {
+    pub judged: u64,
+    pub total: u64,
+}
+
+impl Functions {
+    pub fn new(judged: u64, total: u64) -> Functions {
+        Functions { judged, total }
+    }
+
+    pub fn add(&mut self, more: Functions) {
+        (self.judged, self.total) = (self.judged.saturating_add(more.judged), self.total.saturating_add(more.total));
+    }
+}
+
+impl fmt::Display for Functions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} functions judged", self.judged, self.total)
+    }
+}
+
 /// One of the output folders behind a merged summary.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -243,6 +269,17 @@ pub struct Summary {
     pub problems: Vec<String>,
     #[serde(default)]
     pub coverage: Coverage,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub functions: Option<Functions>,
+    /// The ways in which a campaign did not look at what it was asked to, a sentence for each.
+    #[serde(default)]
+    pub blind: Vec<String>,
+    /// The failures that there was no time to confirm.
+    #[serde(default)]
+    pub unconfirmed: Vec<Finding>,
+    /// What is worth knowing, and is no finding.
+    #[serde(default)]
+    pub notes: BTreeSet<String>,
 }
 
 impl Default for Summary {
@@ -266,6 +303,10 @@ impl Default for Summary {
             shards: Vec::new(),
             problems: Vec::new(),
             coverage: Coverage::default(),
+            functions: None,
+            blind: Vec::new(),
+            unconfirmed: Vec::new(),
+            notes: BTreeSet::new(),
         }
     }
 }
@@ -283,6 +324,7 @@ impl Summary {
     pub fn verdict(&self) -> String {
         match (self.new_findings(), self.cases) {
             (0, 0) => "Nothing was judged".to_owned(),
+            (0, _) if !self.doubts().is_empty() => "Nothing new, but not all was judged".to_owned(),
             (0, _) if self.complete => "Nothing new".to_owned(),
             (0, _) => "Nothing new, but the run is incomplete".to_owned(),
             (1, _) => "1 new finding".to_owned(),
@@ -290,9 +332,34 @@ impl Summary {
         }
     }
 
+    /// Says so, with the commonest reason, if more cases were skipped than judged.
+    pub fn mostly_skipped(&self) -> Option<String> {
+        let (skipped, (reason, _)) = (self.skipped_total(), self.skipped.iter().max_by_key(|(_, count)| **count)?);
+        let commonest = self.skip_details.get(reason).into_iter().flatten().max_by_key(|(_, count)| **count);
+        let detail = commonest.map(|(detail, _)| format!(" ({detail})")).unwrap_or_default();
+        let all = skipped.saturating_add(self.cases);
+        (skipped > self.cases).then(|| format!("{skipped} of {all} cases were skipped, most often as {reason}{detail}"))
+    }
+
+    /// Why the lack of a finding would be no all-clear, a sentence for each reason.
+    pub fn doubts(&self) -> Vec<String> {
+        let mut doubts = self.blind.clone();
+        doubts.extend(self.functions.iter().filter(|it| it.judged < it.total).map(|it| format!("only {it}")));
+        if !self.unconfirmed.is_empty() {
+            let count = self.unconfirmed.len();
+            doubts
+                .push(format!("{count} failing cases came too late to be confirmed; replay the folder `unconfirmed`"));
+        }
+        doubts
+    }
+
+    pub fn note(&mut self, note: String) {
+        if self.notes.len() < MOST_DETAILS {
+            self.notes.insert(note);
+        }
+    }
+
     pub fn count_skip(&mut self, reason: &str, detail: &str) {
-        /// Keeps a long campaign's memory flat, whatever the compiler says.
-        const MOST_DETAILS: usize = 100;
         *self.skipped.entry(reason.to_owned()).or_default() += 1;
         let details = self.skip_details.entry(reason.to_owned()).or_default();
         let fits = details.len() < MOST_DETAILS || details.contains_key(detail);

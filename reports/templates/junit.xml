@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-{% set errors = summary.problems|length + (1 if summary.cases == 0 else 0) %}
-{% set tests = 1 + cards|length + summary.problems|length %}
+{% set errors = problems|length + (1 if summary.cases == 0 else 0) %}
+{% set tests = 1 + cards|length + problems|length %}
 <testsuites name="plumbline" tests="{{ tests }}" failures="{{ new }}" errors="{{ errors }}" time="{{ summary.seconds }}">
   <testsuite name="plumbline" tests="{{ tests }}" failures="{{ new }}" errors="{{ errors }}" skipped="{{ cards|length - new }}" time="{{ summary.seconds }}">
     <properties>
@@ -12,7 +12,7 @@
       <error message="no case was judged"/>
       {% endif %}
     </testcase>
-    {% for problem in summary.problems %}
+    {% for problem in problems %}
     <testcase classname="campaign" name="{{ problem }}">
       <error message="{{ problem }}"/>
     </testcase>

@@ -19,10 +19,14 @@ pub fn check(args: &Check) -> Result<Status> {
             let text = format!("{}: {}", checked.place, checked.lines.join("\n    "));
             if json { note!("{text}") } else { say!("{text}") }
         })?;
+    let functions = report.summary.functions.unwrap_or_default();
+    let trouble = complain_of_all(report.errors);
     if json {
         print_json(&report.summary);
-    } else if let Some(folder) = &report.folder {
-        print_findings(&report.summary, folder);
+        note!("{functions}");
+    } else {
+        report.folder.iter().for_each(|folder| print_findings(&report.summary, folder));
+        say!("{functions}");
     }
-    Ok(complain_of_all(report.errors).unwrap_or(Status::of(&report.summary)))
+    Ok(trouble.unwrap_or(Status::of(&report.summary)))
 }

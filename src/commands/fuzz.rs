@@ -9,7 +9,7 @@ use plumbline_campaign::Result;
 use plumbline_campaign::fuzz::{self, Budget, Plan};
 use plumbline_reports::Summary;
 
-use super::{Status, print_findings, print_json};
+use super::{Status, print_doubts, print_findings, print_json};
 use crate::args::Fuzz;
 
 /// Seconds between progress lines where standard error is a log and not a terminal.
@@ -88,6 +88,7 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     if args.results.json {
         print_json(&summary);
         note!("{}", progress_line(&summary));
+        print_doubts(&summary);
         return Ok(Status::of(&summary));
     }
     print_findings(&summary, &progress.folder.unwrap_or_default());
@@ -101,5 +102,6 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
             summary.skipped.iter().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", ")
         );
     }
+    print_doubts(&summary);
     Ok(Status::of(&summary))
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use plumbline_campaign::{Result, fuzz};
 
-use super::Status;
+use super::{Status, stdout};
 use crate::args::Generate;
 
 pub fn generate(args: &Generate) -> Result<Status> {
@@ -16,7 +16,8 @@ pub fn generate(args: &Generate) -> Result<Status> {
     let (mut out, mut separator) = (std::io::BufWriter::new(std::io::stdout()), "");
     fuzz::generate(&*target, &args.programs.wanted(&options), args.ill_typed, seed, args.count, |text| {
         let written = write!(out, "{}{text}", std::mem::replace(&mut separator, "// -----\n"));
-        written.is_ok() && !options.settings.cancel.is_cancelled()
+        stdout::written(written) && !options.settings.cancel.is_cancelled()
     })?;
+    stdout::written(out.flush());
     Ok(Status::Clean)
 }

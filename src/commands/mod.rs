@@ -1,8 +1,8 @@
 //! One file for each command.
 
-/// Like `println!`, but a closed pipe is no reason to panic or to stop.
+/// Like `println!`, but a failure is no reason to panic or to stop.
 macro_rules! say {
-    ($($text:tt)*) => {{ use std::io::Write; _ = writeln!(std::io::stdout(), $($text)*); }};
+    ($($text:tt)*) => {{ use std::io::Write; $crate::commands::stdout::written(writeln!(std::io::stdout(), $($text)*)); }};
 }
 
 /// The same for standard error.
@@ -19,6 +19,7 @@ mod reduce;
 mod replay;
 mod report;
 mod run;
+mod stdout;
 mod targets;
 mod verify;
 
@@ -34,8 +35,8 @@ use crate::config::Config;
 /// How a command, or one part of its work, ended. Of several, the greatest is the command's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    NothingJudged,
     Clean,
+    NotJudged,
     Found,
     Trouble,
     /// `git bisect run` is to skip this revision.
@@ -48,16 +49,18 @@ impl Status {
             Status::Clean => 0,
             Status::Found => 1,
             Status::Trouble => 2,
-            Status::NothingJudged => 3,
+            Status::NotJudged => 3,
             Status::Untestable => 125,
         }
     }
 
     fn of(summary: &Summary) -> Status {
-        match summary.cases {
-            _ if summary.new_findings() > 0 => Status::Found,
-            0 => Status::NothingJudged,
-            _ => Status::Clean,
+        if summary.new_findings() > 0 {
+            Status::Found
+        } else if summary.cases == 0 || !summary.doubts().is_empty() {
+            Status::NotJudged
+        } else {
+            Status::Clean
         }
     }
 }
@@ -131,6 +134,12 @@ fn print_findings(summary: &Summary, folder: &std::path::Path) {
     }
 }
 
+/// What a run left unjudged, and its notes.
+fn print_doubts(summary: &Summary) {
+    summary.notes.iter().for_each(|text| note!("note: {text}"));
+    summary.doubts().iter().for_each(|text| note!("no all-clear: {text}"));
+}
+
 fn completions(shell: clap_complete::Shell) -> Status {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "plumbline", &mut script);
@@ -139,6 +148,13 @@ fn completions(shell: clap_complete::Shell) -> Status {
 }
 
 pub fn dispatch(command: Command) -> Status {
+    let status = perform(command).unwrap_or_else(complain);
+    let Some(error) = stdout::failure() else { return status };
+    note!("error: cannot write to standard output: {error}");
+    status.max(Status::Trouble)
+}
+
+fn perform(command: Command) -> Result<Status> {
     match command {
         Command::Fuzz(args) => fuzz::fuzz(&args),
         Command::Check(args) => check::check(&args),
@@ -153,5 +169,4 @@ pub fn dispatch(command: Command) -> Status {
         Command::Targets(args) => targets::targets(&args),
         Command::Ops(args) => ops::ops(&args),
     }
-    .unwrap_or_else(complain)
 }

@@ -13,7 +13,7 @@ pub fn reduce(args: &Reduce) -> Result<Status> {
     };
     let Some(reduced) = reduced? else {
         note!("{} does not fail, so there is nothing to reduce", args.file.display());
-        return Ok(Status::NothingJudged);
+        return Ok(Status::NotJudged);
     };
     match args.output.as_ref().filter(|path| path.as_os_str() != "-") {
         Some(path) => std::fs::write(path, &reduced.text).map_err(Error::io("write", path))?,

@@ -8,7 +8,7 @@ use crate::args::Replay;
 
 pub fn replay(args: &Replay) -> Status {
     match run(args).unwrap_or_else(complain) {
-        Status::Trouble | Status::NothingJudged if args.bisect => Status::Untestable,
+        Status::Trouble | Status::NotJudged if args.bisect => Status::Untestable,
         status => status,
     }
 }

@@ -3,7 +3,7 @@
 use plumbline_campaign::Result;
 use plumbline_campaign::report::{self, PAGE};
 
-use super::{Status, print_findings, print_json};
+use super::{Status, print_doubts, print_findings, print_json};
 use crate::args::Report;
 
 pub fn report(args: &Report) -> Result<Status> {
@@ -16,6 +16,7 @@ pub fn report(args: &Report) -> Result<Status> {
         let known = summary.findings.len() - summary.new_findings();
         say!("{} ({known} known, {} cases): {}", summary.verdict(), summary.cases, args.out.join(PAGE).display());
     }
+    print_doubts(summary);
     let fatal = report.unreadable || (args.strict && !summary.complete);
     summary.problems.iter().for_each(|problem| note!("{}: {problem}", if fatal { "error" } else { "warning" }));
     Ok(if fatal { Status::Trouble } else { Status::of(summary) })

@@ -54,7 +54,7 @@ fn run_piece(args: &Run, file: &File, piece: &Piece<'_>, among_others: bool) -> 
             Err(stop) => {
                 let (line, column) = file.source.position(function.offset);
                 note!("{}:{line}:{column}: skipped @{name}: {stop}", file.source.name());
-                Status::NothingJudged
+                Status::NotJudged
             }
         };
         worst = worst.max(Some(status));

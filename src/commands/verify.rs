@@ -30,7 +30,7 @@ fn verify_piece(file: &File, piece: &Piece<'_>) -> Result<Status> {
         Some((offset, op)) => {
             let message = format!("skipped: plumbline does not know `{op}`, or a type or attribute that it has");
             say!("{}", file.source.message(*offset, &message));
-            Status::NothingJudged
+            Status::NotJudged
         }
     })
 }

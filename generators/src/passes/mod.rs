@@ -33,6 +33,7 @@ pub(crate) struct PassDef {
     weight: usize,
     lowers: bool,
     follows_data_flow: bool,
+    only_checks: bool,
     preserves: fn(&Module, &Pass) -> bool,
     /// Programs that it must not be given, because it documents that it assumes otherwise.
     suits: fn(&Module) -> bool,
@@ -58,6 +59,7 @@ pub(crate) fn optimises(name: &'static str, triggers: &'static [&'static str]) -
         weight: 10,
         lowers: false,
         follows_data_flow: false,
+        only_checks: false,
         preserves: |_, _| true,
         suits: |_| true,
         avoids: &[],
@@ -107,6 +109,11 @@ impl PassDef {
     /// It rewrites by what an analysis says of a whole chain of ops, so many chains show one bug.
     pub fn data_flow(self) -> PassDef {
         PassDef { follows_data_flow: true, ..self }
+    }
+
+    /// It accepts or refuses a program, and is not meant to change it.
+    pub fn checker(self) -> PassDef {
+        PassDef { only_checks: true, ..self }
     }
 
     /// It preserves meaning only for some programs or options.
@@ -160,6 +167,10 @@ pub fn looks_for(pass: &Pass, op: &str) -> bool {
 
 pub fn follows_data_flow(pass: &Pass) -> bool {
     rows(&pass.name).any(|def| def.follows_data_flow)
+}
+
+pub fn only_checks(pass: &Pass) -> bool {
+    rows(&pass.name).any(|def| def.only_checks)
 }
 
 /// Whether some op in the program passes `test`.

@@ -29,7 +29,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         &["tosa-to-scf", "tosa-optional-decompositions", "tosa-to-linalg-named", "tosa-to-linalg", "tosa-to-tensor"];
     let to_arith =
         |triggers| lowers("tosa-to-arith", triggers).always("include-apply-rescale", &["true"]).switch("use-32-bit");
-    let validate = || unjudged("tosa-validate", ANY).always("strict-op-spec-alignment", &["true"]);
+    let validate = || unjudged("tosa-validate", ANY).checker().always("strict-op-spec-alignment", &["true"]);
     vec![
         optimises("tosa-infer-shapes", ANY),
         optimises("tosa-layerwise-constant-fold", &["tosa.transpose", "tosa.reduce", "tosa.reciprocal"])

@@ -271,7 +271,7 @@ fn slice(module: &Module, failure: &Failure) -> Option<BTreeSet<String>> {
         .filter_map(|block| block.ops.last_mut())
         .filter(|op| op.is(Func::Return))
     {
-        exit.operands = vec![exit.operands.get(wrong.output?)?.clone()];
+        exit.operands = vec![exit.operands.get(wrong.output()?)?.clone()];
     }
     module.remove_dead_ops();
     Some(names(module.counted_ops()))

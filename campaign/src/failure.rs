@@ -1,7 +1,7 @@
 //! What a compiler did wrong on one case.
 
 use plumbline_ir::{Attr, Literal, Module, Violation};
-use plumbline_oracle::{Evaluation, Output};
+use plumbline_oracle::{Evaluation, Mismatch, Output};
 use plumbline_reports::Kind;
 
 #[derive(Clone, Debug)]
@@ -22,10 +22,7 @@ pub(crate) struct Wrong {
     pub entry: String,
     pub input: Vec<Attr>,
     pub expected: Evaluation,
-    /// The values, or why there are none.
-    pub actual: Result<Vec<Output>, String>,
-    /// The position of the first wrong output, where it is known.
-    pub output: Option<usize>,
+    pub actual: Mismatch,
     /// What the passes made of the program. `None` when it is native code that went wrong.
     pub compiled: Option<Module>,
 }
@@ -50,11 +47,23 @@ pub(crate) fn show(outputs: &[Output]) -> Vec<String> {
 impl Wrong {
     /// The inputs, the expected values and the actual ones.
     pub fn values(&self) -> [Vec<String>; 3] {
-        let actual = self.actual.as_ref().map_or_else(|reason| vec![reason.clone()], |outputs| show(outputs));
-        [self.input.iter().map(|input| Literal(input).to_string()).collect(), show(&self.expected.outputs), actual]
+        let (expected, actual) = match &self.actual {
+            Mismatch::Output { actual, .. } => (show(&self.expected.outputs), show(actual)),
+            Mismatch::Stopped(reason) => (show(&self.expected.outputs), vec![reason.clone()]),
+            Mismatch::Effect { expected, actual } => (vec![expected.clone()], vec![actual.clone()]),
+        };
+        // The elements alone do not tell the shape of a splat.
+        let input =
+            |input: &Attr| if input.as_dense().is_some() { input.to_string() } else { Literal(input).to_string() };
+        [self.input.iter().map(input).collect(), expected, actual]
     }
 
-    /// The same, each in one line of at most `most` characters.
+    /// The position of the first wrong output, if it is an output that is wrong.
+    pub fn output(&self) -> Option<usize> {
+        if let Mismatch::Output { position, .. } = self.actual { Some(position) } else { None }
+    }
+
+    /// The same as [`Wrong::values`], each in one line of at most `most` characters.
     pub fn lines(&self, most: usize) -> [String; 3] {
         let [input, expected, actual] = self.values().map(|values| one_line(&values.join(", "), most));
         // A function without results can still be made undefined.

@@ -6,7 +6,7 @@ use plumbline_generators::{Inputs, Program, preserves_meaning};
 use plumbline_ir::dialects::tosa;
 use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Module, Pipeline, Violation, verify};
-use plumbline_oracle::{Comparison, Interpreter, Stop, compare};
+use plumbline_oracle::{Interpreter, Stop, Verdict};
 use plumbline_reducer::Case;
 use plumbline_reports::Kind;
 use plumbline_targets::{Batch, Goal, Outcome, Target};
@@ -310,7 +310,7 @@ impl Judge<'_> {
             let expected = before.run(name, input);
             budget = budget.saturating_sub(match &expected {
                 Ok(evaluation) => evaluation.steps,
-                Err(Stop::Limit(_)) => self.step_limit,
+                Err(Stop::Limit(_) | Stop::Endless) => self.step_limit,
                 Err(_) => 1,
             });
             let verdict = expected.map_err(Skip::from).and_then(|expected| match &mut after {
@@ -324,16 +324,13 @@ impl Judge<'_> {
                             .saturating_add(20_000)
                             .min(self.step_limit.saturating_mul(8)),
                     );
-                    let wrong = refines(&expected, interpreter.run(name, input))?;
-                    let compiled = || Some((*output).clone());
-                    Ok(wrong.map(|(actual, output)| Wrong {
-                        entry: call.entry.clone(),
-                        input: input.clone(),
-                        expected,
-                        actual,
-                        output,
-                        compiled: compiled(),
-                    }))
+                    let actual = match interpreter.refines(before, name, input, &expected) {
+                        Verdict::Same => return Ok(None),
+                        Verdict::NotJudged(why) => return Err(why.into()),
+                        Verdict::Wrong(mismatch) => mismatch,
+                    };
+                    let (entry, compiled) = (call.entry.clone(), Some((*output).clone()));
+                    Ok(Some(Wrong { entry, input: input.clone(), expected, actual, compiled }))
                 }
             });
             match verdict {
@@ -355,27 +352,5 @@ impl Judge<'_> {
         }
         tally.exhaustive = inputs.exhaustive && tally.tried == inputs.sets.len();
         (tally, None)
-    }
-}
-
-type Actual = std::result::Result<Vec<plumbline_oracle::Output>, String>;
-
-/// What is wrong with `actual`, if anything: its values, and which of them is the first wrong one.
-fn refines(
-    expected: &plumbline_oracle::Evaluation,
-    actual: std::result::Result<plumbline_oracle::Evaluation, Stop>,
-) -> std::result::Result<Option<(Actual, Option<usize>)>, Skip> {
-    match actual {
-        Ok(actual) => match compare(expected, &actual) {
-            Comparison::Refines => Ok(None),
-            Comparison::Differs { output, .. } => Ok(Some((Ok(actual.outputs), Some(output)))),
-            Comparison::NothingToCompare => Err(Skip::new(Reason::Inexact, "no result is known exactly enough")),
-            _ => Err(Skip::new(Reason::SignatureChanged, "the results are of other types")),
-        },
-        Err(stop @ Stop::UsesPoison(_)) if expected.saw_poison => Err(stop.into()),
-        Err(stop @ (Stop::Undefined(_) | Stop::UsesPoison(_) | Stop::CheckFailed { .. })) => {
-            Ok(Some((Err(stop.to_string()), None)))
-        }
-        Err(stop) => Err(stop.into()),
     }
 }

@@ -1,6 +1,6 @@
 //! A wrong result, lane by lane.
 
-use plumbline_oracle::{Comparison, Output, compare};
+use plumbline_oracle::{Comparison, Mismatch, Output, compare};
 use plumbline_reports::{Lane, LaneRow, Lanes};
 
 use crate::failure::Wrong;
@@ -39,13 +39,14 @@ fn table(label: String, expected: &Output, actual: &Output, wrong: &[usize]) -> 
 
 /// One table for each output that has the right shape and wrong lanes.
 pub(crate) fn of(wrong: &Wrong) -> Vec<Lanes> {
+    let Mismatch::Output { actual, .. } = &wrong.actual else { return Vec::new() };
     let alone = |output: &Output| {
         let mut evaluation = wrong.expected.clone();
         evaluation.outputs = vec![output.clone()];
         evaluation
     };
     let tables = wrong.expected.outputs.iter().enumerate().filter_map(|(position, expected)| {
-        let mut actual = wrong.actual.iter().flatten().filter(|actual| actual.argument == expected.argument);
+        let mut actual = actual.iter().filter(|actual| actual.argument == expected.argument);
         let actual = actual.nth(if expected.argument.is_some() { 0 } else { position })?;
         let Comparison::Differs { lanes, .. } = compare(&alone(expected), &alone(actual)) else { return None };
         let name = expected.argument.map_or_else(|| format!("result {position}"), |argument| format!("%arg{argument}"));

@@ -1,8 +1,8 @@
 //! Native code as a second witness, of wrong results and of the interpreter itself, and as the only one where a
 //! compiler prints no IR.
 
-use plumbline_ir::{Attr, Op, Pipeline};
-use plumbline_oracle::{Comparison, Evaluation, Interpreter, compare_native};
+use plumbline_ir::{Attr, Op, Pipeline, Placement};
+use plumbline_oracle::{Comparison, Evaluation, Interpreter, Mismatch, compare_native};
 use plumbline_reports::Native;
 use plumbline_targets::{Execution, Run};
 
@@ -13,6 +13,12 @@ use crate::judge::{Call, Judge, Judgement, Reason, Skip, Subject, Tally, contain
 
 /// How many inputs of one call are run: in a campaign, and for a user's own file on a compiler that only runs.
 const INPUTS: (usize, usize) = (8, 64);
+
+const OUT_OF_REACH: &str = "native runs neither place inputs nor observe effects";
+
+fn can_run(input: &[Attr], expected: &Evaluation) -> bool {
+    !Placement::any(input) && expected.effects.is_quiet()
+}
 
 /// One call of a subject, the inputs on which it is defined, and what it gives for each.
 struct Defined<'s> {
@@ -43,6 +49,9 @@ impl Judge<'_> {
         }
         for input in &given.sets[..tried] {
             match contained(|| interpreter.run(&call.entry, input)).and_then(|run| Ok(run?)) {
+                Ok(evaluation) if !can_run(input, &evaluation) => {
+                    defined.tally.count_skip(Skip::new(Reason::NoNativeCode, OUT_OF_REACH));
+                }
                 Ok(evaluation) => {
                     defined.inputs.push(input.clone());
                     defined.expected.push(evaluation);
@@ -106,6 +115,9 @@ impl Judge<'_> {
     /// Whether native code built from the passes' output goes wrong too, and what it gives.
     pub fn witness(&self, wrong: &Wrong) -> Result<(Native, Option<String>)> {
         let Some(program) = &wrong.compiled else { return Ok((Native::ShowsIt, None)) };
+        if !can_run(&wrong.input, &wrong.expected) || matches!(wrong.actual, Mismatch::Effect { .. }) {
+            return Ok((Native::NotRun, Some(OUT_OF_REACH.to_owned())));
+        }
         let (program, entry) = program.scope_of(&wrong.entry);
         let run = Run { program: &program, entry, inputs: std::slice::from_ref(&wrong.input) };
         // A wrong loop often never ends, and what the interpreter could run takes native code no time.
@@ -131,9 +143,9 @@ impl Judge<'_> {
 
 fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<Failure>) {
     let Defined { entry, inputs, expected, mut tally } = defined;
-    let wrong = |position: usize, actual, output| {
+    let wrong = |position: usize, actual| {
         let (input, expected) = (inputs[position].clone(), expected[position].clone());
-        Failure::wrong(Wrong { entry: entry.to_owned(), input, expected, actual, output, compiled: None })
+        Failure::wrong(Wrong { entry: entry.to_owned(), input, expected, actual, compiled: None })
     };
     let mut failures = Vec::new();
     match execution {
@@ -141,7 +153,7 @@ fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<
             for (position, (expected, returned)) in expected.iter().zip(&returned).enumerate() {
                 match compare_native(expected, returned) {
                     (Comparison::Differs { output, .. }, outputs) => {
-                        failures.push(wrong(position, Ok(outputs), Some(output)));
+                        failures.push(wrong(position, Mismatch::Output { actual: outputs, position: output }));
                         tally.tried = position + 1;
                         break;
                     }
@@ -152,7 +164,7 @@ fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<
         }
         // Which input it died on is not known, so each is a suspect.
         Some(Execution::Died(how)) => {
-            failures.extend((0..inputs.len()).map(|position| wrong(position, Err(one_line(&how, 200)), None)));
+            failures.extend((0..inputs.len()).map(|position| wrong(position, Mismatch::Stopped(one_line(&how, 200)))));
         }
         Some(Execution::Unavailable(why)) => tally.skip = Some(Skip::new(Reason::NoNativeCode, normalise(&why))),
         Some(Execution::NotRun) => tally.skip = Some(Skip::new(Reason::NotRun, "its batch was cut short")),

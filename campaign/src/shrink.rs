@@ -67,7 +67,7 @@ impl StillFails<'_> {
         match self.like.kind {
             _ if self.careful => 1,
             Kind::Hang => 1,
-            _ if self.like.is_native() && self.like.wrong.as_ref().is_some_and(|wrong| wrong.actual.is_err()) => 1,
+            _ if self.like.is_native() && self.like.wrong.as_ref().is_some_and(|wrong| wrong.output().is_none()) => 1,
             Kind::WrongResult if self.judge.target.info().runs_only => 8,
             _ if self.judge.target.info().fixed_pipeline => 1,
             _ => usize::MAX,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use plumbline_oracle::Stop;
+use plumbline_oracle::{Stop, Unjudged};
 
 use crate::failure::one_line;
 
@@ -80,10 +80,21 @@ impl From<Stop> for Skip {
     fn from(stop: Stop) -> Skip {
         let reason = match stop {
             Stop::Unsupported(_) => Reason::Unsupported,
-            Stop::Limit(_) => Reason::InterpreterLimit,
+            Stop::Limit(_) | Stop::Endless => Reason::InterpreterLimit,
             _ => Reason::Stopped(stop.skip_reason()),
         };
         Skip::new(reason, one_line(&stop.to_string(), 120))
+    }
+}
+
+impl From<Unjudged> for Skip {
+    fn from(why: Unjudged) -> Skip {
+        let detail = one_line(&why.to_string(), 120);
+        match why {
+            Unjudged::Stopped(stop) => stop.into(),
+            Unjudged::Inexact => Skip::new(Reason::Inexact, detail),
+            Unjudged::TypesChanged | Unjudged::CalleeChanged(_) => Skip::new(Reason::SignatureChanged, detail),
+        }
     }
 }
 

@@ -27,6 +27,7 @@ mod nesting;
 mod op;
 mod parse;
 mod pipeline;
+mod placement;
 mod print;
 mod source;
 mod types;
@@ -45,6 +46,7 @@ pub use parse::{
     reproducer_pipeline,
 };
 pub use pipeline::{Pass, Pipeline, PipelineError};
+pub use placement::Placement;
 pub use print::Literal;
 pub use source::{Piece, Source};
 pub use types::{Container, DYNAMIC, Shaped, Sign, Signature, Type};

@@ -3,7 +3,7 @@
 use plumbline_ir::{Attr, Type};
 
 use crate::refinement::lane_refines;
-use crate::{Datum, Evaluation, Output};
+use crate::{Datum, Effects, Evaluation, Event, Output};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -13,16 +13,33 @@ pub enum Comparison {
     /// The first output that is wrong, by its position in the expected evaluation, and its wrong lanes. No lanes
     /// means that its shape is wrong.
     Differs { output: usize, lanes: Vec<usize> },
+    /// The first effect that is wrong. Effects are compared before outputs.
+    Diverges(Divergence),
     /// No lane is known exactly enough on both sides.
     NothingToCompare,
-    /// The outputs are of other kinds, so the function's signature has changed.
+    /// The outputs are of other kinds, so the type of the function, or of a public global, has changed.
     Incomparable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Divergence {
+    /// The event at this position differs, or only one run has it.
+    Event(usize),
+    /// An assertion stopped only one of the runs.
+    Ending,
+    /// The buffer of the argument at this position was freed.
+    Freed(usize),
+    /// The final contents of the public global with this name.
+    Global(String),
 }
 
 #[derive(Default)]
 struct Tally {
     judged: bool,
     unjudged: bool,
+    /// Something to be compared changed its type, or is gone.
+    incomparable: bool,
 }
 
 impl Tally {
@@ -47,10 +64,63 @@ impl Tally {
         }
         Some(wrong).filter(|wrong| !wrong.is_empty())
     }
+
+    fn value_differs(&mut self, expected: &Output, actual: &Output) -> bool {
+        let kind = |output: &Output| (output.ty.width(), output.ty.float());
+        self.incomparable |= kind(expected) != kind(actual);
+        kind(expected) == kind(actual) && self.differences(&expected.datum, &actual.datum, &expected.ty).is_some()
+    }
+
+    fn event_differs(&mut self, expected: &Event, actual: &Event) -> bool {
+        match (expected, actual) {
+            (Event::Text(expected), Event::Text(actual)) => expected != actual,
+            (Event::Number(expected), Event::Number(actual)) => self.value_differs(expected, actual),
+            (Event::Call { callee, args }, Event::Call { callee: other, args: actual }) => {
+                callee != other
+                    || args.len() != actual.len()
+                    || args.iter().zip(actual).any(|(expected, actual)| self.value_differs(expected, actual))
+            }
+            _ => true,
+        }
+    }
+
+    fn divergence(&mut self, expected: &Effects, actual: &Effects) -> Option<Divergence> {
+        let mut events = expected.events.iter().zip(&actual.events);
+        if let Some(position) = events.position(|(expected, actual)| self.event_differs(expected, actual)) {
+            return Some(Divergence::Event(position));
+        }
+        if expected.abort.is_some() != actual.abort.is_some() {
+            return Some(Divergence::Ending);
+        }
+        if expected.events.len() != actual.events.len() {
+            return Some(Divergence::Event(expected.events.len().min(actual.events.len())));
+        }
+        if let Some(&position) = actual.freed.iter().find(|position| !expected.freed.contains(position)) {
+            return Some(Divergence::Freed(position));
+        }
+        for global in &expected.globals {
+            let Some(after) = actual.global(&global.name).filter(|after| after.ty.dims() == global.ty.dims()) else {
+                self.incomparable |= global.is_used();
+                continue;
+            };
+            match (global.is_used() || after.is_used()).then(|| global.contents().zip(after.contents())) {
+                Some(Some((expected, actual))) if self.value_differs(&expected, &actual) => {
+                    return Some(Divergence::Global(global.name.clone()));
+                }
+                Some(None) => self.incomparable = true,
+                _ => {}
+            }
+        }
+        None
+    }
 }
 
 /// Compares what a program computed after a pass with what it computed before, on the same inputs.
 pub fn compare(expected: &Evaluation, actual: &Evaluation) -> Comparison {
+    let mut tally = Tally::default();
+    if let Some(divergence) = tally.divergence(&expected.effects, &actual.effects) {
+        return Comparison::Diverges(divergence);
+    }
     // A tensor argument that became a memref is the callee's to overwrite.
     let wanted =
         |output: &&Output| output.argument.is_none() || expected.outputs.iter().any(|e| e.argument == output.argument);
@@ -68,11 +138,13 @@ pub fn compare(expected: &Evaluation, actual: &Evaluation) -> Comparison {
     if !expected.outputs.iter().map(kind).eq(actual.iter().map(|output| kind(output))) {
         return Comparison::Incomparable;
     }
-    let mut tally = Tally::default();
     for (output, (expected, actual)) in expected.outputs.iter().zip(actual).enumerate() {
         if let Some(lanes) = tally.differences(&expected.datum, &actual.datum, &expected.ty) {
             return Comparison::Differs { output, lanes };
         }
+    }
+    if tally.incomparable {
+        return Comparison::Incomparable;
     }
     if tally.unjudged && !tally.judged { Comparison::NothingToCompare } else { Comparison::Refines }
 }
@@ -83,8 +155,10 @@ pub fn compare_native(expected: &Evaluation, returned: &[Attr]) -> (Comparison, 
         |(expected, attr): (&Output, &Attr)| Some(Output { datum: Datum::from_attr(attr).ok()?, ..expected.clone() });
     match expected.outputs.iter().zip(returned).map(output).collect::<Option<Vec<_>>>() {
         Some(outputs) if outputs.len() == returned.len() => {
-            let actual = Evaluation { outputs, ..*expected };
-            (compare(expected, &actual), actual.outputs)
+            // Native code shows its outputs only.
+            let alone = |outputs| Evaluation { outputs, effects: Effects::default(), ..*expected };
+            let actual = alone(outputs);
+            (compare(&alone(expected.outputs.clone()), &actual), actual.outputs)
         }
         _ => (Comparison::Incomparable, Vec::new()),
     }

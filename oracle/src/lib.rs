@@ -16,27 +16,38 @@
 //! Programs must have passed [`plumbline_ir::verify`] without a violation.
 
 mod compare;
+mod cycle;
 mod datum;
 mod dialects;
+mod effects;
+mod external;
+mod input;
 mod interpreter;
 mod lane;
 mod loose;
 mod machine;
 mod memory;
+mod output;
 mod refinement;
 mod scalar;
+mod site;
 mod stop;
+mod verdict;
 
-pub use compare::{Comparison, compare, compare_native};
+pub use compare::{Comparison, Divergence, compare, compare_native};
 #[doc(hidden)]
 pub use datum::{Array, Datum};
 #[doc(hidden)]
 pub use dialects::has_meaning;
-pub use interpreter::{DEFAULT_STEPS, Evaluation, Interpreter, Output};
+pub use effects::{Abort, Effects, Event, Global};
+pub use interpreter::{DEFAULT_STEPS, Evaluation, Interpreter};
 #[doc(hidden)]
 pub use lane::{Lane, State};
 #[doc(hidden)]
 pub use machine::World;
 #[doc(hidden)]
 pub use memory::{MemRef, Memory};
-pub use stop::Stop;
+pub use output::Output;
+pub use site::Site;
+pub use stop::{Stop, Stopped};
+pub use verdict::{Mismatch, Unjudged, Verdict};

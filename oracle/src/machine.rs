@@ -3,8 +3,10 @@
 use plumbline_ir::{Block, Op, Region, Type, Value, ValueId};
 use rustc_hash::FxHashMap;
 
+use crate::cycle::CycleFinder;
+use crate::effects::Trace;
 use crate::stop::{Result, Stop, Verified};
-use crate::{Datum, Memory, State, dialects};
+use crate::{Datum, Memory, Site, State, dialects, external};
 
 /// Regions and calls inside one another. The interpreter recurses, so this bounds its stack.
 const MAX_DEPTH: usize = 400;
@@ -16,15 +18,20 @@ pub struct World {
     pub values: FxHashMap<ValueId, Datum>,
     pub memory: Memory,
     pub steps_left: u64,
-    /// Whether any op gave poison or an uninitialised lane.
+    /// Whether any op computed poison or an uninitialised lane. Merely holding or moving one does not count.
     pub(crate) saw_poison: bool,
     /// Whether the compiler flushes subnormals and regroups float arithmetic.
     pub(crate) loose_floats: bool,
+    /// Whether `bufferization.to_tensor` gives a view of its buffer, as it does in finished code, and not a copy.
+    pub(crate) tensors_are_views: bool,
 }
 
 pub(crate) struct Machine<'a> {
     pub symbols: &'a FxHashMap<&'a str, &'a Op>,
     pub world: &'a mut World,
+    pub trace: Trace,
+    /// The innermost op that stopped the run.
+    pub site: Option<Site>,
     depth: usize,
 }
 
@@ -40,7 +47,7 @@ fn check_supported(ty: &Type) -> Result<()> {
 
 impl<'a> Machine<'a> {
     pub fn new(symbols: &'a FxHashMap<&'a str, &'a Op>, world: &'a mut World) -> Machine<'a> {
-        Machine { symbols, world, depth: 0 }
+        Machine { symbols, world, trace: Trace::default(), site: None, depth: 0 }
     }
 
     /// For ops that run on their own, among values that a call must leave as they are.
@@ -88,20 +95,30 @@ impl<'a> Machine<'a> {
         }
         op.types().try_for_each(check_supported)?;
         let eval = if self.world.loose_floats { crate::loose::eval } else { dialects::eval };
-        let results = eval(self, op, args)?;
+        let results = match dialects::bufferization::read_views(self, op, args)? {
+            Some(contents) => eval(self, op, &contents)?,
+            None => eval(self, op, args)?,
+        };
+        let computes = !dialects::only_moves_values(op);
         for (result, value) in results.iter().zip(&op.results) {
             if !result.fits(&value.ty) {
                 return Err(Stop::Undefined("a result's run-time shape is not the one in its type"));
             }
-            self.world.saw_poison |= result.lanes().iter().any(|lane| lane.state >= State::Uninitialised);
+            self.world.saw_poison |= computes && result.lanes().iter().any(|lane| lane.state >= State::Uninitialised);
             self.spend(result.lanes().len())?;
         }
         self.spend(1).map(|()| results)
     }
 
     pub fn step(&mut self, op: &Op) -> Result<()> {
-        let results = self.apply(op, &self.values(&op.operands)?)?;
+        let args = self.values(&op.operands)?;
+        let results = self.apply(op, &args).inspect_err(|_| self.stopped_at(op, &args))?;
         self.bind(&op.results, results)
+    }
+
+    #[cold]
+    fn stopped_at(&mut self, op: &Op, args: &[Datum]) {
+        self.site.get_or_insert_with(|| Site::new(op, args));
     }
 
     /// Runs a block up to its terminator, and returns that.
@@ -120,20 +137,23 @@ impl<'a> Machine<'a> {
 
     /// Runs a region, following its branches, and returns the operands of the terminator that leaves it.
     pub fn run_region(&mut self, region: &Region, mut args: Vec<Datum>) -> Result<Vec<Datum>> {
-        let mut block = region.blocks.first().verified()?;
+        let (mut block, mut cycles) = (region.blocks.first().verified()?, CycleFinder::default());
         loop {
             let terminator = self.run_block(block, args)?;
             let operands = self.values(&terminator.operands)?;
-            let Some(taken) = dialects::branch(terminator, &operands)? else { return Ok(operands) };
+            let taken = dialects::branch(terminator, &operands).inspect_err(|_| self.stopped_at(terminator, &operands));
+            let Some(taken) = taken? else { return Ok(operands) };
             args = operands[terminator.successor_ranges().verified()?.get(taken).verified()?.clone()].to_vec();
             block = region.blocks.get(terminator.successors[taken]).verified()?;
+            cycles.visit(self.world, terminator.successors[taken], &args)?;
         }
     }
 
-    /// Runs any op with a function body, in a frame of its own.
+    /// Runs a function in a frame of its own, or as an external one if it has no body.
     pub fn call(&mut self, function: &Op, args: Vec<Datum>) -> Result<Vec<Datum>> {
-        let body = function.regions.first().filter(|body| !body.blocks.is_empty());
-        let body = body.ok_or_else(|| Stop::unsupported("a function without a body"))?;
+        let Some(body) = function.regions.first().filter(|body| !body.blocks.is_empty()) else {
+            return external::call(self, function, &args);
+        };
         let (caller, buffers) = (std::mem::take(&mut self.world.values), self.world.memory.buffers.len());
         let results = self.run_region(body, args);
         // The entry's frame stays, for those who want to see the values in it.
@@ -146,7 +166,19 @@ impl<'a> Machine<'a> {
 
     /// Runs iterations that may happen in any order: forwards, then backwards (`run`'s flag) from the same memory. If
     /// the two disagree the program has a race, or a reduction that is not commutative, and cannot be judged.
-    pub fn in_any_order(&mut self, mut run: impl FnMut(&mut Self, bool) -> Result<Vec<Datum>>) -> Result<Vec<Datum>> {
+    pub fn in_any_order(&mut self, run: impl FnMut(&mut Self, bool) -> Result<Vec<Datum>>) -> Result<Vec<Datum>> {
+        self.unordered(|m| m.in_both_orders(run))
+    }
+
+    /// Runs code that has no defined place in the order of events, and so must cause none.
+    pub fn unordered<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.trace.unordered, true);
+        let result = run(self);
+        self.trace.unordered = outer;
+        result
+    }
+
+    fn in_both_orders(&mut self, mut run: impl FnMut(&mut Self, bool) -> Result<Vec<Datum>>) -> Result<Vec<Datum>> {
         let before = self.world.memory.clone();
         let shared = before.buffers.len();
         let backwards = run(self, true)?;

@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 
 use crate::datum::{MAX_LANES, OUT_OF_BOUNDS, for_each_index};
 use crate::stop::{Result, Stop, Verified};
-use crate::{Array, Lane};
+use crate::{Array, Datum, Lane};
 
 /// The most lanes that one run may allocate in all.
 const MAX_ALLOCATED: usize = 4 * MAX_LANES;
+
+pub(crate) const SHARED_WRITE: Stop = Stop::Unclear("a buffer that a tensor or a clone may share is written");
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MemRef {
@@ -25,8 +27,10 @@ pub struct MemRef {
 pub enum Storage {
     Heap,
     Stack,
-    /// Owned by the caller of the entry function, or by a tensor.
-    Argument,
+    /// Passed to the entry function. Its caller sees whether it was freed.
+    Caller,
+    /// Not the program's to free, such as the buffer of a tensor.
+    Borrowed,
     Global,
     /// A global that must not be written.
     Constant,
@@ -47,10 +51,35 @@ pub struct Memory {
     pub buffers: Vec<Buffer>,
     /// The globals that have been asked for so far.
     pub globals: FxHashMap<Arc<str>, MemRef>,
-    allocated: usize,
+    /// How often external functions were called. It stands for their state.
+    pub(crate) external_calls: u64,
+    /// The lanes of all buffers so far, freed or not.
+    pub(crate) allocated: usize,
 }
 
 impl MemRef {
+    /// A view of buffer 0 as the type lays it out, and how many lanes that buffer needs. The strides and offset that
+    /// the type leaves open are the tightest.
+    pub(crate) fn laid_out(ty: &Type, sizes: &[usize]) -> Result<(MemRef, usize)> {
+        crate::datum::lane_count(sizes)?;
+        let unranked = ty.rank().is_none().then(|| (vec![DYNAMIC; sizes.len()], 0));
+        let layout = unranked.or_else(|| ty.strides_and_offset()).filter(|_| ty.elem().is_scalar());
+        let (mut strides, offset) = layout.ok_or_else(|| Stop::unsupported("this memref's layout or element type"))?;
+        let offset = if offset == DYNAMIC { 0 } else { offset };
+        let (mut lowest, mut highest, mut tight) = (i128::from(offset), i128::from(offset), 1i64);
+        for (stride, &size) in strides.iter_mut().zip(sizes).rev() {
+            *stride = if *stride == DYNAMIC { tight } else { *stride };
+            tight = stride.saturating_abs().saturating_mul(size as i64);
+            let reach = i128::from(*stride) * (size.max(1) - 1) as i128;
+            (lowest, highest) = (lowest + reach.min(0), highest + reach.max(0));
+        }
+        if lowest < 0 {
+            return Err(Stop::unsupported("a layout that reaches below its buffer"));
+        }
+        let count = if sizes.contains(&0) { 0 } else { usize::try_from(highest + 1).unwrap_or(usize::MAX) };
+        Ok((MemRef { buffer: 0, offset, sizes: sizes.to_vec(), strides }, count))
+    }
+
     /// Where an index lies in the buffer. One outside the view's own sizes is undefined.
     pub fn address<I: Copy + TryInto<usize>>(&self, index: &[I]) -> Result<usize> {
         let step = |address: i64, ((&i, &size), &stride): ((&I, &usize), &i64)| {
@@ -75,25 +104,10 @@ impl Memory {
         Ok(self.buffers.len() - 1)
     }
 
-    /// A new buffer, laid out as the memref type says. The strides and offset that it leaves open are the tightest.
+    /// A new buffer, laid out as the memref type says.
     pub fn allocate(&mut self, ty: &Type, sizes: &[usize], storage: Storage) -> Result<MemRef> {
-        crate::datum::lane_count(sizes)?;
-        let unranked = ty.rank().is_none().then(|| (vec![DYNAMIC; sizes.len()], 0));
-        let layout = unranked.or_else(|| ty.strides_and_offset()).filter(|_| ty.elem().is_scalar());
-        let (mut strides, offset) = layout.ok_or_else(|| Stop::unsupported("this memref's layout or element type"))?;
-        let offset = if offset == DYNAMIC { 0 } else { offset };
-        let (mut lowest, mut highest, mut tight) = (i128::from(offset), i128::from(offset), 1i64);
-        for (stride, &size) in strides.iter_mut().zip(sizes).rev() {
-            *stride = if *stride == DYNAMIC { tight } else { *stride };
-            tight = stride.saturating_abs().saturating_mul(size as i64);
-            let reach = i128::from(*stride) * (size.max(1) - 1) as i128;
-            (lowest, highest) = (lowest + reach.min(0), highest + reach.max(0));
-        }
-        if lowest < 0 {
-            return Err(Stop::unsupported("a layout that reaches below its buffer"));
-        }
-        let count = if sizes.contains(&0) { 0 } else { usize::try_from(highest + 1).unwrap_or(usize::MAX) };
-        Ok(MemRef { buffer: self.allocate_lanes(count, storage)?, offset, sizes: sizes.to_vec(), strides })
+        let (view, count) = MemRef::laid_out(ty, sizes)?;
+        Ok(MemRef { buffer: self.allocate_lanes(count, storage)?, ..view })
     }
 
     pub fn lanes(&self, buffer: usize) -> Result<&[Lane]> {
@@ -107,7 +121,7 @@ impl Memory {
         self.lanes(buffer)?;
         match &mut self.buffers[buffer] {
             Buffer { storage: Storage::Constant, .. } => Err(Stop::Undefined("a constant global is written")),
-            Buffer { shared: true, .. } => Err(Stop::Unclear("a buffer that a tensor or a clone may share is written")),
+            Buffer { shared: true, .. } => Err(SHARED_WRITE),
             buffer => Ok(Arc::make_mut(&mut buffer.lanes).as_mut_slice()),
         }
     }
@@ -126,6 +140,11 @@ impl Memory {
         Array::from_fn(&memref.sizes, |index| self.load(memref, index))
     }
 
+    /// What a memref shows; any other value as it is.
+    pub(crate) fn contents(&self, datum: &Datum) -> Result<Datum> {
+        if let Datum::MemRef(memref) = datum { self.read(memref).map(Datum::from) } else { Ok(datum.clone()) }
+    }
+
     pub fn write(&mut self, memref: &MemRef, array: &Array) -> Result<()> {
         if memref.sizes != array.dims {
             return Err(Stop::Undefined("the operands' sizes differ at run time"));
@@ -136,12 +155,12 @@ impl Memory {
     pub fn free(&mut self, buffer: usize) -> Result<()> {
         let buffer = self.buffers.get_mut(buffer).verified()?;
         match buffer.storage {
-            Storage::Heap => {
+            Storage::Heap | Storage::Caller => {
                 (buffer.lanes, buffer.storage) = (Default::default(), Storage::Freed);
                 Ok(())
             }
             Storage::Freed => Err(Stop::Undefined("a buffer is freed twice")),
-            Storage::Argument => Err(Stop::Unclear("a buffer that belongs to the caller or to a tensor is freed")),
+            Storage::Borrowed => Err(Stop::Unclear("a buffer that may belong to a tensor is freed")),
             Storage::Stack | Storage::Global | Storage::Constant => {
                 Err(Stop::Undefined("a buffer that is not on the heap is freed"))
             }

@@ -1,6 +1,9 @@
 //! Why a run ends without results.
 
 use std::borrow::Cow;
+use std::fmt;
+
+use crate::{Event, Site};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -21,6 +24,31 @@ pub enum Stop {
     /// A `check` op, at this offset in the source, did not hold.
     #[error("check failed: {message}")]
     CheckFailed { message: String, offset: usize },
+    /// A loop came back to a state that it had been in.
+    #[error("the run never ends: a loop repeats its state")]
+    Endless,
+    /// Unwinds the interpreter. A whole run that ends so is defined, and gives an [`Abort`](crate::Abort) instead.
+    #[doc(hidden)]
+    #[error("an assertion fails: {message}")]
+    AssertionFailed { message: String, offset: usize, unordered: bool },
+}
+
+/// A [`Stop`], with the op that it came from and the events before it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stopped {
+    pub stop: Stop,
+    pub site: Option<Site>,
+    pub events: Vec<Event>,
+}
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.stop, &self.site) {
+            (Stop::Undefined(_) | Stop::UsesPoison(_), Some(site)) => write!(f, "{}, in {site}", self.stop),
+            (stop, _) => stop.fmt(f),
+        }
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Stop>;
@@ -32,8 +60,8 @@ impl Stop {
             Stop::Undefined(_) | Stop::UsesPoison(_) => "undefined-behaviour",
             Stop::Unclear(_) => "unspecified-behaviour",
             Stop::Unsupported(_) => "unsupported",
-            Stop::Limit(_) => "interpreter-limit",
-            Stop::CheckFailed { .. } => "check-failed",
+            Stop::Limit(_) | Stop::Endless => "interpreter-limit",
+            Stop::CheckFailed { .. } | Stop::AssertionFailed { .. } => "check-failed",
         }
     }
 

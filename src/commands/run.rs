@@ -2,8 +2,8 @@
 
 use plumbline_campaign::files::{self, File};
 use plumbline_campaign::{Error, Result};
-use plumbline_ir::Piece;
-use plumbline_oracle::{Interpreter, Stop};
+use plumbline_ir::{Attr, Piece};
+use plumbline_oracle::{Evaluation, Event, Interpreter, Stop};
 
 use super::{Status, complain};
 use crate::args::Run;
@@ -39,25 +39,60 @@ fn run_piece(args: &Run, file: &File, piece: &Piece<'_>, among_others: bool) -> 
         if among_others || functions.len() > 1 {
             say!("// @{name}");
         }
-        let status = match interpreter.run(name, &inputs) {
-            Ok(evaluation) => {
-                for output in &evaluation.outputs {
-                    let label = output.argument.map(|position| format!("%arg{position} = ")).unwrap_or_default();
-                    say!("{label}{output} : {}", output.runtime_type());
+        let status = match interpreter.run_explained(name, &inputs) {
+            Ok(evaluation) => report(file, &evaluation),
+            Err(stopped) => {
+                print_events(&stopped.events);
+                if let Stop::CheckFailed { offset, .. } = stopped.stop {
+                    note!("{}", file.source.message(offset, &stopped.to_string()));
+                    Status::Found
+                } else {
+                    let offset = stopped.site.as_ref().map_or(function.offset, |site| site.offset);
+                    let (line, column) = file.source.position(offset);
+                    note!("{}:{line}:{column}: skipped @{name}: {stopped}", file.source.name());
+                    Status::NotJudged
                 }
-                Status::Clean
-            }
-            Err(stop @ Stop::CheckFailed { offset, .. }) => {
-                note!("{}", file.source.message(offset, &stop.to_string()));
-                Status::Found
-            }
-            Err(stop) => {
-                let (line, column) = file.source.position(function.offset);
-                note!("{}:{line}:{column}: skipped @{name}: {stop}", file.source.name());
-                Status::NotJudged
             }
         };
         worst = worst.max(Some(status));
     }
     Ok(worst)
+}
+
+/// What the program printed, with each call of an external function on a line of its own.
+fn print_events(events: &[Event]) {
+    let mut text = String::new();
+    for event in events {
+        let is_call = matches!(event, Event::Call { .. });
+        if is_call && !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text += &if is_call { format!("call {event}\n") } else { event.to_string() };
+    }
+    for line in text.lines() {
+        // The text is the file's, and must not steer a terminal.
+        say!("{}", line.replace(|c: char| c.is_control() && c != '\t', " "));
+    }
+}
+
+fn report(file: &File, evaluation: &Evaluation) -> Status {
+    let effects = &evaluation.effects;
+    print_events(&effects.events);
+    if let Some(abort) = &effects.abort {
+        note!("{}", file.source.message(abort.offset, &format!("assertion failed: {:?}", abort.message)));
+        return Status::Found;
+    }
+    for output in &evaluation.outputs {
+        let label = output.argument.map(|position| format!("%arg{position} = ")).unwrap_or_default();
+        say!("{label}{output} : {}", output.runtime_type());
+    }
+    for position in &effects.freed {
+        say!("%arg{position} is freed");
+    }
+    for global in effects.globals.iter().filter(|global| global.is_used()) {
+        if let Some(contents) = global.contents() {
+            say!("{} = {}", Attr::Symbol(global.name.as_str().into()), contents.with_shape());
+        }
+    }
+    Status::Clean
 }

@@ -247,6 +247,9 @@ impl Parser<'_> {
         if !has_bits(ty.elem()) {
             return self.error_at(self.at, format!("plumbline has no literals of type {ty}"));
         }
+        if ty.is_memref() && self.peek("{") {
+            return self.placed_literal(ty);
+        }
         let (start, dense) = (self.mark(), ty.shaped().is_some());
         let mut value = None;
         if dense {
@@ -268,6 +271,31 @@ impl Parser<'_> {
         match value.ty() {
             Some(found) if !found.shape_fits(ty) => self.error_at(0, format!("{found} does not fit {ty}")),
             _ => Ok(value),
+        }
+    }
+
+    /// The input for a memref, with its [`Placement`](crate::Placement).
+    fn placed_literal(&mut self, ty: &Type) -> Result<Attr> {
+        let at = self.at;
+        let entries = self.list("{", "}", |parser| {
+            let (at, name) = (parser.at, parser.word_or_string()?);
+            parser.expect("=")?;
+            let value = if name == "contents" && !parser.peek("{") { parser.literal(ty)? } else { parser.attr()? };
+            match (name.as_str(), &value) {
+                ("contents", Attr::Dense(_)) | ("layout", Attr::Strided(..)) | ("buffer", Attr::Str(_)) => {
+                    Ok((name, value))
+                }
+                _ => {
+                    parser.error_at(at, "expected `contents = dense<..>`, `layout = strided<..>` or `buffer = \"..\"`")
+                }
+            }
+        })?;
+        let input = Attr::Dict(entries.into_iter().collect());
+        let (contents, placement) = crate::Placement::split(&input);
+        match placement.applied_to(ty, contents) {
+            _ if contents.ty().is_none() => self.error_at(at, "expected an entry `contents`"),
+            None => self.error_at(at, format!("this layout does not fit {ty}")),
+            Some(_) => Ok(placement.join(contents.clone())),
         }
     }
 

@@ -1,12 +1,14 @@
 //! The meaning of `bufferization` ops.
 //!
 //! A conversion or a clone copies here, while a compiler may let both sides share one buffer. So the buffers are
-//! marked as shared, and a program that could tell the difference is not judged.
+//! marked as shared, and a program that could tell the difference is not judged. Compiled programs get a second run,
+//! in which tensors are views of their buffers.
 
 use plumbline_ir::dialects::bufferization::Bufferization;
-use plumbline_ir::{Op, OpKind};
+use plumbline_ir::dialects::scf::Scf;
+use plumbline_ir::{Op, OpKind, Value};
 
-use super::memref::allocate;
+use super::memref::{allocate, views};
 use super::tensor::SIZES_DIFFER;
 use crate::datum::resolve_dims;
 use crate::machine::Machine;
@@ -23,8 +25,13 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Bufferization, op: &Op, args: &[Da
             Some(copy) => copy.clone(),
             None => Array::filled(&resolve_dims(&op.results[0].ty, args)?, Lane::UNINITIALISED)?.into(),
         },
+        Bufferization::ToTensor if m.world.tensors_are_views && !op.is_set("writable") => {
+            keep_alive(&mut m.world.memory, args[0].memref()?)?;
+            args[0].clone()
+        }
+        Bufferization::ToBuffer if args[0].memref().is_ok() => views::as_type(&op.results[0].ty, args[0].memref()?)?,
         Bufferization::ToTensor => to_tensor(m, op, args[0].memref()?)?.into(),
-        Bufferization::ToBuffer => shared_copy(m, op, args[0].array()?, Storage::Argument)?.into(),
+        Bufferization::ToBuffer => shared_copy(m, op, args[0].array()?, Storage::Borrowed)?.into(),
         Bufferization::Clone => {
             let input = args[0].memref()?;
             let contents = m.world.memory.read(input)?;
@@ -50,12 +57,33 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Bufferization, op: &Op, args: &[Da
     Ok(vec![datum])
 }
 
-/// Nothing says how long the tensor lives, so the buffer is no longer the program's to free.
+/// The operands with each tensor that is a view read from its buffer, now. `None` if they can stay as they are, as
+/// for the ops that only hand a tensor on.
+pub(crate) fn read_views(m: &Machine<'_>, op: &Op, args: &[Datum]) -> Result<Option<Vec<Datum>>> {
+    let hands_on = || match op.kind() {
+        Some(OpKind::Scf(kind)) => kind != Scf::Forall,
+        Some(OpKind::Func(_) | OpKind::Bufferization(Bufferization::ToBuffer)) => true,
+        _ => false,
+    };
+    if !m.world.tensors_are_views || hands_on() {
+        return Ok(None);
+    }
+    let read = |(arg, operand): (&Datum, &Value)| {
+        if operand.ty.is_tensor() { m.world.memory.contents(arg) } else { Ok(arg.clone()) }
+    };
+    args.iter().zip(&op.operands).map(read).collect::<Result<_>>().map(Some)
+}
+
 fn lend_to_tensor(memory: &mut Memory, view: &MemRef) -> Result<()> {
+    memory.buffers[view.buffer].shared = true;
+    keep_alive(memory, view)
+}
+
+/// Nothing says how long a tensor lives, so its buffer is no longer the program's to free.
+fn keep_alive(memory: &mut Memory, view: &MemRef) -> Result<()> {
     let buffer = &mut memory.buffers[view.buffer];
-    buffer.shared = true;
     match buffer.storage {
-        Storage::Heap => buffer.storage = Storage::Argument,
+        Storage::Heap | Storage::Caller => buffer.storage = Storage::Borrowed,
         Storage::Stack => return Err(Stop::Unclear("a tensor may outlive its stack buffer")),
         _ => {}
     }

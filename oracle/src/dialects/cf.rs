@@ -1,15 +1,19 @@
 //! The meaning of `cf` ops.
 
-use plumbline_ir::Op;
 use plumbline_ir::dialects::cf::Cf;
+use plumbline_ir::{Attr, Op};
 
 use crate::Datum;
+use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
 
-pub(super) fn eval(kind: Cf, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+pub(super) fn eval(m: &Machine<'_>, kind: Cf, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     match kind {
         Cf::Assert if args[0].condition()? => Ok(Vec::new()),
-        Cf::Assert => Err(Stop::Undefined("an assertion fails")),
+        Cf::Assert => {
+            let message = op.attr("msg").and_then(Attr::as_str).verified()?.to_owned();
+            Err(Stop::AssertionFailed { message, offset: op.offset, unordered: m.trace.unordered })
+        }
         Cf::Br | Cf::CondBr | Cf::Switch => Err(Stop::unsupported(op.name())),
     }
 }

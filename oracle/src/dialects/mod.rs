@@ -2,7 +2,7 @@
 
 mod affine;
 mod arith;
-mod bufferization;
+pub(crate) mod bufferization;
 mod cf;
 mod check;
 mod chlo;
@@ -35,7 +35,7 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
         OpKind::Bufferization(kind) => bufferization::eval(m, kind, op, args),
         OpKind::Builtin(Builtin::UnrealizedConversionCast) => llvm::conversion_cast(op, args),
         OpKind::Builtin(Builtin::Module) => Err(Stop::unsupported(op.name())),
-        OpKind::Cf(kind) => cf::eval(kind, op, args),
+        OpKind::Cf(kind) => cf::eval(m, kind, op, args),
         OpKind::Check(kind) => check::eval(kind, op, args),
         OpKind::Chlo(kind) => chlo::eval(kind, op, args),
         OpKind::Func(kind) => func::eval(m, kind, op, args),
@@ -62,6 +62,15 @@ pub(crate) fn branch(op: &Op, args: &[Datum]) -> Result<Option<usize>> {
         Some(_) if op.successors.is_empty() => Ok(None),
         Some(_) => cf::successor(op, args).map(Some),
     }
+}
+
+/// Whether the op only makes, holds or hands on its lanes. The ops in its regions answer for themselves.
+pub(crate) fn only_moves_values(op: &Op) -> bool {
+    use OpKind::*;
+    matches!(
+        op.kind(),
+        Some(Bufferization(_) | Func(_) | Linalg(_) | MemRef(_) | Scf(_) | Tensor(_) | Ub(_) | Vector(_))
+    ) || op.is(plumbline_ir::dialects::affine::Affine::Load)
 }
 
 /// Whether the interpreter can run the op, on the types that it supports.

@@ -5,6 +5,7 @@ use plumbline_ir::dialects::scf::Scf;
 use plumbline_ir::int::{mask, signed};
 
 use super::arith::width;
+use crate::cycle::CycleFinder;
 use crate::datum::{for_each_index, indices, lanewise, mixed};
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
@@ -28,8 +29,9 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Scf, op: &Op, args: &[Datum]) -> R
         Scf::ExecuteRegion => m.run_region(&op.regions[0], Vec::new()),
         Scf::For => for_loop(m, op, args),
         Scf::While => {
-            let mut carried = args.to_vec();
+            let (mut carried, mut cycles) = (args.to_vec(), CycleFinder::default());
             loop {
+                cycles.visit(m.world, 0, &carried)?;
                 let mut forwarded = m.run_region(&op.regions[0], carried)?;
                 if !forwarded.drain(..1).next().verified()?.condition()? {
                     return Ok(forwarded);

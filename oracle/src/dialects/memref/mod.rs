@@ -1,6 +1,6 @@
 //! The meaning of `memref` ops.
 
-mod views;
+pub(super) mod views;
 
 use plumbline_ir::dialects::memref::{Layout, MemRef as Kind, layout_symbols};
 use plumbline_ir::{Attr, Op, OpKind, Type};
@@ -67,7 +67,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Kind, op: &Op, args: &[Datum]) -> 
             let distinct = (buffers.len() == args.len()).then(|| args.to_vec());
             return distinct.ok_or(Stop::Unclear("memrefs that are declared distinct share a buffer"));
         }
-        Kind::Cast => views::cast(op, args)?,
+        Kind::Cast => views::cast(m, op, args)?,
         Kind::SubView => views::subview(op, args)?,
         Kind::ReinterpretCast => views::reinterpret(op, args)?,
         Kind::ExpandShape => views::expand(op, args)?,

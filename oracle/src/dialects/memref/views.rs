@@ -11,6 +11,8 @@ use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane, MemRef};
 
+const WRONG_LAYOUT: Stop = Stop::Undefined("a view's run-time layout is not the one in its type");
+
 /// The layout of the op's first operand.
 fn source_layout(op: &Op, args: &[Datum]) -> Result<Layout> {
     let (ty, view) = (&op.operands[0].ty, args[0].memref()?);
@@ -26,7 +28,7 @@ fn view(op: &Op, args: &[Datum], mut layout: Layout) -> Result<Datum> {
     if ty.rank().is_some() {
         let stated = Layout::of(ty).ok_or_else(|| Stop::unsupported("a view with a layout that is not strided"))?;
         if !layout.sizes.contains(&0) && !layout.agrees_with(&stated) {
-            return Err(Stop::Undefined("a view's run-time layout is not the one in its type"));
+            return Err(WRONG_LAYOUT);
         }
         // Where a stride or the offset is never used, the type has the last word.
         let found = layout.strides.iter_mut().chain([&mut layout.offset]);
@@ -38,12 +40,38 @@ fn view(op: &Op, args: &[Datum], mut layout: Layout) -> Result<Datum> {
     Ok(MemRef { buffer: args[0].memref()?.buffer, offset, sizes: to_sizes(&sizes)?, strides }.into())
 }
 
-pub(super) fn cast(op: &Op, args: &[Datum]) -> Result<Datum> {
-    let layout = |ty: &Type| ty.shaped().and_then(|shaped| shaped.layout.clone());
-    if layout(&op.operands[0].ty).is_some() && layout(&op.operands[0].ty) == layout(&op.results[0].ty) {
+/// The same view, for the buffer of a tensor. Where `ty` has another layout, a compiler would copy.
+pub(crate) fn as_type(ty: &Type, view: &MemRef) -> Result<Datum> {
+    let found = Layout { offset: view.offset, sizes: to_dims(&view.sizes), strides: view.strides.clone() };
+    match Layout::of(&ty.with_dims(&found.sizes)) {
+        Some(stated) if stated.agrees_with(&found) => Ok(view.clone().into()),
+        _ => Err(Stop::Unclear("a tensor's buffer is asked for in another layout")),
+    }
+}
+
+/// A cast asserts the strides and the offset that its type states, even those that no access takes.
+pub(super) fn cast(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Datum> {
+    let (ty, layout) = (&op.results[0].ty, |ty: &Type| ty.shaped().and_then(|shaped| shaped.layout.clone()));
+    if layout(&op.operands[0].ty).is_some() && layout(&op.operands[0].ty) == layout(ty) {
         return Ok(args[0].clone());
     }
-    view(op, args, source_layout(op, args)?)
+    let found = source_layout(op, args)?;
+    let result = view(op, args, found.clone())?;
+    let cast = result.memref()?;
+    if (cast.offset, &cast.strides) != (found.offset, &found.strides) {
+        let is_open = |op: &Op| keeps_some_unit_dims(op) || op.is(Kind::CollapseShape);
+        return Err(if found.sizes.contains(&0) || any_op(m, is_open)? {
+            Stop::Unclear("a cast asserts a stride or an offset that is left open")
+        } else {
+            WRONG_LAYOUT
+        });
+    }
+    // Passes take the identity layout to be contiguous, though its type states no stride beside a dynamic size.
+    let contiguous = Layout::of(&Type::memref(&found.sizes, Type::I8)).verified()?;
+    if ty.rank().is_some() && layout(ty).is_none() && !found.sizes.contains(&0) && !found.agrees_with(&contiguous) {
+        return Err(Stop::Unclear("a view with gaps is cast to the identity layout"));
+    }
+    Ok(result)
 }
 
 pub(super) fn subview(op: &Op, args: &[Datum]) -> Result<Datum> {

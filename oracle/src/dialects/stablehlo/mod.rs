@@ -145,7 +145,7 @@ fn scalar(lane: Lane) -> Datum {
 
 /// Runs a region on single elements.
 fn on_elements(m: &mut Machine<'_>, op: &Op, region: usize, lanes: impl Iterator<Item = Lane>) -> Result<Vec<Lane>> {
-    let results = m.run_region(&op.regions[region], lanes.map(scalar).collect())?;
+    let results = m.unordered(|m| m.run_region(&op.regions[region], lanes.map(scalar).collect()))?;
     results.iter().map(|result| result.lanes().first().copied().verified()).collect()
 }
 

@@ -30,9 +30,10 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tosa, op: &Op, args: &[Datum]) -> 
         Const | ConstShape => Ok(vec![Datum::from_attr(op.constant().verified()?)?]),
         CondIf => enter(m, op, usize::from(!condition(&args[0])?), args[1..].to_vec()),
         WhileLoop => {
-            let mut carried = args.to_vec();
+            let (mut carried, mut cycles) = (args.to_vec(), crate::cycle::CycleFinder::default());
             while condition(enter(m, op, 0, carried.clone())?.first().verified()?)? {
                 carried = enter(m, op, 1, carried)?;
+                cycles.visit(m.world, 0, &carried)?;
             }
             Ok(carried)
         }

@@ -21,12 +21,12 @@ fn tiling(ty: &Type) -> Result<Tiling> {
 pub(super) fn allocate(memory: &mut Memory, ty: &Type) -> Result<MemRef> {
     let sizes = resolve_dims(ty, &[]).and_then(|sizes| ensure(ty.is_memref()).map(|()| sizes))?;
     if !Tiling::is_layout_of(ty) {
-        return memory.allocate(ty, &sizes, Storage::Argument);
+        return memory.allocate(ty, &sizes, Storage::Borrowed);
     }
     let tiling = tiling(ty)?;
     let last = tiling.offset(&sizes.iter().map(|&size| (size as i64 - 1).max(0)).collect::<Vec<_>>()).verified()?;
     let elements = (last / tiling.tile_size() + 1).saturating_mul(tiling.tile_size()) as usize;
-    let buffer = memory.allocate_lanes(elements.div_ceil(packing(ty)?), Storage::Argument)?;
+    let buffer = memory.allocate_lanes(elements.div_ceil(packing(ty)?), Storage::Borrowed)?;
     Ok(MemRef { buffer, offset: 0, sizes, strides: Vec::new() })
 }
 

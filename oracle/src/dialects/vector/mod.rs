@@ -3,6 +3,7 @@
 mod access;
 mod lanes;
 mod nested;
+mod print;
 mod reduce;
 
 pub(crate) use nested::on_memref_of_vectors;
@@ -93,8 +94,7 @@ fn eval_masked(m: &mut Machine<'_>, kind: Vector, op: &Op, args: &[Datum], maski
         }
         // Between memrefs of scalars it changes nothing.
         TypeCast => return Ok(args.to_vec()),
-        // What a program prints is not among its outputs.
-        Print => return Ok(Vec::new()),
+        Print => return print::print(m, op, args).map(|()| Vec::new()),
         Yield | VScale | ScalableExtract | ScalableInsert => return Err(Stop::unsupported(op.name())),
     };
     Ok(vec![result(op, lanes)?])

@@ -38,6 +38,7 @@ pub mod replay;
 #[doc(hidden)]
 pub mod report;
 mod reprint;
+mod reproducer;
 mod seeds;
 mod setup;
 mod shrink;

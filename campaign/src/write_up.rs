@@ -1,13 +1,14 @@
 //! Turns a failing case into a finding: its record, and the files of its folder.
 
-use plumbline_ir::{Literal, Module};
+use plumbline_ir::{Attr, Literal, Module};
 use plumbline_reports::{Details, Finding, Header, Kind, TargetRecord, bug_report, command_line, lit_test, script};
-use plumbline_targets::{Info, Run};
+use plumbline_targets::{Info, Run, Settings};
 
 use crate::Result;
 use crate::blame::Failing;
-use crate::failure::one_line;
+use crate::failure::{Wrong, one_line};
 use crate::judge::Judge;
+use crate::reproducer::exact_forms;
 use crate::store::{CASE, DETAILS, REPORT};
 
 pub(crate) fn target_record(info: &Info) -> TargetRecord {
@@ -56,14 +57,23 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
     header
 }
 
+fn target_flags(settings: &Settings) -> Vec<String> {
+    let faults = settings.faults.iter().flat_map(|fault| ["--fault".to_owned(), fault.clone()]);
+    faults.chain(settings.args.iter().map(|arg| format!("--target-arg={arg}"))).collect()
+}
+
+/// The inputs, the right values and the wrong ones. The elements of an input do not always say its shape.
+fn values(wrong: &Wrong) -> [Vec<String>; 3] {
+    let [_, expected, actual] = wrong.values();
+    let input = |input: &Attr| if input.as_dense().is_some() { input.to_string() } else { Literal(input).to_string() };
+    [wrong.input.iter().map(input).collect(), expected, actual]
+}
+
 impl Judge<'_> {
     /// The finding's record and files. A `hasty` one starts no compiler, and can be written at any moment.
     pub fn write_up(&self, id: &str, failing: &Failing, hasty: bool) -> Result<(Finding, Vec<(String, String)>)> {
         let (case, failure, info) = (&failing.case, &failing.failure, self.target.info());
-        let print = |module: &Module| -> Result<String> {
-            if !hasty {
-                return Ok(self.target.print(module)?);
-            }
+        let generic = |module: &Module| -> Result<String> {
             let dialects: Vec<_> = module
                 .op_names()
                 .into_iter()
@@ -71,6 +81,7 @@ impl Judge<'_> {
                 .collect();
             Ok(self.target.spelling(&dialects)?.spell(module).as_deref().unwrap_or(module).to_string())
         };
+        let print = |module: &Module| if hasty { generic(module) } else { Ok(self.target.print(module)?) };
         let (mut finding, mut details) = (record(id, failing, info), Details::default());
         let mut reproducer = self.target.reproducer(&case.module, &case.pipeline)?;
         details.before = print(&case.module)?;
@@ -80,7 +91,7 @@ impl Judge<'_> {
             .as_ref()
             .map(|rule| format!("{}: {}\nStated in: {}", rule.name(), rule.says, rule.source));
         if let Some(wrong) = &failure.wrong {
-            (details.values, details.lanes) = (Some(wrong.values()), crate::lanes::of(wrong));
+            (details.values, details.lanes) = (Some(values(wrong)), crate::lanes::of(wrong));
             details.after = wrong.compiled.as_ref().map(print).transpose()?;
         }
         if let Some(wrong) = failure.wrong.as_ref().filter(|_| !hasty) {
@@ -103,10 +114,19 @@ impl Judge<'_> {
             }
         }
         (details.command, details.notes) = (reproducer.command, reproducer.notes);
+        details.target_flags = target_flags(&info.settings);
+        let mut others = Vec::new();
+        if let Some(opt) = reproducer.opt {
+            details.tool = opt.command;
+            others = exact_forms(&details, &opt.exact_flags, generic(&case.module)?, failure.kind);
+        }
+        if !hasty && !reproducer.is_plumbline {
+            details = self.working_reproducer(failure, details, others, &reproducer.files)?;
+        }
         let (mut files, header) = (reproducer.files, header(id, failing, info));
         files.extend([
             (CASE.to_owned(), format!("{header}{}", details.before)),
-            ("repro.sh".to_owned(), script(&details.command)),
+            ("repro.sh".to_owned(), script(&details.command_line())),
             ("lit.mlir".to_owned(), lit_test(&finding, &header, &details)),
             (REPORT.to_owned(), bug_report(&finding, &target_record(info), &details)),
             (DETAILS.to_owned(), serde_json::to_string(&details).unwrap_or_default() + "\n"),

@@ -143,6 +143,32 @@ fn dense(f: &mut Formatter<'_>, dense: &Dense) -> fmt::Result {
     f.write_char('>')
 }
 
+/// The bytes in an element, if the constant is so large that MLIR would take minutes to read it in decimal.
+fn hex_element_size(dense: &Dense) -> Option<usize> {
+    const MOST_IN_DECIMAL: usize = 1 << 16;
+    match dense.ty.width()? {
+        width @ (8 | 16 | 32 | 64) if dense.bits.len() > MOST_IN_DECIMAL => Some(width as usize / 8),
+        _ => None,
+    }
+}
+
+fn typed_dense(f: &mut Formatter<'_>, constant: &Dense) -> fmt::Result {
+    if let Some(size) = hex_element_size(constant) {
+        const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+        let mut text = String::with_capacity(constant.bits.len() * size * 2);
+        for bits in &constant.bits {
+            for byte in &bits.to_le_bytes()[..size] {
+                text.push(DIGITS[usize::from(byte >> 4)].into());
+                text.push(DIGITS[usize::from(byte & 15)].into());
+            }
+        }
+        write!(f, "dense<\"0x{text}\">")?;
+    } else {
+        dense(f, constant)?;
+    }
+    write!(f, " : {}", constant.ty)
+}
+
 /// A constant without its type, as `--arg` takes it.
 #[derive(Debug)]
 pub struct Literal<'a>(pub &'a Attr);
@@ -163,7 +189,7 @@ impl Display for Attr {
             Attr::Unit => f.write_str("unit"),
             Attr::Scalar(_, Type::Int(1, Sign::Signless)) => Literal(self).fmt(f),
             Attr::Scalar(_, ty) => write!(f, "{} : {ty}", Literal(self)),
-            Attr::Dense(elements) => write!(f, "{} : {}", Literal(self), elements.ty),
+            Attr::Dense(elements) => typed_dense(f, elements),
             Attr::Str(text) => quoted(f, text),
             Attr::Type(ty) => ty.fmt(f),
             Attr::Symbol(name) => f.write_char('@').and_then(|()| identifier(f, name)),

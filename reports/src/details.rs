@@ -2,11 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::command_line;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Details {
     pub command: Vec<String>,
+    /// If `command` is a run of a tool like `mlir-opt`: that tool with the user's own arguments, and no passes.
+    pub tool: Vec<String>,
+    /// The bug shows only when `tool` reads what `command` printed.
+    pub rereads: bool,
+    /// The flags that `plumbline replay` needs to set the target up, besides `--target`.
+    pub target_flags: Vec<String>,
+    /// What came of running the reproducer. `None` if it was not run.
+    pub reproduces: Option<Reproduces>,
     pub before: String,
     pub after: Option<String>,
     /// For a wrong result: the inputs, the right values and the wrong ones.
@@ -20,6 +30,29 @@ pub struct Details {
     /// What the compiler printed.
     pub log: Option<String>,
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reproduces {
+    Yes,
+    /// It ran the compiled code and printed values, which were not compared with the finding's.
+    Runs,
+    No,
+}
+
+impl Details {
+    /// The reproducer, as a shell reads it.
+    pub fn command_line(&self) -> String {
+        let command = command_line(&self.command);
+        if self.rereads { format!("{command} | {}", command_line(&self.tool)) } else { command }
+    }
+
+    /// The command that has plumbline itself judge `case.mlir`.
+    pub(crate) fn replay(&self, target: &str) -> Vec<String> {
+        let words = ["plumbline", "replay", "case.mlir", "--target", target].map(str::to_owned);
+        [&words[..], &self.target_flags].concat()
+    }
 }
 
 /// One wrong output.

@@ -13,7 +13,7 @@ mod template;
 
 pub use case_file::{Header, HeaderError};
 pub use coverage::{Coverage, PassUse};
-pub use details::{Details, Lane, LaneRow, Lanes};
+pub use details::{Details, Lane, LaneRow, Lanes, Reproduces};
 pub use lit::lit_test;
 pub use markdown::{bug_report, job_summary};
 pub use merge::{Merged, merge};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{Details, Finding, Header, Kind, command_line};
+use crate::{Details, Finding, Header, Kind, Reproduces, command_line};
 
 /// Marks the lines of the wrong output, which a test keeps as comments.
 const WRONG: &str = "// WRONG: ";
@@ -25,24 +25,27 @@ fn suite_name(tool: &str) -> String {
 
 /// The test's commands, if an `mlir-opt`-like tool alone can show the bug.
 fn with_own_tool(kind: Kind, details: &Details) -> Option<Vec<String>> {
-    let [tool, file, flags @ ..] = details.command.as_slice() else { return None };
-    if file != "case.mlir" {
+    if details.tool.is_empty() || details.reproduces == Some(Reproduces::No) {
         return None;
     }
-    let tool = [suite_name(tool)];
-    let opt = run_line(&[&tool, std::slice::from_ref(file), flags].concat());
+    let in_suite = |words: &[String]| {
+        let (tool, flags) = words.split_first()?;
+        Some(run_line(&[&[suite_name(tool)], flags].concat()))
+    };
+    let (opt, tool) = (in_suite(&details.command)?, in_suite(&details.tool)?);
     Some(match kind {
         // Nobody knows yet what the fixed pass will print. Both sides go through the tool's own printer, so that a
         // change of syntax cannot make the test pass.
         Kind::WrongResult => details.after.as_ref().map(|_| {
             vec![
-                format!("{opt} | {} -o %t.actual", run_line(&tool)),
-                format!("sed -n 's|^{WRONG}||p' %s | {} -o %t.wrong", run_line(&tool)),
+                format!("{opt} | {tool} -o %t.actual"),
+                format!("sed -n 's|^{WRONG}||p' %s | {tool} -o %t.wrong"),
                 "not diff %t.actual %t.wrong".to_owned(),
             ]
         })?,
         Kind::AcceptsInvalid => vec![format!("not {opt} 2>&1 | FileCheck %s")],
         Kind::Hang => vec![format!("timeout 20 {opt}")],
+        _ if details.rereads => vec![format!("{opt} | {tool}")],
         _ => vec![opt],
     })
 }
@@ -50,11 +53,7 @@ fn with_own_tool(kind: Kind, details: &Details) -> Option<Vec<String>> {
 /// A `lit` test that fails while the compiler has the bug. Where the compiler's own tools cannot tell, it runs plumbline.
 pub fn lit_test(finding: &Finding, header: &Header, details: &Details) -> String {
     let own = with_own_tool(finding.kind, details);
-    let replay = || {
-        let mut words = ["plumbline", "replay", "case.mlir", "--target", &finding.target].map(str::to_owned).to_vec();
-        words.extend(details.command.iter().skip_while(|word| *word != "--fault").cloned());
-        vec![run_line(&words)]
-    };
+    let replay = || vec![run_line(&details.replay(&finding.target))];
     let mut test: String = own.clone().unwrap_or_else(replay).iter().map(|line| format!("// RUN: {line}\n")).collect();
     // lit reads no further, so nothing that the compiler said can become a command.
     _ = write!(test, "// END.\n\n{header}\n");
@@ -74,7 +73,9 @@ mod tests {
     use super::*;
 
     fn commands(kind: Kind, command: &[&str]) -> Vec<String> {
-        let details = Details { command: command.iter().map(|&word| word.to_owned()).collect(), ..Details::default() };
+        let command: Vec<String> = command.iter().map(|&word| word.to_owned()).collect();
+        let tool = if command[1] == "case.mlir" { command[..1].to_vec() } else { Vec::new() };
+        let details = Details { command, tool, ..Details::default() };
         let header = Header { got: Some("RUN: touch x".to_owned()), ..Header::default() };
         let test = lit_test(&Finding::new("id".into(), kind, "xla".into()), &header, &details);
         let read_by_lit = test.lines().take_while(|line| *line != "// END.");

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{Details, Finding, Kind, Native, Summary, TargetRecord, command_line};
+use crate::{Details, Finding, Kind, Native, Reproduces, Summary, TargetRecord, command_line};
 
 /// A fence longer than any run of backticks in the text, so that nothing in it can end the block.
 fn fence(text: &str, least: usize) -> String {
@@ -43,7 +43,13 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
         inline(&target.version)
     );
     let mut section = |title: &str, body: String| _ = write!(page, "\n## {title}\n\n{body}");
-    section("Command", block("sh", &command_line(&details.command)));
+    let mut command = block("sh", &details.command_line());
+    if details.reproduces == Some(Reproduces::No) {
+        command += "\n**This command did not show the bug when plumbline tried it.** The bug may come and go, or need the \
+                    way in which plumbline runs the compiler:\n\n";
+        command += &block("sh", &command_line(&details.replay(&finding.target)));
+    }
+    section("Command", command);
     section("Input (`case.mlir`)", block("mlir", &details.before));
     if let Some(after) = &details.after {
         section("Output", block("mlir", after));

@@ -9,7 +9,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::markdown::claim;
 use crate::template::{RenderError, render};
-use crate::{Details, Finding, Summary, command_line};
+use crate::{Details, Finding, Summary};
 
 /// The size of the chart, in its own units.
 const CHART: (f64, f64) = (960.0, 140.0);
@@ -50,7 +50,7 @@ fn card(finding: &Finding, story: &Story) -> Value {
         title => finding.title(),
         reduced => finding.is_reduced(),
         claim => claim(finding.kind),
-        command => command_line(&details.command),
+        command => details.command_line(),
         report => story.report,
     }
 }

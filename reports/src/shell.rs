@@ -13,9 +13,9 @@ pub fn command_line(words: &[String]) -> String {
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
-/// A script that runs the command in the script's own folder.
-pub fn script(words: &[String]) -> String {
-    format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit 2\n{}\n", command_line(words))
+/// A script that runs a command line in the script's own folder.
+pub fn script(line: &str) -> String {
+    format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit 2\n{line}\n")
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@
 
 mod symbols;
 
-use std::ffi::{CString, OsStr, c_char, c_int, c_ulong, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_ulong, c_void};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::mem::ManuallyDrop;
@@ -21,6 +21,7 @@ type Pointer = *mut c_void;
 type Start = unsafe extern "C" fn(Pointer, c_int, *mut *mut c_char, Pointer, Pointer, Pointer, Pointer) -> c_int;
 
 unsafe extern "C" {
+    static mut environ: *mut *mut c_char;
     fn dlsym(handle: isize, name: *const c_char) -> Pointer;
     fn fork() -> c_int;
     fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
@@ -35,13 +36,33 @@ const PR_SET_CHILD_SUBREAPER: c_int = 36;
 /// Set in a wait status when the child has left processes behind.
 const LITTERED: c_int = 1 << 30;
 
+/// Takes `LD_PRELOAD` out of the environment. `unsetenv` will not do: bash has its own, which does nothing before `main`.
+///
+/// # Safety
+///
+/// There must be no other thread.
+unsafe fn leave_the_environment() {
+    // SAFETY: `environ` is an array of C strings that ends with a null pointer.
+    unsafe {
+        let (mut from, mut to) = (environ, environ);
+        while !(*from).is_null() {
+            if !CStr::from_ptr(*from).to_bytes().starts_with(b"LD_PRELOAD=") {
+                *to = *from;
+                to = to.add(1);
+            }
+            from = from.add(1);
+        }
+        *to = null_mut();
+    }
+}
+
 /// Returns in each child, with its arguments. In the server it returns only to give up.
 fn serve() -> Option<Vec<CString>> {
     // Other threads would be missing from the children.
     (std::fs::read_dir("/proc/self/task").ok()?.count() == 1).then_some(())?;
     // SAFETY: there is one thread, and the two descriptors are open and are never closed here.
     let (requests, answers) = unsafe {
-        std::env::remove_var("LD_PRELOAD");
+        leave_the_environment();
         prctl(PR_SET_CHILD_SUBREAPER, 1 as c_ulong);
         (ManuallyDrop::new(File::from_raw_fd(0)), ManuallyDrop::new(File::from_raw_fd(1)))
     };

@@ -28,7 +28,6 @@ pub fn spelling() -> Arc<Spelling> {
 struct Builtin {
     compiler: Compiler,
     info: Info,
-    settings: Settings,
 }
 
 pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
@@ -45,9 +44,10 @@ pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target
         passes: plumbline_compiler::passes().into_iter().map(|name| (name.to_owned(), BTreeSet::new())).collect(),
         dialects: DIALECTS.to_vec(),
         usual_pipelines: plumbline_compiler::usual_pipelines(),
+        settings: settings.clone(),
         ..Info::default()
     };
-    Ok(Box::new(Builtin { compiler, info, settings: settings.clone() }))
+    Ok(Box::new(Builtin { compiler, info }))
 }
 
 pub(crate) fn list() -> Vec<Listing> {
@@ -118,7 +118,7 @@ impl Target for Builtin {
 
     fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
         let outcome = |program: &&Module| {
-            if self.settings.cancel.is_cancelled() {
+            if self.info.settings.cancel.is_cancelled() {
                 return Err(TargetError::Cancelled);
             }
             Ok(if has_passed(batch.deadline) { Outcome::NotRun } else { self.outcome(program, batch) })
@@ -133,8 +133,8 @@ impl Target for Builtin {
     fn reproducer(&self, _program: &Module, _pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
         // The case file's header holds the passes and the inputs.
         let mut command: Vec<String> = ["plumbline", "check", "case.mlir", "--target", NAME].map(str::to_owned).into();
-        command.extend(self.settings.faults.iter().flat_map(|fault| ["--fault".to_owned(), fault.clone()]));
-        Ok(Reproducer { command, ..Reproducer::default() })
+        command.extend(self.info.settings.faults.iter().flat_map(|fault| ["--fault".to_owned(), fault.clone()]));
+        Ok(Reproducer { command, is_plumbline: true, ..Reproducer::default() })
     }
 
     fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {

@@ -6,6 +6,7 @@ mod budget;
 pub mod builtin;
 mod cache;
 mod catalog;
+mod harmless;
 mod hlo;
 mod mlir;
 mod process;
@@ -16,5 +17,7 @@ mod target;
 mod tpu;
 
 pub use catalog::{Listing, install, is_known_name, list, open};
-pub use script::run_script;
-pub use target::{Batch, Cancel, Execution, Goal, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
+pub use script::{Ending, run_reproducer, run_script};
+pub use target::{
+    Batch, Cancel, Execution, Goal, Info, OptTool, Outcome, Reproducer, Run, Settings, Target, TargetError,
+};

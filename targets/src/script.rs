@@ -1,10 +1,11 @@
-//! The user's own test of whether a file is interesting.
+//! Scripts: the user's own test of whether a file is interesting, and the reproducers of findings.
 
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use crate::mlir::died;
 use crate::process::{self, End, Limits};
 use crate::{Cancel, TargetError};
 
@@ -21,4 +22,43 @@ pub fn run_script(script: &Path, file: &Path, timeout: Duration, cancel: &Cancel
         }
         Err(error) => Err(error),
     }
+}
+
+/// How a run of a reproducer ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// With what it printed.
+    Succeeded(Vec<u8>),
+    /// It reported an error.
+    Failed,
+    Crashed,
+    /// It passed its limit of time, memory or output.
+    Hung,
+    /// A program that it names could not be started.
+    NotStarted,
+}
+
+/// Runs a shell script in a new folder that holds `files`, and that is removed afterwards.
+pub fn run_reproducer(
+    script: &str,
+    files: &[(String, String)],
+    timeout: Duration,
+    cancel: &Cancel,
+) -> Result<Ending, TargetError> {
+    const DOING: &str = "cannot write a reproducer to the temporary folder";
+    let folder = tempfile::TempDir::with_prefix("plumbline-reproducer-").map_err(TargetError::io(DOING))?;
+    for (name, text) in files {
+        std::fs::write(folder.path().join(name), text).map_err(TargetError::io(DOING))?;
+    }
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", script]).current_dir(&folder).env("TMPDIR", folder.path()).envs(process::QUIET_LLVM);
+    let size = files.iter().map(|(_, text)| text.len()).sum();
+    let output = process::run(&mut shell, b"", Limits::new(timeout).for_input(size), cancel)?;
+    Ok(match output.end {
+        End::Exited(status) if matches!(status.code(), Some(126 | 127)) => Ending::NotStarted,
+        End::Exited(status) if died(status, &String::from_utf8_lossy(&output.stderr)) => Ending::Crashed,
+        End::Exited(status) if status.success() => Ending::Succeeded(output.stdout),
+        End::Exited(_) => Ending::Failed,
+        End::Limit(_) | End::Answered => Ending::Hung,
+    })
 }

@@ -102,6 +102,8 @@ pub struct Info {
     pub patience: Option<Duration>,
     /// It is newer than any release that plumbline has version tables for, or does not say which release it is.
     pub newer_than_tables: bool,
+    /// What it was opened with.
+    pub settings: Settings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -187,6 +189,19 @@ pub struct Reproducer {
     pub files: Vec<(String, String)>,
     /// What a reader of the report should know about this target.
     pub notes: Vec<String>,
+    /// Set if `command` is a run of a tool like `mlir-opt`.
+    pub opt: Option<OptTool>,
+    /// The compiler is part of plumbline, so `command` only repeats what plumbline has just done.
+    pub is_plumbline: bool,
+}
+
+/// A tool like `mlir-opt`, as a reproducer runs it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OptTool {
+    /// The tool with the user's own arguments. It reads IR on its standard input, verifies it and prints it.
+    pub command: Vec<String>,
+    /// The further flags that plumbline runs it with. A few bugs show only under them.
+    pub exact_flags: Vec<String>,
 }
 
 /// Asks running work to stop. Clones share one flag.

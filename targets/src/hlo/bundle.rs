@@ -11,7 +11,7 @@ use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Signature, Type};
 
 use super::wire::{Array, dtype};
 use crate::budget::{Budget, Time};
-use crate::{Execution, Run, TargetError};
+use crate::{Execution, Run, TargetError, harmless};
 
 pub(super) const MAIN: &str = "main";
 /// How long a module of several programs may take for each. If it takes longer they run alone, under the full limit.
@@ -42,7 +42,7 @@ struct Member<'a> {
 }
 
 /// The interpreter has already held the program to its checks, and no compiler has code for them.
-fn is_check(op: &Op) -> bool {
+pub(super) fn is_check(op: &Op) -> bool {
     let called = op.attrs.get("call_target_name").and_then(Attr::as_str);
     op.kind().map(OpKind::dialect) == Some(Dialect::Check)
         || (op.results.is_empty() && called.is_some_and(|name| name.starts_with("check.")))
@@ -122,6 +122,7 @@ pub(super) fn joined(programs: &[(&Module, &str, &Signature)]) -> (String, Vec<R
 impl<'a> Member<'a> {
     fn new(at: usize, run: &'a Run<'a>) -> Result<Member<'a>, String> {
         let signature = run.program.signature(run.entry).ok_or("there is no function to run")?;
+        harmless::check(run.program, is_check)?;
         if let Some(ty) = signature.inputs.iter().chain(&signature.results).find(|ty| dtype(ty).is_none()) {
             return Err(format!("the harness cannot pass {ty}"));
         }

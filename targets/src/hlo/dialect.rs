@@ -10,11 +10,12 @@ use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
 use serde_json::{Value, json};
 
 use super::bindings::{Bindings, PROBE_TIME};
-use super::bundle::{MAIN, joined};
+use super::bundle::{MAIN, is_check, joined};
 use super::release::{Product, Release};
 use super::script::{self, SCRIPT};
 use super::verdict;
 use crate::budget::Time;
+use crate::harmless;
 use crate::python::Reply;
 use crate::{Batch, Execution, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
 
@@ -92,6 +93,7 @@ impl DialectTarget {
         let spelling = Arc::new(probe_spelling(&release, &bindings)?);
         let mut info =
             Info { name, version: release.version.to_owned(), dialects: vec!["stablehlo"], ..Info::default() };
+        info.settings = settings.clone();
         info.newer_than_tables = release.is_newer_jaxlib();
         if release.product == Product::Stablehlo {
             let options = |options: &[&str]| options.iter().map(|&option| option.to_owned()).collect::<BTreeSet<_>>();
@@ -106,6 +108,7 @@ impl DialectTarget {
     /// What the interpreter is given, or why it cannot run the program.
     fn interpreted(run: &Run<'_>) -> Result<Value, String> {
         let signature = run.program.signature(run.entry).ok_or("there is no function to run")?;
+        harmless::check(run.program, is_check)?;
         let foreign = |name: &&str| !["stablehlo.", "func.", "check."].iter().any(|own| name.starts_with(own));
         if let Some(name) = run.program.op_names().into_iter().find(foreign) {
             return Err(format!("StableHLO's interpreter does not run {name}"));
@@ -126,6 +129,7 @@ impl DialectTarget {
             command: vec![self.python.display().to_string(), SCRIPT.to_owned()],
             files: vec![(SCRIPT.to_owned(), script)],
             notes: vec![self.release.needs(SCRIPT)],
+            ..Reproducer::default()
         }
     }
 }
@@ -194,6 +198,7 @@ impl Target for DialectTarget {
             command: vec![self.python.display().to_string(), name.to_owned()],
             files: vec![(name.to_owned(), script::with_interpreter(self.bindings.context, &steps(pipeline), input))],
             notes: vec![self.release.needs(name), "Native code here means StableHLO's own interpreter.".to_owned()],
+            ..Reproducer::default()
         }))
     }
 

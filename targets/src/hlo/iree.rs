@@ -64,7 +64,7 @@ impl Iree {
             info: Info {
                 assertions: opt.info().assertions,
                 newer_than_tables: opt.info().newer_than_tables,
-                ..runner(&release, DIALECTS.to_vec())
+                ..runner(&release, DIALECTS.to_vec(), settings)
             },
             tools: python.with_file_name(""),
             compiler: Tool::new(&programs.join("iree-compile"), &flags(release.variant, &settings.args), settings),
@@ -116,6 +116,7 @@ impl Iree {
                 script.trim().replace('\n', "\n    ")
             )],
             files: file.files().chain([(SCRIPT.to_owned(), script)]).collect(),
+            ..Reproducer::default()
         }
     }
 }

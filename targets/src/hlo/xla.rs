@@ -42,7 +42,7 @@ pub(super) fn refuse_passes(info: &Info, pipeline: &Pipeline) -> Result<(), Targ
 }
 
 /// The description of a compiler that is judged by running its code.
-pub(super) fn runner(release: &Release, dialects: Vec<&'static str>) -> Info {
+pub(super) fn runner(release: &Release, dialects: Vec<&'static str>, settings: &Settings) -> Info {
     let (name, version) = (release.name(), release.version.to_owned());
     Info {
         name,
@@ -51,6 +51,7 @@ pub(super) fn runner(release: &Release, dialects: Vec<&'static str>) -> Info {
         fixed_pipeline: true,
         runs_only: true,
         newer_than_tables: release.is_newer_jaxlib(),
+        settings: settings.clone(),
         ..Info::default()
     }
 }
@@ -83,7 +84,7 @@ impl Xla {
             }
         }
         Ok(Xla {
-            info: runner(&release, vec!["stablehlo"]),
+            info: runner(&release, vec!["stablehlo"], settings),
             bindings: Bindings::new(&release, python.clone(), &settings.cancel),
             reach: Arc::new(reach::spelling(&["stablehlo"], false)),
             release,
@@ -103,6 +104,7 @@ impl Xla {
                 self.release.needs(SCRIPT),
                 "`XLA_FLAGS='--xla_dump_to=DIR --xla_dump_hlo_pass_re=.*'` shows each stage.".to_owned(),
             ],
+            ..Reproducer::default()
         }
     }
 }

@@ -31,7 +31,16 @@ impl Mlir {
             });
         }
         let spelling = self.probe_spelling(&dialects, false)?;
-        Ok(programs.iter().map(|program| Ok(spelling.spell(program)?.to_string())).collect())
+        let spell = |program: &&Module| {
+            let text = spelling.spell(program)?.to_string();
+            // MLIR 16 runs the pipeline of a crash reproducer unasked, wherever its parser may find one.
+            if self.major < 17 && text.contains("mlir_reproducer") {
+                Err("mlir_reproducer".to_owned())
+            } else {
+                Ok(text)
+            }
+        };
+        Ok(programs.iter().map(spell).collect())
     }
 
     pub(super) fn outcomes(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {

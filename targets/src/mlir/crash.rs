@@ -45,7 +45,7 @@ static RUNTIME_ERROR: LazyLock<Regex> =
 static SANITIZER: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^(==\d+== ?)?(ERROR|WARNING): \w+Sanitizer: "));
 
 /// Whether the process died, as opposed to reporting an error. Sanitizers and some fatal errors exit with 1, or with 0.
-pub(super) fn died(status: ExitStatus, stderr: &str) -> bool {
+pub(crate) fn died(status: ExitStatus, stderr: &str) -> bool {
     static FATAL: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?m)^(LLVM ERROR: |Stack dump:|SUMMARY: (Address|Memory|UndefinedBehavior)San)"));
     sanitizer_report(stderr).is_some() || (!status.success() && (status.code() != Some(1) || FATAL.is_match(stderr)))

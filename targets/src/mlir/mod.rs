@@ -18,14 +18,14 @@ use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pass, Pipeline};
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::crash::{ending, regex};
+pub(crate) use self::crash::{died, ending, regex};
 pub(crate) use self::releases::{install, list, open};
 pub(crate) use self::spelling::spelling_from;
-use self::tool::{Answer, GENERIC, PROBE_TIME, Tool};
+use self::tool::{Answer, GENERIC, NO_THREADS, PROBE_TIME, Tool};
 use crate::budget::Time;
 use crate::process::Limits;
 use crate::tables::NEWEST_LLVM;
-use crate::{Batch, Execution, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
+use crate::{Batch, Execution, Info, OptTool, Outcome, Reproducer, Run, Settings, Target, TargetError};
 
 struct Mlir {
     tool: Tool,
@@ -47,6 +47,17 @@ pub(crate) fn open_tool(name: &str, path: &Path, settings: &Settings) -> Result<
     let path = std::path::absolute(path).map_err(TargetError::io("cannot find the current folder"))?;
     let command = if name.contains('/') { path.display().to_string() } else { name.to_owned() };
     Ok(Box::new(Mlir::new(name, &path, &command, settings)?))
+}
+
+/// An argument that is a file, or that sets a flag to one, with the file's whole path.
+fn with_absolute_path(arg: &str) -> String {
+    let (flag, value) = arg.split_at(if arg.starts_with('-') { arg.find('=').map_or(0, |at| at + 1) } else { 0 });
+    // A bare word is more likely a keyword that some file happens to be named like.
+    let is_file = value.contains(['/', '.']) && Path::new(value).exists();
+    match std::path::absolute(value) {
+        Ok(path) if is_file => format!("{flag}{}", path.display()),
+        _ => arg.to_owned(),
+    }
 }
 
 /// Whether an error says that the tool does not know an op, type, attribute or dialect.
@@ -101,6 +112,7 @@ impl Mlir {
             native: runner.is_some(),
             patience: Some(patience),
             newer_than_tables: major > NEWEST_LLVM,
+            settings: settings.clone(),
             ..Info::default()
         };
         Ok(Mlir {
@@ -113,6 +125,11 @@ impl Mlir {
             checked: Mutex::default(),
             probed: Mutex::default(),
         })
+    }
+
+    /// The tool and the user's arguments, as they work from any folder.
+    fn tool_words(&self) -> Vec<String> {
+        std::iter::once(self.command.clone()).chain(self.tool.args.iter().map(|arg| with_absolute_path(arg))).collect()
     }
 
     /// Generic form in the tool's spelling, printed again in today's. `None` if plumbline cannot read it.
@@ -153,9 +170,11 @@ impl Target for Mlir {
     }
 
     fn reproducer(&self, _program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
-        let mut command = vec![self.command.clone(), "case.mlir".to_owned()];
-        command.extend(self.tool.args.iter().cloned().chain(self.flags(pipeline)?));
-        Ok(Reproducer { command, ..Reproducer::default() })
+        let tool = self.tool_words();
+        let mut command = [tool.clone(), self.flags(pipeline)?].concat();
+        command.insert(1, "case.mlir".to_owned());
+        let exact_flags = [NO_THREADS].iter().chain(&GENERIC).map(|&flag| flag.to_owned()).collect();
+        Ok(Reproducer { command, opt: Some(OptTool { command: tool, exact_flags }), ..Reproducer::default() })
     }
 
     fn spelling(&self, dialects: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {

@@ -1,17 +1,18 @@
 //! The passes that a tool has, which of them may be run, and where each is anchored.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::PoisonError;
+use std::sync::{LazyLock, PoisonError};
 
 use plumbline_ir::{Pass, Pipeline};
+use regex::Regex;
 
-use super::Mlir;
 use super::tool::{PROBE_TIME, Ran};
+use super::{Mlir, regex};
 use crate::TargetError;
 use crate::process::Limits;
 
 /// Parts of the names of passes that read or write files, start programs, or run passes that the program names.
-const UNSAFE_PASSES: [&str; 14] = [
+const UNSAFE_PASSES: [&str; 29] = [
     "snapshot-op-locations",
     "gpu-module-to-binary",
     "gpu-to-cubin",
@@ -26,10 +27,28 @@ const UNSAFE_PASSES: [&str; 14] = [
     "transform-interpreter",
     "transform-dialect-interpreter",
     "dump-executable",
+    "serialize-executables",
+    "serialize-all-executables",
+    "serialize-target-executables",
+    "substitute-executables",
+    "preprocess-executables",
+    "consteval",
+    "const-eval",
+    "iree-transformation-pipeline",
+    "iree-hal-transformation-pipeline",
+    "iree-hal-inline-",
+    "using-transform-dialect",
+    "tuning-specs",
+    "iree-io-",
+    "dump-module",
+    "dump-dispatch-graph",
 ];
 /// Words in the names of options that mean a file or a program. They catch the passes of other people's tools.
 const UNSAFE_OPTIONS: [&str; 10] =
     ["file", "files", "filename", "path", "paths", "dir", "directory", "toolkit", "cmd", "command"];
+/// Words that may mean one too, unless the option is only switched on or off.
+const DOUBTFUL_OPTIONS: [&str; 11] =
+    ["out", "output", "dump", "log", "folder", "lib", "libs", "library", "tool", "script", "plugin"];
 
 /// Where a pass runs when the user leaves that open.
 #[derive(Clone, Debug)]
@@ -74,9 +93,15 @@ fn option_names(options: &str) -> Vec<&str> {
 
 /// An option's value can be a pipeline, so the values are searched too.
 fn is_unsafe(pass: &Pass) -> bool {
-    let keys = pass.options.split('=').rev().skip(1).filter_map(|before| before.rsplit([' ', '{', '\t', '\n']).next());
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| regex(r#"([\w-]+)[\s"']*=((?:true|false)(?:$|[ }]))?"#));
+    let names_a_file = |setting: regex::Captures<'_>| {
+        let is_switch = setting.get(2).is_some();
+        let mut words = setting[1].split(['-', '_']);
+        words.any(|word| UNSAFE_OPTIONS.contains(&word) || (!is_switch && DOUBTFUL_OPTIONS.contains(&word)))
+    };
     UNSAFE_PASSES.iter().any(|name| pass.name.contains(name) || pass.options.contains(name))
-        || keys.flat_map(|key| key.split(['-', '_', '"', '\''])).any(|word| UNSAFE_OPTIONS.contains(&word))
+        || pass.options.contains('/')
+        || SETTING.captures_iter(&pass.options).any(names_a_file)
 }
 
 impl Mlir {
@@ -173,8 +198,15 @@ impl Mlir {
             _ if ran.succeeded && (only_these || names.len() == 1) => Ok(names.iter().map(as_flag).collect()),
             [name] => {
                 let nested = self.try_passes(&[&format!("--pass-pipeline=builtin.module(func.func({name}))")])?;
-                let function = Anchor { ops: vec!["func.func".to_owned()], by_flag: false };
-                Ok(vec![if nested.succeeded { (name.to_string(), function) } else { as_flag(name) }])
+                // A plugin's pass has no flag of its own, wherever it runs.
+                let has_flag = !ran.stderr.contains("Unknown command line argument");
+                let on_module = || self.try_passes(&[&format!("--pass-pipeline=builtin.module({name})")]);
+                if has_flag && !nested.succeeded {
+                    return Ok(vec![as_flag(name)]);
+                }
+                let in_function = nested.succeeded && (has_flag || !on_module()?.succeeded);
+                let ops = if in_function { vec!["func.func".to_owned()] } else { Vec::new() };
+                Ok(vec![(name.to_string(), Anchor { ops, by_flag: false })])
             }
             _ => {
                 let (first, second) = names.split_at(names.len() / 2);
@@ -221,6 +253,9 @@ mod tests {
         assert!(is_unsafe(&Pass::new("snapshot-op-locations", "")));
         assert!(is_unsafe(&Pass::new("inline", "default-pipeline=snapshot-op-locations")));
         assert!(is_unsafe(&Pass::new("inline", "default-pipeline=my-dump{output-file=x}")));
+        assert!(is_unsafe(&Pass::new("inline", "default-pipeline=my-dump{a=1 \rfile =x}")));
+        assert!(is_unsafe(&Pass::new("my-dump", "output=x")) && is_unsafe(&Pass::new("my-dump", "to=../x")));
+        assert!(!is_unsafe(&Pass::new("my-fusion", "multi-output=true")));
         assert!(!is_unsafe(&Pass::new("tosa-validate", "profile=pro_int level=none")));
     }
 }

@@ -14,9 +14,11 @@ use crate::{Cancel, Settings, TargetError};
 
 /// For the runs that ask the tool about itself.
 pub(super) const PROBE_TIME: Duration = Duration::from_secs(30);
-/// Generic form, without aliases or hexadecimal constants.
+/// Threads only cost time when there is a process for each core.
+pub(super) const NO_THREADS: &str = "--mlir-disable-threading";
+/// Generic form, without aliases. Only weights are in hexadecimal, because MLIR takes minutes to print them in decimal.
 pub(super) const GENERIC: [&str; 3] =
-    ["--mlir-print-op-generic", "--mlir-print-local-scope", "--mlir-print-elementsattrs-with-hex-if-larger=-1"];
+    ["--mlir-print-op-generic", "--mlir-print-local-scope", "--mlir-print-elementsattrs-with-hex-if-larger=65536"];
 
 #[derive(Clone)]
 pub(crate) struct Tool {
@@ -60,12 +62,11 @@ impl Tool {
     pub fn run(&self, flags: &[&str], input: &[u8], limits: Limits) -> Result<Ran, TargetError> {
         let command = || {
             let mut command = Command::new(&self.path);
-            // Symbolizing a stack trace takes seconds.
-            command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+            command.envs(process::QUIET_LLVM);
             command
         };
         let args: Vec<&str> = self.args.iter().map(String::as_str).chain(flags.iter().copied()).collect();
-        let output = self.forks.run(command, &args, input, limits, &self.cancel);
+        let output = self.forks.run(command, &args, input, limits.for_input(input.len()), &self.cancel);
         // Checked afterwards, so that what a shell does about a missing script is not taken for a crash.
         self.check_presence()?;
         let output = output?;
@@ -95,9 +96,9 @@ impl Tool {
             .map_err(|why| TargetError::Missing(format!("{} can no longer be run: {why}", self.path.display())))
     }
 
-    /// Runs it on MLIR. Threads only cost time when there is a process for each core.
+    /// Runs it on MLIR.
     pub fn transform(&self, flags: &[&str], input: &[u8], limits: Limits) -> Result<Ran, TargetError> {
-        self.run(&[&["--mlir-disable-threading"], flags].concat(), input, limits)
+        self.run(&[&[NO_THREADS], flags].concat(), input, limits)
     }
 
     /// Runs it on one program, as a user would.

@@ -22,6 +22,8 @@ const MEASURE_EVERY: Duration = Duration::from_millis(100);
 /// A child that is only waiting for a core gets this many times its time limit.
 const STARVED_FACTOR: u32 = 10;
 const MIB: usize = 1 << 20;
+/// Symbolizing a stack trace takes seconds. And LLVM's JIT leaves files for `perf` unless it has no place for them.
+pub(crate) const QUIET_LLVM: [(&str, &str); 2] = [("LLVM_DISABLE_SYMBOLIZATION", "1"), ("JITDUMPDIR", "/dev/null")];
 
 /// The user's own limit. It is the machine that is short of memory, so it holds for every target alike.
 static MEMORY: OnceLock<usize> = OnceLock::new();
@@ -48,6 +50,16 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn new(time: Duration) -> Limits {
         Limits { time, memory: 2048 * MIB, output: 64 * MIB, rounds: 0 }
+    }
+
+    /// With room for an input of this size. A large constant is slow to read, and is several times as long in decimal.
+    pub fn for_input(self, bytes: usize) -> Limits {
+        Limits {
+            time: self.time.saturating_add(Duration::from_secs((bytes / MIB) as u64)),
+            memory: self.memory.saturating_add(bytes.saturating_mul(16)),
+            output: self.output.saturating_add(bytes.saturating_mul(16)),
+            ..self
+        }
     }
 }
 

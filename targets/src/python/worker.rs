@@ -199,7 +199,8 @@ impl Worker {
         let mut request = serde_json::to_vec(cases).map_err(|error| TargetError::Broken(error.to_string()))?;
         request.push(b'\n');
         let limits =
-            Limits { rounds: cases.len() as u32 + 1, memory: 4 << 30, output: 1 << 30, ..Limits::new(timeout) };
+            Limits { rounds: cases.len() as u32 + 1, memory: 4 << 30, output: 1 << 30, ..Limits::new(timeout) }
+                .for_input(request.len());
         let output = self.process.exchange(&request, limits, cancel, &mut |stdout| closing_line(stdout).is_some())?;
         let lines = output.stdout.split(|&byte| byte == b'\n').take(cases.len());
         let replies = lines.map_while(|line| serde_json::from_slice(line).ok()).collect();

@@ -51,6 +51,7 @@ pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target
             dialects: vec!["kernel"],
             fixed_pipeline: true,
             newer_than_tables: is_newer_jaxlib(release.jax),
+            settings: settings.clone(),
             ..Info::default()
         },
         spelling: Arc::new(jaxlib.spelling(&release)?),
@@ -200,7 +201,12 @@ impl Target for TpuTarget {
              on hardware."
                 .to_owned(),
         );
-        Ok(Reproducer { command: vec![self.python.display().to_string(), SCRIPT.to_owned()], files, notes })
+        Ok(Reproducer {
+            command: vec![self.python.display().to_string(), SCRIPT.to_owned()],
+            files,
+            notes,
+            ..Reproducer::default()
+        })
     }
 
     fn spelling(&self, _: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {

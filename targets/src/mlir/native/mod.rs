@@ -136,7 +136,7 @@ impl Mlir {
         let copies = text.contains("memref<") || text.contains("tensor<");
         let file = format!("{text}{main}\n{}", self.runtime(&words, text.contains("bf16"), copies));
 
-        let opt = |flags: Vec<String>| [vec![self.command.clone()], self.tool.args.clone(), flags].concat();
+        let opt = |flags: Vec<String>| [self.tool_words(), flags].concat();
         let mut lowering = level.pipeline(&self.info);
         let set_layout = Pass::new("set-llvm-module-datalayout", &format!("data-layout={DATA_LAYOUT}"));
         lowering.passes.extend(self.info.passes.contains_key(&set_layout.name).then_some(set_layout));
@@ -155,6 +155,7 @@ impl Mlir {
             command: vec!["sh".to_owned(), "native.sh".to_owned()],
             files: vec![("native.mlir".to_owned(), file), ("native.sh".to_owned(), quoted.join(" |\n  ") + "\n")],
             notes: vec![note.to_owned()],
+            ..Reproducer::default()
         }))
     }
 
@@ -250,7 +251,10 @@ impl Runner<'_> {
         text += "llvm.return\n}\n}\n";
         let limits =
             Limits { rounds: programs.len() as u32, ..Limits::new(PROBE_TIME.max(Duration::from_secs(2 * seconds))) };
-        let ran = self.tool.run(&[], text.as_bytes(), limits)?;
+        let mut ran = self.tool.run(&[], text.as_bytes(), limits)?;
+        // It says on every run that it was given no place for the files of `perf`.
+        let of_perf = |line: &str| line.contains("jit cache directory") || line.contains("debugging directory");
+        ran.stderr = ran.stderr.split_inclusive('\n').filter(|line| !of_perf(line)).collect();
 
         let (mut rest, mut done) = (ran.stdout.as_str(), 0);
         for program in programs {

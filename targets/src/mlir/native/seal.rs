@@ -2,8 +2,12 @@
 
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::builtin::Builtin;
+use plumbline_ir::dialects::cf::Cf;
+use plumbline_ir::dialects::llvm::Llvm;
 use plumbline_ir::dialects::memref::MemRef;
 use plumbline_ir::{Attr, Dialect, Module, Op, Type};
+
+use crate::harmless;
 
 /// A plain name that no function of the harness or of the C library has.
 pub(super) fn symbol(name: &str) -> String {
@@ -13,17 +17,19 @@ pub(super) fn symbol(name: &str) -> String {
 }
 
 /// Why native code must not run this op, or would be no witness of its meaning.
-fn objection(op: &Op) -> Option<&'static str> {
+fn objection(op: &Op) -> Option<String> {
     let defined = if op.is(MemRef::Global) { op.attr("initial_value").is_some() } else { op.block(0).is_some() };
-    match op.kind() {
-        None => Some("is not known to be harmless"),
-        Some(kind) if kind.dialect() == Dialect::Check || op.is(Builtin::Module) => Some("has no lowering"),
-        _ if op.name() == "vector.print" => Some("writes to the harness's output"),
-        _ if op.symbol().is_some() && !defined => Some("is defined outside the program"),
+    let why = match op.kind() {
+        None => "is not known to be harmless",
+        Some(kind) if kind.dialect() == Dialect::Check || op.is(Builtin::Module) => "has no lowering",
+        _ if op.name() == "vector.print" => "writes to the harness's output",
+        _ if op.symbol().is_some() && !defined => "is defined outside the program",
+        _ if op.is(Llvm::Call) && op.attrs.get("callee").is_none() => "calls an address",
         // LLVM takes the mode as a promise about the processor's state, and does not set it.
-        _ if op.is(Arith::TruncF) && op.attrs.get("roundingmode").is_some() => Some("has a rounding mode"),
-        _ => None,
-    }
+        _ if op.is(Arith::TruncF) && op.attrs.get("roundingmode").is_some() => "has a rounding mode",
+        _ => return harmless::objection(op),
+    };
+    Some(format!("{} {why}", op.name()))
 }
 
 /// The type without encodings. They change no value, and most lowerings fail on them.
@@ -41,7 +47,11 @@ pub(super) fn sealed(program: &Module) -> Result<Module, String> {
     let (mut sealed, mut refused) = (program.clone(), None);
     sealed.attrs = Default::default();
     sealed.walk_mut(&mut |op| {
-        refused = refused.take().or_else(|| Some(format!("{} {}", op.name(), objection(op)?)));
+        refused = refused.take().or_else(|| objection(op));
+        // A failed assertion prints its message among the results.
+        if op.is(Cf::Assert) {
+            op.attrs.set("msg", Attr::str("assertion"));
+        }
         // Their lowering keeps the attribute, which the runner cannot read. It only grants freedoms.
         if op.is(Arith::ExtF) || op.is(Arith::TruncF) {
             op.attrs.remove("fastmath");

@@ -36,7 +36,8 @@ pub struct Op {
     pub results: Vec<Value>,
     /// Attributes that have their declared default are left out; [`Op::attr`] supplies them.
     pub attrs: Attrs,
-    /// The `<..>` part of an unknown op. A known op keeps it among `attrs`.
+    /// The `<..>` part of an unknown op. A known op keeps it among `attrs`, but for entries that would pass for
+    /// discardable there.
     pub properties: Option<Attr>,
     pub regions: Vec<Region>,
     /// Positions of blocks in the enclosing region.

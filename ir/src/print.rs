@@ -314,6 +314,7 @@ impl Printer {
     fn op(&mut self, f: &mut Formatter<'_>, op: &Op, ends_function: bool) -> fmt::Result {
         self.indent(f)?;
         if op.is(Func::Func)
+            && op.properties.is_none()
             && let Some(printed) = self.function(f, op)
         {
             return printed;
@@ -322,7 +323,7 @@ impl Printer {
             self.values(f, &op.results)?;
             f.write_str(" = ")?;
         }
-        let leaf = op.regions.is_empty() && op.successors.is_empty();
+        let leaf = op.regions.is_empty() && op.successors.is_empty() && op.properties.is_none();
         if ends_function && op.is(Func::Return) && leaf && op.attrs.is_empty() && op.results.is_empty() {
             f.write_str("return")?;
             if !op.operands.is_empty() {

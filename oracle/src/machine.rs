@@ -45,6 +45,14 @@ fn check_supported(ty: &Type) -> Result<()> {
     }
 }
 
+/// An attribute that plumbline does not know may change what the op means.
+pub(crate) fn check_understood(op: &Op) -> Result<()> {
+    match op.unknown_attribute() {
+        Some(name) => Err(Stop::unsupported(format_args!("the attribute `{name}` of {}", op.name()))),
+        None => Ok(()),
+    }
+}
+
 impl<'a> Machine<'a> {
     pub fn new(symbols: &'a FxHashMap<&'a str, &'a Op>, world: &'a mut World) -> Machine<'a> {
         Machine { symbols, world, trace: Trace::default(), site: None, depth: 0 }
@@ -63,7 +71,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn symbol(&self, name: &str) -> Result<&'a Op> {
-        self.symbols.get(name).copied().ok_or_else(|| Stop::unsupported(format_args!("the symbol @{name}")))
+        let symbol = self.symbols.get(name).ok_or_else(|| Stop::unsupported(format_args!("the symbol @{name}")))?;
+        check_understood(symbol)?;
+        Ok(symbol)
     }
 
     pub fn value(&self, value: &Value) -> Result<Datum> {
@@ -90,6 +100,7 @@ impl<'a> Machine<'a> {
 
     /// The results of an op that is not a terminator, for these operands.
     pub fn apply(&mut self, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+        check_understood(op)?;
         if let Some(results) = dialects::vector::on_memref_of_vectors(self, op, args) {
             return results;
         }
@@ -124,6 +135,7 @@ impl<'a> Machine<'a> {
     /// Runs a block up to its terminator, and returns that.
     pub fn run_block<'b>(&mut self, block: &'b Block, args: Vec<Datum>) -> Result<&'b Op> {
         let (terminator, body) = block.ops.split_last().verified()?;
+        check_understood(terminator)?;
         self.spend(1)?;
         self.bind(&block.args, args)?;
         if self.depth == MAX_DEPTH {

@@ -118,7 +118,11 @@ fn ops_compute_what_the_specification_says() {
 #[test]
 fn old_spellings_are_read_back_with_the_same_meaning() {
     for release in [16, 19] {
-        let applies = |when: When| !matches!(when, When::Before(newer) if newer <= release);
+        let applies = |when: When| match when {
+            When::Before(newer) => release < newer,
+            When::Since(older) => release >= older,
+            _ => true,
+        };
         let spelling = Spelling::new(differences().iter().filter(|row| applies(row.when)), []);
         for (module, expected) in examples() {
             match spelling.spell(&module).map(|old| old.to_string()) {

@@ -13,11 +13,14 @@
 
 mod attr_kind;
 mod type_set;
+mod understood;
 
 use std::ops::Range;
 
 pub use attr_kind::{AttrDef, AttrKind, EnumForm};
 pub use type_set::*;
+pub use understood::Tolerated;
+pub(crate) use understood::could_be_inherent;
 
 use crate::parse::{Format, Parser, Result as ParseResult};
 use crate::{Attr, Op, OpKind, Scope, Type};
@@ -137,6 +140,7 @@ pub struct OpDef {
     pub operands: Vec<Group>,
     pub results: Vec<Group>,
     pub attrs: Vec<AttrDef>,
+    pub tolerated: Vec<Tolerated>,
     pub regions: Vec<RegionDef>,
     pub rules: Vec<Rule>,
     /// The ops that it may stand directly in. Empty means any.
@@ -166,6 +170,7 @@ pub(crate) fn op() -> OpDef {
         operands: Vec::new(),
         results: Vec::new(),
         attrs: Vec::new(),
+        tolerated: Vec::new(),
         regions: Vec::new(),
         rules: Vec::new(),
         parents: Vec::new(),

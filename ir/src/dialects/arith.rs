@@ -3,7 +3,7 @@
 use crate::decl::Typing::{BoolOf, Same, ShapeOf};
 use crate::decl::{ANY, AttrKind, BOOL_LIKE, FLOAT_LIKE, INT_LIKE, OpDef, TypeSet, elems, op, shapes};
 use crate::parse::{Parser, Result};
-use crate::{Op, Sign, Type};
+use crate::{Attr, Op, Sign, Type};
 
 pub const INT_PREDICATES: &[&str] = &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 pub const FLOAT_PREDICATES: &[&str] = &[
@@ -109,6 +109,10 @@ dialect! {
             let (condition, result) = (op.ty("condition")?, op.ty("result")?);
             Some(*condition == Type::I1 || *condition == result.with_elem(Type::I1))
         }),
+}
+
+pub(super) fn no_flags(flags: &Attr) -> bool {
+    flags.body() == Some("none")
 }
 
 pub(super) fn fast_math(def: OpDef) -> OpDef {

@@ -7,6 +7,7 @@ dialect! {
 
     Module "module" => op()
         .optional_attr("sym_name", AttrKind::Str)
+        .tolerates(&["sym_visibility"])
         .region("body", Blocks::Graph, None)
         .isolated()
         .effects()

@@ -8,6 +8,8 @@ const SIGNATURE: AttrKind =
     AttrKind::Such("a function type", |attr| attr.as_type().and_then(Type::signature).is_some());
 pub(super) const VISIBILITY: AttrKind =
     AttrKind::Such("public, private or nested", |attr| matches!(attr.as_str(), Some("public" | "private" | "nested")));
+/// Lists of dictionaries, whose entries are all discardable.
+pub(super) const ARGUMENT_ATTRS: &[&str] = &["arg_attrs", "res_attrs"];
 
 dialect! {
     Func "func", docs: "Func dialect documentation (FuncOps.td)";
@@ -16,6 +18,9 @@ dialect! {
         .attr("sym_name", AttrKind::Str)
         .attr("function_type", SIGNATURE)
         .optional_attr("sym_visibility", VISIBILITY)
+        .tolerates(ARGUMENT_ATTRS)
+        .tolerates(&["no_inline"])
+        .tolerates(super::tpu::kernel::ATTRS)
         .region("body", Blocks::Any, None)
         .isolated()
         .effects()
@@ -40,6 +45,7 @@ dialect! {
         .results("results", ANY)
         .attr("callee", AttrKind::Symbol)
         .optional_attr("no_inline", AttrKind::Unit)
+        .tolerates(ARGUMENT_ATTRS)
         .effects()
         .syntax("$callee ( $operands ) attrs : signature")
         .rule("callee-exists", "`callee` names a function", |op, scope| Some(referenced(op, "callee", scope).is_some()))
@@ -50,6 +56,7 @@ dialect! {
         .operand("callee", ANY.such_that("a function", |ty| ty.signature().is_some()))
         .operands("callee_operands", ANY)
         .results("results", ANY)
+        .tolerates(ARGUMENT_ATTRS)
         .effects()
         .infer(|op| Some(op.ty("callee")?.signature()?.results.clone()))
         .syntax("$callee ( $callee_operands ) attrs : type:callee")

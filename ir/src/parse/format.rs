@@ -190,7 +190,10 @@ impl Progress {
             if self.results[position].is_some() {
                 continue;
             }
-            if group.arity != Arity::One && self.def.infer.is_none() {
+            if group.arity != Arity::One {
+                if self.def.infer.is_some() {
+                    return None;
+                }
                 self.results[position] = Some(Vec::new());
                 continue;
             }

@@ -1,7 +1,7 @@
 //! Ops and regions, and the pieces that custom syntax is made of.
 
 use super::{ParseError, Parser, Result};
-use crate::decl::{Blocks, Syntax};
+use crate::decl::{Blocks, Syntax, could_be_inherent};
 use crate::dialects::builtin::Builtin;
 use crate::dialects::func::Func;
 use crate::{Attr, Block, DYNAMIC, Op, OpKind, OpName, Region, Type, Value, versions};
@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         }
         if self.eat("<") {
             if kind.is_some() {
-                self.attr_dict(&mut op)?;
+                self.properties(&mut op)?;
             } else {
                 op.properties = Some(self.attr()?);
             }
@@ -59,6 +59,20 @@ impl<'a> Parser<'a> {
         self.expect(":")?;
         let results = self.functional_type(&mut op.operands)?;
         Ok((op, results))
+    }
+
+    /// The `{..}` inside `<..>` of a known op.
+    fn properties(&mut self, op: &mut Op) -> Result<()> {
+        self.attr_dict(op)?;
+        let Some(def) = op.def() else { return Ok(()) };
+        let keeps_apart = |name: &str, value: &Attr| !def.understands(name, value) && !could_be_inherent(name);
+        if op.attrs.iter().any(|(name, value)| keeps_apart(name, value)) {
+            let mut apart = op.attrs.clone();
+            apart.retain(keeps_apart);
+            op.attrs.retain(|name, value| !keeps_apart(name, value));
+            op.properties = Some(Attr::Dict(apart));
+        }
+        Ok(())
     }
 
     fn custom(&mut self) -> Result<(Op, Vec<Type>)> {

@@ -62,7 +62,8 @@ impl fmt::Display for Violation {
 #[non_exhaustive]
 pub struct Verdict {
     pub violations: Vec<Violation>,
-    /// The ops that could not be checked, because they or their types are unknown: each one's offset and name.
+    /// The ops that could not be checked, because they, their types or their attributes are unknown: each one's offset
+    /// and name.
     pub unchecked: Vec<(usize, String)>,
 }
 

@@ -102,7 +102,7 @@ impl<'a> Walk<'a> {
             op.types().any(Type::is_opaque)
                 || op.def().is_some_and(|def| def.attrs.iter().any(|attr| opaque(attr.name)))
         };
-        if op.kind().is_none() || (!broken.is_empty() && foreign()) {
+        if op.kind().is_none() || op.unknown_attribute().is_some() || (!broken.is_empty() && foreign()) {
             self.verdict.unchecked.push((op.offset, op.name().to_owned()));
         } else {
             self.verdict.violations.extend(broken);

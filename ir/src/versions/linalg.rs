@@ -3,8 +3,8 @@
 use super::Change::{Lacks, NoRule, Respelled};
 use super::When::{Before, ProbeFails};
 use super::{Difference, Rewriter, renamed, row};
-use crate::Op;
 use crate::dialects::linalg::Linalg;
+use crate::{Op, Type};
 
 pub(super) fn differences() -> Vec<Difference> {
     use Linalg::*;
@@ -29,6 +29,7 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&nests, Before(19), NoRule("tensors-or-memrefs")),
         row(&[Pack, Unpack], Before(20), NoRule("tile-shape")),
         row(&[Pack, Unpack], Before(22), NoRule("packed-shape")),
+        row(&[Pack, Unpack], Before(23), Lacks(|op| op.types().any(Type::is_memref))),
     ]
 }
 

@@ -32,9 +32,14 @@ pub enum When {
     ProbeFails { program: &'static str, expect: &'static str },
     /// Its major version is below this one. For what a probe cannot tell from a bug, such as a rule.
     Before(u32),
+    /// Its major version is this one or a later one. For what changed after the release that the declarations follow.
+    Since(u32),
     /// It is MHLO, from before this date: YYYYMMDD, or `u32::MAX` for every MHLO.
     Mhlo(u32),
 }
+
+/// The releases after 22. What differs in them was seen on a build of 24, so 23 may not have all of it.
+const AFTER_22: When = When::Since(23);
 
 /// Turns an op into another spelling, in place. `None` when the op has no such spelling.
 pub type Rewrite = fn(&mut Op, &mut Rewriter<'_>) -> Option<()>;

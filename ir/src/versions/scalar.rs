@@ -2,12 +2,12 @@
 
 use super::Change::{Lacks, NoRule, Respelled};
 use super::When::{Before, ProbeFails};
-use super::{Difference, Rewriter, When, renamed, row};
+use super::{AFTER_22, Difference, Rewriter, When, renamed, row};
 use crate::dialects::arith::Arith;
 use crate::dialects::cf::Cf;
 use crate::dialects::func::Func;
 use crate::dialects::scf::Scf;
-use crate::{Dialect, Op, OpKind, Type};
+use crate::{Dialect, Op, OpKind, Sign, Type};
 
 /// A row for an attribute that older releases lack. They would keep it as an inert one, so the probe is in custom
 /// syntax, which they cannot parse.
@@ -59,6 +59,11 @@ pub(super) fn differences() -> Vec<Difference> {
             &[Scf::Parallel],
             probe("func.func @f(%n: index) { scf.parallel (%k) = (%n) to (%n) step (%n) { } return }", "scf.reduce"),
             Respelled { read: join_reductions, write: split_reductions },
+        ),
+        row(
+            &[Constant],
+            AFTER_22,
+            Lacks(|op| op.types().any(|ty| matches!(ty.elem(), Type::Int(_, Sign::Signed | Sign::Unsigned)))),
         ),
     ]
 }

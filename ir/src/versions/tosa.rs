@@ -4,7 +4,7 @@
 
 use super::Change::{AttrRenamed, Lacks, NoRule, Respelled};
 use super::When::{Before, ProbeFails};
-use super::{Difference, Rewriter, When, renamed, row};
+use super::{AFTER_22, Difference, Rewriter, When, renamed, row};
 use crate::dialects::tosa::Tosa::{self, *};
 use crate::{Attr, Float, Op, Type, Value};
 
@@ -116,6 +116,16 @@ pub(super) fn differences() -> Vec<Difference> {
         ),
         row(Tosa::ALL, Before(17), Lacks(beyond_release_16)),
         row(&[Cast], Before(22), NoRule("same-shape")),
+        // More types may accumulate, and only validation pairs them with the input's.
+        row(&[CONVOLUTIONS, &[AvgPool2d]].concat(), AFTER_22, NoRule("acc_type-attribute")),
+        row(CONVOLUTIONS, AFTER_22, NoRule("accumulator")),
+        // These verifiers no longer look at the values of constant operands.
+        row(&[Mul], AFTER_22, NoRule("float-shift")),
+        row(&[Rescale], AFTER_22, NoRule("zero-point-values")),
+        row(&[Pad, Resize], AFTER_22, NoRule("result-shape")),
+        row(&[Pad], AFTER_22, NoRule("padding")),
+        row(&[Resize], AFTER_22, NoRule("positive")),
+        row(&[Resize], AFTER_22, NoRule("whole-steps")),
     ];
     // Before 21 the dialect left nearly every rule to the specification.
     for &kind in Tosa::ALL {

@@ -2,7 +2,7 @@
 
 use super::Change::{AttrRenamed, Lacks, NoRule, Respelled};
 use super::When::{Before, ProbeFails};
-use super::{Difference, Rewriter, row};
+use super::{AFTER_22, Difference, Rewriter, row};
 use crate::dialects::vector::Vector::{self, *};
 use crate::dialects::vector::{POISON_INDEX, Transfer, int_array, is_0d};
 use crate::{Attr, Op, Type};
@@ -100,6 +100,10 @@ pub(super) fn differences() -> Vec<Difference> {
             Before(22),
             Lacks(|op| op.attrs.get("alignment").is_some()),
         ),
+        row(&[Step], Before(23), Lacks(|op| op.types().any(|ty| *ty.elem() != Type::Index))),
+        row(&[Gather, Scatter], AFTER_22, Lacks(aligns_tensor)),
+        row(MASKED, AFTER_22, Lacks(is_strided)),
+        row(&[Mask], AFTER_22, Lacks(|op| first_inside(op).is_some_and(|first| first.is(Gather)))),
     ]
 }
 
@@ -155,6 +159,10 @@ fn has_poison_index(op: &Op) -> bool {
 fn is_strided(op: &Op) -> bool {
     let strides = op.ty("base").and_then(Type::strides_and_offset);
     strides.is_some_and(|(strides, _)| strides.last().is_some_and(|&stride| stride != 1))
+}
+
+fn aligns_tensor(op: &Op) -> bool {
+    op.attrs.get("alignment").is_some() && op.ty("base").is_some_and(Type::is_tensor)
 }
 
 fn has_matrix_mask(op: &Op) -> bool {

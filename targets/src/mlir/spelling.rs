@@ -41,7 +41,7 @@ impl Mlir {
                 match row.when {
                     When::OpMissing => names.extend(row.ops.iter().map(|op| op.name())),
                     When::ProbeFails { program, .. } => _ = programs.insert(program),
-                    When::Before(_) | When::Mhlo(_) => {}
+                    When::Before(_) | When::Since(_) | When::Mhlo(_) => {}
                 }
                 if let Change::Renamed(then) = row.change {
                     names.insert(then);
@@ -102,6 +102,7 @@ pub(crate) fn spelling_from(
             When::OpMissing => row.ops.iter().all(|op| lacks(op.name())),
             When::ProbeFails { program, expect } => printed.get(program).is_some_and(|out| !out.contains(expect)),
             When::Before(version) => before(version),
+            When::Since(version) => !before(version),
             When::Mhlo(_) => false,
         };
         differs && !matches!(row.change, Change::Renamed(then) if lacks(then))

@@ -159,6 +159,7 @@ fn structured(def: OpDef) -> OpDef {
 fn access(def: OpDef) -> OpDef {
     restricted(def.operand("memref", RANKED_MEMREF).operands("operands", INDEX))
         .attr("map", AttrKind::Map)
+        .tolerates(&["alignment"])
         .family("access")
         .custom_syntax(syntax::access)
         .rule("index-count", "the map has one result for each dimension of the memref", |op, _| {

@@ -13,7 +13,7 @@ pub use nest::{Nest, is_permutation};
 pub use payload::{FUNCTIONS, Payload, has_altered_body, implicit_body};
 pub use relayout::Packing;
 
-use crate::decl::Typing::{ElemOf, Same};
+use crate::decl::Typing::ElemOf;
 use crate::decl::{ANY, AttrKind, INDEX, RANKED_TENSOR, op};
 use Payload::{Cast, Chosen, Function, Pool, Product, Quantized};
 use rules::{ARRAY, ITERATORS, MAPS, one_to_one, structured};
@@ -61,6 +61,7 @@ linalg! {
         Generic "generic" => structured(rules::segmented())
             .attr("indexing_maps", MAPS)
             .attr("iterator_types", ITERATORS)
+            .tolerates(&["doc", "library_call"])
             .custom_syntax(syntax::generic),
         Map "map" => structured(op().operands("inputs", ARRAY).operand("outputs", ARRAY))
             .custom_syntax(syntax::map)
@@ -99,7 +100,6 @@ linalg! {
             }),
         Pack "pack" => relayout::declare(relayout::ends().optional_operand("padding_value", ElemOf("source")))
             .segments()
-            .result("result", Same("dest"))
             .syntax("$source (? padding_value ( $padding_value : type:padding_value ) ?) (? outer_dims_perm = $outer_dims_perm ?) \
                 inner_dims_pos = $inner_dims_pos inner_tiles = mixed:inner_tiles:static_inner_tiles \
                 into $dest attrs : type:source -> type:dest")
@@ -107,7 +107,6 @@ linalg! {
                 Some(op.ty("padding_value").is_some() || Packing::of(op)?.divides(op.ty("source")?.dims()?))
             }),
         Unpack "unpack" => relayout::declare(relayout::ends())
-            .result("result", Same("dest"))
             .syntax("$source (? outer_dims_perm = $outer_dims_perm ?) \
                 inner_dims_pos = $inner_dims_pos inner_tiles = mixed:inner_tiles:static_inner_tiles \
                 into $dest attrs : type:source -> type:dest"),

@@ -2,7 +2,9 @@
 
 use super::Linalg;
 use super::nest::{are_distinct_dims, is_permutation};
-use crate::decl::{AttrKind, INDEX, OpDef, RANKED_TENSOR, op};
+use super::rules::ARRAY;
+use crate::decl::Typing::Same;
+use crate::decl::{AttrKind, INDEX, OpDef, op};
 use crate::{Attr, DYNAMIC, Op, Type};
 
 /// How a plain tensor is laid out in a packed one.
@@ -50,15 +52,26 @@ impl Packing {
 }
 
 pub(super) fn ends() -> OpDef {
-    op().operand("source", RANKED_TENSOR).operand("dest", RANKED_TENSOR)
+    op().operand("source", ARRAY).operand("dest", ARRAY)
 }
 
 pub(super) fn declare(def: OpDef) -> OpDef {
     def.operands("inner_tiles", INDEX)
+        .optional_result("result", Same("dest"))
+        .infer(|op| Some(op.ty("dest").filter(|dest| dest.is_tensor()).cloned().into_iter().collect()))
+        .writes_memrefs()
         .default_attr("outer_dims_perm", AttrKind::I64S, Attr::i64s(&[]))
         .attr("inner_dims_pos", AttrKind::I64S)
         .attr("static_inner_tiles", AttrKind::I64S)
         .family("relayout")
+        .rule(
+            "tensors-or-memrefs",
+            "it works on two tensors and has a result, or on two memrefs and has none",
+            |op, _| {
+                let on_tensors = !op.results.is_empty();
+                Some(op.ty("source")?.is_tensor() == on_tensors && op.ty("dest")?.is_tensor() == on_tensors)
+            },
+        )
         .rule("packing", "`outer_dims_perm` is a permutation, and distinct dimensions have positive tiles", |op, _| {
             Some(Packing::of(op).is_some())
         })

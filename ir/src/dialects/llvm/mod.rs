@@ -5,10 +5,11 @@ mod types;
 
 pub use types::structure;
 
-use super::arith::{FLOAT_PREDICATES, INT_PREDICATES};
+use super::arith::{FLOAT_PREDICATES, INT_PREDICATES, no_flags};
 use super::cf;
+use super::func::ARGUMENT_ATTRS;
 use crate::decl::Typing::{BoolOf, ElemOf, Same, ShapeOf};
-use crate::decl::{ANY, AttrKind, Blocks, OpDef, TypeSet, elems, op, shapes};
+use crate::decl::{ANY, AttrKind, Blocks, OpDef, SEGMENT_SIZES, TypeSet, elems, op, shapes};
 use crate::{Attr, Op, Signature, Type, Value};
 
 const FAST_MATH: AttrKind =
@@ -16,6 +17,41 @@ const FAST_MATH: AttrKind =
 /// The bits of `overflowFlags`, lowest first.
 pub const OVERFLOW_FLAGS: [&str; 2] = ["nsw", "nuw"];
 const ROUNDING_MODES: &[&str] = &["towardzero", "tonearest", "upward", "downward", "tonearestaway"];
+
+/// How code is called, linked and tuned. What changes float arithmetic or adds code, as `passthrough` can, is left out.
+const CALL_HINTS: &[&str] = &[
+    "CConv",
+    "always_inline",
+    "cold",
+    "convergent",
+    "hot",
+    "inline_hint",
+    "memory",
+    "memory_effects",
+    "minsize",
+    "no_inline",
+    "no_unwind",
+    "noduplicate",
+    "optsize",
+    "will_return",
+];
+const FUNCTION_HINTS: &[&str] = &[
+    "alignment",
+    "disable_tail_calls",
+    "dso_local",
+    "frame_pointer",
+    "function_entry_count",
+    "linkage",
+    "optimize_none",
+    "prefer_vector_width",
+    "sym_visibility",
+    "target_cpu",
+    "target_features",
+    "tune_cpu",
+    "unnamed_addr",
+    "uwtable_kind",
+    "visibility_",
+];
 
 const INTS: TypeSet = values_of(elems::SIGNLESS);
 const FLOATS: TypeSet = values_of(elems::FLOAT);
@@ -37,6 +73,9 @@ dialect! {
     Func "func" => op()
         .attr("sym_name", AttrKind::Str)
         .attr("function_type", AttrKind::Type)
+        .tolerates(ARGUMENT_ATTRS)
+        .tolerates(CALL_HINTS)
+        .tolerates(FUNCTION_HINTS)
         .region("body", Blocks::Any, None)
         .isolated()
         .effects()
@@ -53,15 +92,20 @@ dialect! {
         .operands("callee_operands", ANY)
         .optional_result("result", ANY)
         .optional_attr("callee", AttrKind::Symbol)
+        .tolerates(ARGUMENT_ATTRS)
+        .tolerates(CALL_HINTS)
+        .tolerates(&[SEGMENT_SIZES, "TailCallKind", "branch_weights", "var_callee_type"])
+        .tolerates_if("fastmathFlags", no_flags)
+        .tolerates_if("op_bundle_sizes", |sizes| sizes.as_ints().is_some_and(|sizes| sizes.is_empty()))
         .effects()
         .rule("callee-signature", "the operands and the result have the callee's types", |op, scope| {
             let callee = signature(scope.symbol(op.attr("callee")?.as_str()?)?)?;
             Some(have_types(&op.operands, &callee.inputs) && have_types(&op.results, &callee.results))
         }),
     AddressOf "mlir.addressof" => op().result("res", ANY).attr("global_name", AttrKind::Symbol),
-    Br "br" => cf::branch(),
-    CondBr "cond_br" => cf::conditional_branch(),
-    Switch "switch" => cf::multiway_branch(),
+    Br "br" => cf::branch().tolerates(&["loop_annotation"]),
+    CondBr "cond_br" => cf::conditional_branch().tolerates(&["loop_annotation"]),
+    Switch "switch" => cf::multiway_branch().tolerates(&["branch_weights"]),
 
     Constant "mlir.constant" => op().result("res", ANY).attr("value", AttrKind::ANY).constant("value"),
     Poison "mlir.poison" => op().result("res", ANY),
@@ -97,14 +141,16 @@ dialect! {
     ZExt "zext" => widening(cast(INTS, INTS)).optional_attr("nonNeg", AttrKind::Unit),
     SExt "sext" => widening(cast(INTS, INTS)),
     Trunc "trunc" => wrapping(cast(INTS, INTS)),
-    FPExt "fpext" => cast(FLOATS, FLOATS),
-    FPTrunc "fptrunc" => cast(FLOATS, FLOATS),
+    FPExt "fpext" => fast_math(cast(FLOATS, FLOATS)),
+    FPTrunc "fptrunc" => fast_math(cast(FLOATS, FLOATS)),
     UIToFP "uitofp" => cast(INTS, FLOATS).optional_attr("nonNeg", AttrKind::Unit),
     SIToFP "sitofp" => cast(INTS, FLOATS),
     FPToUI "fptoui" => cast(FLOATS, INTS),
     FPToSI "fptosi" => cast(FLOATS, INTS),
     Bitcast "bitcast" => op().operand("arg", ANY).result("res", ANY),
-    ConstrainedFPTrunc "intr.experimental.constrained.fptrunc" => cast(FLOATS, FLOATS).attr("roundingmode", AttrKind::I64),
+    ConstrainedFPTrunc "intr.experimental.constrained.fptrunc" => fast_math(cast(FLOATS, FLOATS))
+        .attr("roundingmode", AttrKind::I64)
+        .tolerates(&["fpExceptionBehavior"]),
 
     InsertValue "insertvalue" => op()
         .operand("container", ANY)

@@ -75,7 +75,10 @@ dialect! {
             Some(global(op, scope)?.attr("type")?.as_type()? == op.ty("result")?)
         }),
 
-    Load "load" => accessing(op()).result("result", ElemOf("memref")).syntax("$memref [ $indices ] attrs : type:memref"),
+    Load "load" => accessing(op())
+        .result("result", ElemOf("memref"))
+        .tolerates_if("invariant", |flag| flag.as_int() == Some(0))
+        .syntax("$memref [ $indices ] attrs : type:memref"),
     Store "store" => accessing(op().operand("value", ElemOf("memref")))
         .effects()
         .syntax("$value , $memref [ $indices ] attrs : type:memref"),

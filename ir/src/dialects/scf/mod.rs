@@ -85,6 +85,7 @@ dialect! {
         .inside(&[Scf::While.into()])
         .syntax("( $condition ) attrs (? $args : type:args ?)"),
     Parallel "parallel" => op()
+        .tolerates(&["mapping"])
         .operands("lowerBound", INDEX)
         .operands("upperBound", INDEX)
         .operands("step", INDEX)
@@ -131,6 +132,7 @@ dialect! {
         .attr("staticLowerBound", AttrKind::I64S)
         .attr("staticUpperBound", AttrKind::I64S)
         .attr("staticStep", AttrKind::I64S)
+        .tolerates(&["mapping"])
         .segments()
         .region("body", Blocks::One, Some(Scf::InParallel.into()))
         .custom_syntax(syntax::forall)

@@ -68,6 +68,8 @@ pub(super) fn composite() -> OpDef {
         .attr("name", AttrKind::Str)
         .attr("decomposition", AttrKind::Symbol)
         .default_attr("version", AttrKind::I32, Attr::i32(0))
+        // The decomposition alone gives its meaning.
+        .tolerates(&["composite_attributes"])
         .regions("composite_regions", Blocks::Any, None)
         .effects()
         .syntax("$name $inputs (? ( $composite_regions ) ?) attrs : signature")
@@ -88,6 +90,10 @@ pub(super) fn custom_call() -> OpDef {
     op().operands("inputs", ANY)
         .results("results", ANY)
         .attr("call_target_name", AttrKind::Str)
+        .tolerates(&["api_version", "custom_call_schedule", "has_side_effect", "operand_layouts", "result_layouts"])
+        .tolerates_if("backend_config", |config| config.as_str() == Some(""))
+        .tolerates_if("called_computations", |list| list.as_array().is_some_and(<[Attr]>::is_empty))
+        .tolerates_if("output_operand_aliases", |list| list.as_array().is_some_and(<[Attr]>::is_empty))
         .effects()
         .custom_syntax(syntax::custom_call)
 }

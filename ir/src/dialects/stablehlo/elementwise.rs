@@ -27,6 +27,17 @@ pub(super) fn unary(types: TypeSet) -> OpDef {
     keeps_type(one_operand(types, types)).family("unary")
 }
 
+/// A function that may be asked for an accuracy. A tolerance of its own could be wider than the interpreter's.
+pub(super) fn approximate() -> OpDef {
+    unary(FLOATS).tolerates_if("result_accuracy", |accuracy| {
+        let asks_no_less = |field: &str| {
+            let value = field.split_once('=').map_or("", |(_, value)| value.trim());
+            value.ends_with("<DEFAULT>") || value.ends_with("<HIGHEST>") || value.parse() == Ok(0.0)
+        };
+        accuracy.body().is_some_and(|body| body.split(',').all(asks_no_less))
+    })
+}
+
 /// An op that would turn a complex number into a real one.
 pub(super) fn part(types: TypeSet) -> OpDef {
     keeps_shape(one_operand(types, types))

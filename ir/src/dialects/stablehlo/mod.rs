@@ -24,7 +24,7 @@ pub use products::precision;
 pub use shape::{Axis, result_dims, window, without};
 pub use types::{is_element, is_promotable};
 
-use elementwise::{binary, unary};
+use elementwise::{approximate, binary, unary};
 use types::{BITS, FLOATS, INTEGERS, NUMBERS, SIGNED, TENSOR};
 
 dialect! {
@@ -36,29 +36,29 @@ dialect! {
     Abs "abs" => elementwise::part(SIGNED),
     Real "real" => elementwise::part(FLOATS),
     Imag "imag" => elementwise::part(FLOATS),
-    Cbrt "cbrt" => unary(FLOATS),
+    Cbrt "cbrt" => approximate(),
     Ceil "ceil" => unary(FLOATS),
-    Cosine "cosine" => unary(FLOATS),
+    Cosine "cosine" => approximate(),
     CountLeadingZeros "count_leading_zeros" => unary(INTEGERS),
-    Exponential "exponential" => unary(FLOATS),
-    ExponentialMinusOne "exponential_minus_one" => unary(FLOATS),
-    Exp2 "exp2" => unary(FLOATS),
+    Exponential "exponential" => approximate(),
+    ExponentialMinusOne "exponential_minus_one" => approximate(),
+    Exp2 "exp2" => approximate(),
     Floor "floor" => unary(FLOATS),
-    Log "log" => unary(FLOATS),
-    Log2 "log2" => unary(FLOATS),
-    LogPlusOne "log_plus_one" => unary(FLOATS),
-    Logistic "logistic" => unary(FLOATS),
+    Log "log" => approximate(),
+    Log2 "log2" => approximate(),
+    LogPlusOne "log_plus_one" => approximate(),
+    Logistic "logistic" => approximate(),
     Negate "negate" => unary(NUMBERS),
     Not "not" => unary(BITS),
     Popcnt "popcnt" => unary(INTEGERS),
     RoundNearestAfz "round_nearest_afz" => unary(FLOATS),
     RoundNearestEven "round_nearest_even" => unary(FLOATS),
-    Rsqrt "rsqrt" => unary(FLOATS),
+    Rsqrt "rsqrt" => approximate(),
     Sign "sign" => unary(SIGNED),
-    Sine "sine" => unary(FLOATS),
-    Sqrt "sqrt" => unary(FLOATS),
-    Tan "tan" => unary(FLOATS),
-    Tanh "tanh" => unary(FLOATS),
+    Sine "sine" => approximate(),
+    Sqrt "sqrt" => approximate(),
+    Tan "tan" => approximate(),
+    Tanh "tanh" => approximate(),
     IsFinite "is_finite" => elementwise::is_finite(),
     ReducePrecision "reduce_precision" => elementwise::reduce_precision(),
     Convert "convert" => elementwise::convert(),

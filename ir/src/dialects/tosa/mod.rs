@@ -235,7 +235,8 @@ dialect! {
         })
         .rule("ordered-bounds", "`min_val` is at most `max_val`, and neither is NaN", rules::ordered_bounds)
         .stated_in(SPECIFICATION),
-    Cast "cast" => shaped!(SameShape; plain().operand("input", TENSOR).result("output", TENSOR)),
+    Cast "cast" => shaped!(SameShape; plain().operand("input", TENSOR).result("output", TENSOR))
+        .tolerates_if("input_unsigned", |flag| flag.as_int() == Some(0)),
 
     Add "add" => binary(TENSOR),
     Sub "sub" => binary(TENSOR),

@@ -8,6 +8,10 @@ use crate::{Attr, Block, Op, Type};
 pub const SUBLANES: usize = 8;
 pub const LANES: usize = 128;
 
+/// The attributes by which a function says how it is launched.
+pub(crate) const ATTRS: &[&str] =
+    &["dimension_semantics", "iteration_bounds", "scalar_prefetch", "scratch_operands", "window_params"];
+
 /// A reference into a memory space: `vmem` holds vectors and `smem` scalars.
 pub fn reference(dims: &[i64], elem: Type, space: &str) -> Type {
     Type::memref(dims, elem).modified(|shaped| shaped.space = Some(Attr::dialect("tpu.memory_space", space)))

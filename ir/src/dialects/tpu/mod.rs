@@ -13,7 +13,9 @@ pub use rules::DotDims;
 pub use tiling::Tiling;
 
 use crate::decl::Typing::Same;
-use crate::decl::{ANY, AttrKind, Blocks, I32, INDEX, OpDef, RANKED_MEMREF, TypeSet, VECTOR, elems, op, shapes};
+use crate::decl::{
+    ANY, AttrKind, Blocks, I32, INDEX, OpDef, RANKED_MEMREF, SEGMENT_SIZES, TypeSet, VECTOR, elems, op, shapes,
+};
 use crate::{Attr, Sign, Type};
 
 const fn ranked(elems: u16) -> TypeSet {
@@ -192,6 +194,7 @@ dialect! {
         .operand("source", RANKED_MEMREF)
         .operands("offset_and_sizes", I32)
         .result("result", RANKED_MEMREF)
+        .tolerates(&[SEGMENT_SIZES])
         .custom_syntax(syntax::view),
     CreateMask "create_mask" => plain().operands("low", INDEX).operands("high", INDEX).result("result", VALUES),
     CreateSubelementMask "create_subelement_mask" => plain()

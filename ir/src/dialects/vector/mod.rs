@@ -183,7 +183,10 @@ dialect! {
             })
         }),
     Step "step" => op()
-        .result("result", TypeSet::new(shapes::VECTOR, elems::INDEX).such_that("of rank 1", |ty| ty.rank() == Some(1)))
+        .result("result", TypeSet::new(shapes::VECTOR, elems::INDEX | elems::SIGNLESS).such_that(
+            "of rank 1 and at least 8 bits wide",
+            |ty| ty.rank() == Some(1) && ty.width() >= Some(8),
+        ))
         .syntax("attrs : type:result"),
 
     ConstantMask "constant_mask" => op()
@@ -225,9 +228,9 @@ dialect! {
         .default_keyword("fastmath", super::arith::FAST_MATH, "none")
         .syntax("$kind , $vector (? , $acc ?) (? fastmath $fastmath ?) attrs : type:vector into type:dest")
         .rule("one-dimension", "`vector` has at most one dimension", |op, _| Some(op.ty("vector")?.rank()? <= 1)),
-    MultiReduction "multi_reduction" => reduce::multi_reduction(),
+    MultiReduction "multi_reduction" => reduce::multi_reduction().tolerates_if("fastmath", super::arith::no_flags),
     Scan "scan" => reduce::scan(),
-    Contract "contract" => reduce::contract().custom_syntax(syntax::contract),
+    Contract "contract" => reduce::contract().tolerates_if("fastmath", super::arith::no_flags).custom_syntax(syntax::contract),
     OuterProduct "outerproduct" => reduce::outer_product().custom_syntax(syntax::outer_product),
     Fma "fma" => op()
         .operand("lhs", TypeSet::new(shapes::VECTOR, elems::FLOAT))

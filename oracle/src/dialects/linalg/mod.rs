@@ -19,8 +19,8 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Linalg, op: &Op, args: &[Datum]) -
     match kind {
         // The enclosing op runs these.
         Linalg::Yield | Linalg::Index => Err(Stop::unsupported(op.name())),
-        Linalg::Pack => Ok(vec![pack(op, args)?.into()]),
-        Linalg::Unpack => Ok(vec![unpack(op, args)?.into()]),
+        Linalg::Pack => relayout(m, op, args, pack),
+        Linalg::Unpack => relayout(m, op, args, unpack),
         Linalg::Softmax => softmax(m, op, args),
         _ => nest::run(m, op, args),
     }
@@ -40,6 +40,28 @@ fn packing(op: &Op, args: &[Datum], plain: &Datum) -> Result<(Packing, Vec<i64>)
     packing.tiles.iter_mut().zip(sizes).for_each(|(tile, size)| tile.1 = size);
     let shape = packing.packed_shape(&signed(plain.dims()));
     Ok((packing, shape))
+}
+
+/// Runs `pack` or `unpack`, on tensors or on memrefs.
+fn relayout(
+    m: &mut Machine<'_>,
+    op: &Op,
+    args: &[Datum],
+    run: fn(&Op, &[Datum]) -> Result<Array>,
+) -> Result<Vec<Datum>> {
+    if !op.results.is_empty() {
+        return Ok(vec![run(op, args)?.into()]);
+    }
+    let (source, dest) = (args[0].memref()?, args[1].memref()?);
+    if source.buffer == dest.buffer {
+        return Err(Stop::Unclear("the source and the destination share a buffer"));
+    }
+    let mut contents = args.to_vec();
+    contents[0] = m.world.memory.read(source)?.into();
+    let moved = run(op, &contents)?;
+    m.spend(moved.lanes.len())?;
+    m.world.memory.write(dest, &moved)?;
+    Ok(Vec::new())
 }
 
 fn pack(op: &Op, args: &[Datum]) -> Result<Array> {

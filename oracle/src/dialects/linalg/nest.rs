@@ -61,6 +61,7 @@ fn accumulation<'a>(body: &'a Block, total: &Value, yielded: &Value) -> Option<(
 
 fn step_through(m: &mut Machine<'_>, body: &Block, point: &[i64], elements: Vec<Datum>) -> Result<Vec<Datum>> {
     let (terminator, ops) = body.ops.split_last().verified()?;
+    crate::machine::check_understood(terminator)?;
     m.spend(1)?;
     m.bind(&body.args, elements)?;
     for op in ops {

@@ -30,6 +30,9 @@ fn plain_op(block: &Block) -> Option<Stablehlo> {
     let Some(OpKind::Stablehlo(kind @ (Add | Multiply | Maximum | Minimum | And | Or | Xor))) = only.kind() else {
         return None;
     };
+    if only.unknown_attribute().or(end.unknown_attribute()).is_some() {
+        return None;
+    }
     (only.operands.contains(a) && only.operands.contains(b) && end.operands == only.results).then_some(kind)
 }
 

@@ -80,7 +80,10 @@ fn eval_masked(m: &mut Machine<'_>, kind: Vector, op: &Op, args: &[Datum], maski
             }
             lanes
         }
-        Step => Array::from_fn(&result_dims(op)?, |index| Ok(Lane::index(index[0] as i64)))?.lanes,
+        Step => {
+            let mask = plumbline_ir::int::mask(super::arith::width(&op.results)?);
+            Array::from_fn(&result_dims(op)?, |index| Ok(Lane::exact(index[0] as u128 & mask)))?.lanes
+        }
         ConstantMask => lanes::leading_corner(&list("mask_dim_sizes")?, &result_dims(op)?)?,
         CreateMask => lanes::leading_corner(&indices(args)?, &result_dims(op)?)?,
         Mask => return mask(m, op, args),
@@ -118,6 +121,7 @@ fn decided(mask: &Datum) -> Result<Vec<bool>> {
 fn mask(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let inner = op.block(0).and_then(|block| block.ops.first()).verified()?;
     let Some(OpKind::Vector(kind)) = inner.kind() else { return Err(Stop::unsupported(inner.name())) };
+    crate::machine::check_understood(inner)?;
     let operands = m.values(&inner.operands)?;
     match (kind, args, operands.as_slice()) {
         (Vector::Yield, [_], _) => Ok(operands),

@@ -1,7 +1,6 @@
 //! Confirms a failure, and finds the one pass that causes it.
 
 use plumbline_generators::{follows_data_flow, looks_for};
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Module, Pass, Pipeline, Type};
 use plumbline_reducer::Case;
 use plumbline_reports::Kind;
@@ -100,7 +99,7 @@ impl Judge<'_> {
         }
         let shortest = shortest.unwrap_or_else(|| failing.clone());
         // Halfway through its lowering a kernel carries layouts, which the reducer cannot keep consistent.
-        let input = input.filter(|input| !input.functions().any(is_kernel));
+        let input = input.filter(|input| !input.has_kernel());
         match (input, shortest.case.pipeline.passes.as_slice()) {
             (Some(input), [_, .., last]) => {
                 Ok(self.confirm(with(&input, std::slice::from_ref(last)), &shortest.failure)?.unwrap_or(shortest))

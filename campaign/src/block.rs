@@ -8,7 +8,6 @@
 
 use arbitrary::Unstructured;
 use plumbline_generators::{Generator, PassMenu, Profile, Program, Rota, entropy, looks_for};
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Module, Pipeline};
 
 use crate::Result;
@@ -268,7 +267,7 @@ impl<'c> Block<'c> {
     /// With no pipeline, the programs are run natively.
     fn judge(&mut self, subjects: &[Subject], pipeline: Option<&Pipeline>) -> Result<Vec<Judgement>> {
         let mut judge = self.campaign.searching();
-        if !subjects.iter().any(|subject| subject.module.functions().any(is_kernel)) {
+        if !subjects.iter().any(|subject| subject.module.has_kernel()) {
             judge.step_limit = judge.step_limit.min(SEARCH_STEPS);
         }
         // Making machine code takes far longer than a pass, and counted cases must not depend on the machine's speed.

@@ -7,7 +7,6 @@ use plumbline_generators::{PassMenu, follows_data_flow, looks_for};
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::func::Func;
 use plumbline_ir::dialects::linalg::Linalg;
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::dialects::vector::Vector;
 use plumbline_ir::{Attrs, Module, Op, OpKind, Pass, Pipeline, Type};
 use plumbline_reports::Kind;
@@ -148,7 +147,7 @@ fn drop_plumbing(ops: &mut Vec<&Op>) {
 /// The ops that tell this failure from others in its pass.
 fn telling_ops(failing: &Failing) -> BTreeSet<String> {
     let mut ops = failing.case.module.counted_ops();
-    if failing.case.module.functions().any(is_kernel) {
+    if failing.case.module.has_kernel() {
         drop_plumbing(&mut ops);
     }
     let Some(pass) = failing.pass() else { return names(ops) };

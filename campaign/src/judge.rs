@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use plumbline_generators::{Inputs, Program, preserves_meaning};
 use plumbline_ir::dialects::tosa;
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Module, Pipeline, Violation, verify};
 use plumbline_oracle::{Interpreter, Stop, Verdict};
 use plumbline_reducer::Case;
@@ -33,6 +32,8 @@ pub(crate) struct Call {
     pub inputs: Inputs,
     /// A seed for further inputs, made only when the passes changed something.
     pub more: Option<u64>,
+    /// It is one of many in a search: it gets few steps and inputs, and one input settles an unchanged program.
+    pub brief: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -118,8 +119,8 @@ impl Subject {
     /// `seed` is for further inputs.
     pub fn generated(program: Program, seed: u64) -> Subject {
         // One run of a kernel costs as much as a hundred of a scalar program, and has thousands of lanes anyway.
-        let more = (!program.module.functions().any(is_kernel)).then_some(seed);
-        let call = Call { more, ..Call::new(Program::ENTRY, program.inputs) };
+        let call = Call::new(Program::ENTRY, program.inputs);
+        let call = if program.module.has_kernel() { call } else { call.in_search(seed) };
         Subject { module: program.module, claim: Claim::WellTyped, calls: vec![call] }
     }
 }
@@ -128,7 +129,12 @@ impl Call {
     pub fn new(entry: &str, sets: Vec<Vec<Attr>>) -> Call {
         let mut inputs = Inputs::default();
         inputs.sets = sets;
-        Call { entry: entry.to_owned(), inputs, more: None }
+        Call { entry: entry.to_owned(), inputs, more: None, brief: false }
+    }
+
+    /// A brief call that gets further inputs from `seed`.
+    pub fn in_search(self, seed: u64) -> Call {
+        Call { more: Some(seed), brief: true, ..self }
     }
 }
 
@@ -260,7 +266,7 @@ impl Judge<'_> {
         let mut judgement = Judgement { skip: obstacle, ..Judgement::default() };
         if judgement.skip.is_none() {
             // A group may mix kernels, which need many steps, with programs that a made-up input sends into a long loop.
-            let searching = subject.calls.iter().any(|call| call.more.is_some());
+            let searching = subject.calls.iter().any(|call| call.brief);
             let judge =
                 Judge { step_limit: self.step_limit.min(if searching { SEARCH_STEPS } else { u64::MAX }), ..*self };
             let scope = |call: &Call| call.entry.rsplit_once("::").map(|(scope, _)| scope.to_owned());
@@ -343,10 +349,7 @@ impl Judge<'_> {
             let hopeless = tally.judged == 0
                 && tally.tried >= 3
                 && tally.skip.as_ref().is_some_and(|skip| skip.reason == Reason::Unsupported);
-            if hopeless
-                || (budget == 0 && tally.tried >= 3)
-                || (after.is_none() && call.more.is_some() && tally.judged > 0)
-            {
+            if hopeless || (budget == 0 && tally.tried >= 3) || (after.is_none() && call.brief && tally.judged > 0) {
                 break;
             }
         }

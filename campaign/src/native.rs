@@ -38,7 +38,7 @@ impl Judge<'_> {
             plumbline_generators::inputs(&subject.module, &call.entry, &call.inputs.sets, seed, INPUTS.0, INPUTS.0)
         });
         let given = more.as_ref().filter(|more| !more.sets.is_empty()).unwrap_or(&call.inputs);
-        let most = if runs_only && call.more.is_none() { INPUTS.1 } else { INPUTS.0 };
+        let most = if runs_only && !call.brief { INPUTS.1 } else { INPUTS.0 };
         let tried = given.sets.len().min(most);
         let exhaustive = given.exhaustive && tried == given.sets.len();
         let tally = Tally { entry: call.entry.clone(), tried, exhaustive, ..Tally::default() };

@@ -90,7 +90,7 @@ impl Judge<'_> {
     pub fn varied(&self, u: &mut arbitrary::Unstructured<'_>, program: &Module, seed: u64) -> Result<Subject> {
         let module = variation(u, program);
         let entry = module.ops.first().and_then(Op::symbol).unwrap_or_default();
-        let call = Call { more: Some(seed), ..Call::new(entry, inputs(&module, entry, &[], seed, 6, 0).sets) };
+        let call = Call::new(entry, inputs(&module, entry, &[], seed, 6, 0).sets).in_search(seed);
         self.subject(module, vec![call])
     }
 }

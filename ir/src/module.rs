@@ -51,6 +51,11 @@ impl Module {
         crate::dialects::func::signature(self.function(function)?)
     }
 
+    /// Whether one of its functions is a kernel.
+    pub fn has_kernel(&self) -> bool {
+        self.functions().any(Op::is_kernel)
+    }
+
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Op)) {
         self.ops.iter().for_each(|op| op.walk(visit));
     }

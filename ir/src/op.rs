@@ -164,6 +164,11 @@ impl Op {
         self.def().is_some_and(|def| def.terminator)
     }
 
+    /// Whether it is a function that is launched on a device, and not called.
+    pub fn is_kernel(&self) -> bool {
+        self.def().and_then(|def| def.kernel_if).is_some_and(|test| test(self))
+    }
+
     /// The value of an op that only materialises an attribute.
     pub fn constant(&self) -> Option<&Attr> {
         self.attr(self.def()?.constant?)

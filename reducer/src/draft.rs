@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use plumbline_ir::dialects::func::{Func, update_signature};
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -71,7 +70,7 @@ impl<'a> Base<'a> {
 
     /// Whether a function's arguments and results can change without a caller or a kernel's launch minding.
     pub fn is_open(&self, function: &Op) -> bool {
-        !is_kernel(function) && function.symbol().is_some_and(|name| !self.used_symbols.contains(name))
+        !function.is_kernel() && function.symbol().is_some_and(|name| !self.used_symbols.contains(name))
     }
 
     pub fn edited(&self, edit: &Edit<'_>) -> Option<Case> {

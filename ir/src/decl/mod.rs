@@ -150,6 +150,8 @@ pub struct OpDef {
     /// The attribute that it materialises, if it is a constant.
     pub constant: Option<&'static str>,
     pub successor_operands: Option<SuccessorOperands>,
+    /// For a function: whether this one is launched on a device.
+    pub kernel_if: Option<fn(&Op) -> bool>,
     pub segments: bool,
     pub terminator: bool,
     pub isolated: bool,
@@ -177,6 +179,7 @@ pub(crate) fn op() -> OpDef {
         family: None,
         constant: None,
         successor_operands: None,
+        kernel_if: None,
         segments: false,
         terminator: false,
         isolated: false,
@@ -297,6 +300,11 @@ impl OpDef {
 
     pub fn terminator(self) -> OpDef {
         OpDef { terminator: true, ..self }
+    }
+
+    /// A function that is a kernel when it passes the test.
+    pub fn kernel_if(self, test: fn(&Op) -> bool) -> OpDef {
+        OpDef { kernel_if: Some(test), ..self }
     }
 
     pub fn isolated(self) -> OpDef {

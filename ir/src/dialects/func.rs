@@ -21,6 +21,7 @@ dialect! {
         .tolerates(ARGUMENT_ATTRS)
         .tolerates(&["no_inline"])
         .tolerates(super::tpu::kernel::ATTRS)
+        .kernel_if(super::tpu::kernel::is_kernel)
         .region("body", Blocks::Any, None)
         .isolated()
         .effects()

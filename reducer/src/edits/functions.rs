@@ -1,7 +1,6 @@
 //! Edits of functions: what they take, what they return, and calls to them.
 
 use plumbline_ir::dialects::func::{Func, signature, update_signature};
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Op, Value, types_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,7 +27,7 @@ impl Edits<'_> {
 
     pub(super) fn signatures(&mut self) {
         for function in self.base.sites.iter().map(|site| site.op).filter(|op| op.is(Func::Func)) {
-            let Some(signature) = signature(function).filter(|_| !is_kernel(function)) else { continue };
+            let Some(signature) = signature(function).filter(|_| !function.is_kernel()) else { continue };
             for position in 0..signature.results.len() {
                 self.add(("only-result", function.offset, position), move |draft| {
                     keep_results(draft, function, |at| at == position)

@@ -3,7 +3,6 @@
 use plumbline_ir::decl::{Arity, AttrKind};
 use plumbline_ir::dialects::cf::Cf;
 use plumbline_ir::dialects::scf::Scf;
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Op, OpKind};
 
 use super::Edits;
@@ -33,7 +32,7 @@ impl Edits<'_> {
     pub(super) fn plainer_ops(&mut self) {
         let simple = |op: &Op| op.regions.is_empty() && !op.results.is_empty() && !is_plain(op);
         // A kernel should stay one that a front end could emit, and none adds masks or sign-extends them.
-        let sites = self.base.sites.iter().filter(|site| site.is_work() && !site.function.is_some_and(is_kernel));
+        let sites = self.base.sites.iter().filter(|site| site.is_work() && !site.function.is_some_and(Op::is_kernel));
         for op in sites.map(|site| site.op).filter(|op| simple(op)) {
             let in_tosa = op.name().starts_with("tosa.");
             let kinds = PLAIN.iter().filter(|name| name.starts_with("tosa.") == in_tosa);
@@ -111,7 +110,7 @@ impl Edits<'_> {
 
 fn optional_attributes(op: &Op) -> impl Iterator<Item = (&str, &Attr)> {
     let required = |name| op.def().and_then(|def| def.attr_def(name)).is_some_and(|attr| attr.required);
-    op.attrs.iter().filter(move |&(name, _)| name != "sym_name" && !required(name) && !is_kernel(op))
+    op.attrs.iter().filter(move |&(name, _)| name != "sym_name" && !required(name) && !op.is_kernel())
 }
 
 /// Where the first block has an argument for each operand, that goes too.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use plumbline_ir::decl::{AttrKind, SEGMENT_SIZES};
 use plumbline_ir::dialects::func::{Func, update_signature};
-use plumbline_ir::dialects::tpu::kernel::is_kernel;
 use plumbline_ir::{Attr, Op, Shaped, Type, int};
 
 use super::Edits;
@@ -65,7 +64,7 @@ impl Edits<'_> {
         self.add("static", make_static);
         self.change(Change::NoEncoding);
         // A kernel's buffers need their memory spaces and tilings.
-        if !self.base.case.module.functions().any(is_kernel) {
+        if !self.base.case.module.has_kernel() {
             self.change(Change::NoLayout);
             self.change(Change::NoSpace);
         }

@@ -54,11 +54,11 @@ impl Judge<'_> {
             (Some(wrong), Ending::Succeeded(printed)) => match &wrong.compiled {
                 Some(compiled) => self.reads_as(printed, &compiled.to_string())?,
                 // Each runtime prints values in its own way.
-                None if wrong.actual.is_ok() => return Ok(Some(Reproduces::Runs)),
+                None if wrong.output().is_some() => return Ok(Some(Reproduces::Runs)),
                 None => false,
             },
             (Some(wrong), Ending::Failed | Ending::Crashed | Ending::Hung) => {
-                wrong.compiled.is_none() && wrong.actual.is_err()
+                wrong.compiled.is_none() && wrong.output().is_none()
             }
             (None, Ending::Succeeded(_)) => failure.kind == Kind::AcceptsInvalid,
             (None, Ending::Failed) => {

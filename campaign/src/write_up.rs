@@ -1,12 +1,12 @@
 //! Turns a failing case into a finding: its record, and the files of its folder.
 
-use plumbline_ir::{Attr, Literal, Module};
+use plumbline_ir::{Literal, Module};
 use plumbline_reports::{Details, Finding, Header, Kind, TargetRecord, bug_report, command_line, lit_test, script};
 use plumbline_targets::{Info, Run, Settings};
 
 use crate::Result;
 use crate::blame::Failing;
-use crate::failure::{Wrong, one_line};
+use crate::failure::one_line;
 use crate::judge::Judge;
 use crate::reproducer::exact_forms;
 use crate::store::{CASE, DETAILS, REPORT};
@@ -62,13 +62,6 @@ fn target_flags(settings: &Settings) -> Vec<String> {
     faults.chain(settings.args.iter().map(|arg| format!("--target-arg={arg}"))).collect()
 }
 
-/// The inputs, the right values and the wrong ones. The elements of an input do not always say its shape.
-fn values(wrong: &Wrong) -> [Vec<String>; 3] {
-    let [_, expected, actual] = wrong.values();
-    let input = |input: &Attr| if input.as_dense().is_some() { input.to_string() } else { Literal(input).to_string() };
-    [wrong.input.iter().map(input).collect(), expected, actual]
-}
-
 impl Judge<'_> {
     /// The finding's record and files. A `hasty` one starts no compiler, and can be written at any moment.
     pub fn write_up(&self, id: &str, failing: &Failing, hasty: bool) -> Result<(Finding, Vec<(String, String)>)> {
@@ -91,7 +84,7 @@ impl Judge<'_> {
             .as_ref()
             .map(|rule| format!("{}: {}\nStated in: {}", rule.name(), rule.says, rule.source));
         if let Some(wrong) = &failure.wrong {
-            (details.values, details.lanes) = (Some(values(wrong)), crate::lanes::of(wrong));
+            (details.values, details.lanes) = (Some(wrong.values()), crate::lanes::of(wrong));
             details.after = wrong.compiled.as_ref().map(print).transpose()?;
         }
         if let Some(wrong) = failure.wrong.as_ref().filter(|_| !hasty) {

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use plumbline_generators::{Inputs, Program, preserves_meaning};
+use plumbline_generators::{Inputs, Program, allows_aliasing, preserves_meaning};
 use plumbline_ir::dialects::tosa;
-use plumbline_ir::{Attr, Module, Pipeline, Violation, verify};
+use plumbline_ir::{Attr, Module, Pipeline, Placement, Violation, verify};
 use plumbline_oracle::{Interpreter, Stop, Verdict};
 use plumbline_reducer::Case;
 use plumbline_reports::Kind;
@@ -276,7 +276,8 @@ impl Judge<'_> {
                 let before = Interpreter::new(&original).with_step_limit(judge.step_limit);
                 let mut after = changed.then(|| (&output, Interpreter::new(&compiled)));
                 for call in calls {
-                    let (tally, failure) = judge.call(&original, &call.entry[prefix..], call, &before, after.as_mut());
+                    let (tally, failure) =
+                        judge.call(&original, &call.entry[prefix..], call, pipeline, &before, after.as_mut());
                     judgement.failures.extend(failure);
                     judgement.tallies.push(tally);
                 }
@@ -296,6 +297,7 @@ impl Judge<'_> {
         module: &Module,
         name: &str,
         call: &Call,
+        pipeline: &Pipeline,
         before: &Interpreter<'_>,
         mut after: Option<&mut (&Module, Interpreter<'_>)>,
     ) -> (Tally, Option<Failure>) {
@@ -313,6 +315,14 @@ impl Judge<'_> {
         }
         for input in &inputs.sets {
             tally.tried += 1;
+            if Placement::any_alias(input)
+                && after.is_some()
+                && let Some(pass) = pipeline.passes.iter().find(|pass| !allows_aliasing(pass))
+            {
+                let detail = format!("{} may assume that arguments do not alias", pass.name);
+                tally.count_skip(Skip::new(Reason::MeaningNotCompared, detail));
+                continue;
+            }
             let expected = before.run(name, input);
             budget = budget.saturating_sub(match &expected {
                 Ok(evaluation) => evaluation.steps,

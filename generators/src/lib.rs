@@ -34,7 +34,7 @@ pub use generator::{Generator, NoCandidate, Program};
 pub use inputs::{Inputs, inputs};
 pub use mutants::Mutant;
 #[doc(hidden)]
-pub use passes::{PassMenu, Rota, follows_data_flow, looks_for, only_checks, preserves_meaning};
+pub use passes::{PassMenu, Rota, allows_aliasing, follows_data_flow, looks_for, only_checks, preserves_meaning};
 pub use profile::Profile;
 pub use selection::{Selection, SelectionError};
 #[doc(hidden)]

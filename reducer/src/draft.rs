@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use plumbline_ir::dialects::func::{Func, update_signature};
-use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Value, ValueId};
+use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Placement, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::Edit;
@@ -20,6 +20,8 @@ pub(crate) struct Base<'a> {
     pub observed: FxHashMap<ValueId, Attr>,
     /// The entry's arguments with their inputs. `None` when the failure needs no input.
     pub inputs: Option<Vec<(ValueId, Attr)>>,
+    /// Where the inputs that are placed lie. `inputs` has only their contents.
+    pub placements: Vec<(ValueId, Placement<'a>)>,
 }
 
 /// What stands in for a value whose definition is gone.
@@ -37,6 +39,7 @@ pub(crate) struct Draft<'a> {
     pub base: &'a Base<'a>,
     pub module: Module,
     pub inputs: FxHashMap<ValueId, Attr>,
+    pub placements: FxHashMap<ValueId, Placement<'a>>,
     pub fill: Fill,
     /// Whether to remove what was unused already. The failure may depend on it, so by default it stays.
     pub thorough: bool,
@@ -46,9 +49,13 @@ impl<'a> Base<'a> {
     pub fn new(case: &'a Case, mut observed: FxHashMap<ValueId, Attr>) -> Base<'a> {
         let sites = tree::sites(&case.module);
         let parameters = case.entry.as_ref().and_then(|name| Some(&case.module.function(name)?.block(0)?.args));
-        let inputs: Option<Vec<_>> = parameters
-            .filter(|parameters| parameters.len() == case.args.len())
-            .map(|parameters| parameters.iter().map(|value| value.id).zip(case.args.iter().cloned()).collect());
+        let parameters = parameters.filter(|parameters| parameters.len() == case.args.len());
+        let given =
+            || parameters.into_iter().flatten().map(|value| value.id).zip(case.args.iter().map(Placement::split));
+        let inputs: Option<Vec<_>> =
+            parameters.map(|_| given().map(|(id, (contents, _))| (id, contents.clone())).collect());
+        let placed = given().filter(|(_, (_, placement))| !placement.is_plain());
+        let placements = placed.map(|(id, (_, placement))| (id, placement)).collect();
         observed.extend(inputs.iter().flatten().cloned());
         Base {
             case,
@@ -61,6 +68,7 @@ impl<'a> Base<'a> {
             sites,
             observed,
             inputs,
+            placements,
         }
     }
 
@@ -75,8 +83,15 @@ impl<'a> Base<'a> {
 
     pub fn edited(&self, edit: &Edit<'_>) -> Option<Case> {
         let inputs = self.inputs.iter().flatten().cloned().collect();
-        let mut draft =
-            Draft { base: self, module: self.case.module.clone(), inputs, fill: Fill::Constants, thorough: false };
+        let placements = self.placements.iter().copied().collect();
+        let mut draft = Draft {
+            base: self,
+            module: self.case.module.clone(),
+            inputs,
+            placements,
+            fill: Fill::Constants,
+            thorough: false,
+        };
         (edit.apply)(&mut draft)?;
         draft.finish()
     }
@@ -103,9 +118,19 @@ impl Draft<'_> {
         let known = self.inputs.get(&value.id).or(self.base.observed.get(&value.id)).or_else(written);
         let fits = |content: &&Attr| {
             content.bits().is_some()
+                && (content.as_dense().is_some() || !value.ty.is_memref())
                 && content.ty().is_some_and(|ty| ty.elem() == value.ty.elem() && ty.shape_fits(&value.ty))
         };
         known.filter(fits).cloned().or_else(|| constants::placeholder(&value.ty))
+    }
+
+    /// The input for an argument of the entry, with as much of its placement as its type still allows.
+    fn input(&self, arg: &Value) -> Option<Attr> {
+        let contents = self.content(arg)?;
+        let placement = self.placements.get(&arg.id).copied().unwrap_or_default();
+        let mut options = [placement, Placement { layout: None, ..placement }].into_iter();
+        let allowed = options.find(|placement| placement.applied_to(&arg.ty, &contents).is_some());
+        Some(allowed.unwrap_or_default().join(contents))
     }
 
     fn finish(mut self) -> Option<Case> {
@@ -116,14 +141,8 @@ impl Draft<'_> {
         let Case { entry, pipeline, .. } = self.base.case;
         let mut args = Vec::new();
         if let Some(name) = entry.as_ref().filter(|_| self.base.inputs.is_some()) {
-            args = self
-                .module
-                .function(name)?
-                .block(0)?
-                .args
-                .iter()
-                .map(|arg| self.content(arg))
-                .collect::<Option<_>>()?;
+            args =
+                self.module.function(name)?.block(0)?.args.iter().map(|arg| self.input(arg)).collect::<Option<_>>()?;
         }
         Some(Case { module: self.module, entry: entry.clone(), args, pipeline: pipeline.clone() })
     }

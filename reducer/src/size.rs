@@ -1,7 +1,7 @@
 //! How large a case is. Every step makes it smaller, so reduction ends.
 
 use plumbline_ir::affine::AffineExpr;
-use plumbline_ir::{Attr, DYNAMIC, Float, Op, Type};
+use plumbline_ir::{Attr, DYNAMIC, Float, Op, Placement, Type};
 
 use crate::edits::is_plain;
 use crate::{Case, constants};
@@ -26,7 +26,7 @@ impl Size {
         let mut size = Size {
             ops: module.counted_ops().len(),
             attributes: module.attrs.iter().count() + module.resources.len(),
-            data: case.args.iter().map(data).sum(),
+            data: case.args.iter().map(input).sum(),
             ..Size::default()
         };
         module.walk(&mut |op| size.add(op));
@@ -80,6 +80,11 @@ fn stated(attr: &Attr) -> u64 {
 
 fn terms(expr: &AffineExpr) -> u64 {
     if let AffineExpr::Binary(_, lhs, rhs) = expr { terms(lhs) + terms(rhs) } else { 1 }
+}
+
+fn input(input: &Attr) -> u64 {
+    let (contents, placement) = Placement::split(input);
+    data(contents) + u64::from(placement.layout.is_some()) + u64::from(placement.buffer.is_some())
 }
 
 fn data(value: &Attr) -> u64 {

@@ -236,3 +236,14 @@ fn a_kernel_loads_and_stores_around_the_op_that_matters() {
     let (case, _) = reduced(case(text, &["dense<1> : tensor<8xi32>"; 2]), at_run_time);
     assert_eq!(names(&case), ["vector.load", "arith.negf", "vector.store"], "{}", case.module);
 }
+
+#[test]
+fn a_placed_input_keeps_only_the_placement_that_matters() {
+    let ty = "memref<4xi32, strided<[?], offset: ?>>";
+    let text = format!("func.func @f(%a: {ty}, %b: {ty}) {{ memref.copy %a, %b : {ty} to {ty}  return }}");
+    let placed = r#"{contents = dense<[5, 6, 7, 8]> : tensor<4xi32>, layout = strided<[2], offset: 1>, buffer = "p"}"#;
+    let aliases = |case: &Case| has(case, "memref.copy") && plumbline_ir::Placement::any_alias(&case.args);
+    let (case, _) = reduced(case(&text, &[placed, placed]), aliases);
+    let plainest = r#"{buffer = "p", contents = dense<0> : tensor<i32>}"#;
+    assert_eq!(case.args.iter().map(Attr::to_string).collect::<Vec<_>>(), [plainest, plainest], "{}", case.module);
+}

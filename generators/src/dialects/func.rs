@@ -1,13 +1,16 @@
 //! Generates `func` ops.
 
 use plumbline_ir::dialects::func::{self, Func};
-use plumbline_ir::{Attr, Op, OpKind, Type, Value, types_of};
+use plumbline_ir::{Attr, Dialect, Op, OpKind, Region, Type, Value, types_of};
 
 use super::Recipe;
 use super::scf::carried;
 use crate::builder::Builder;
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
+
+/// How many of the new callees have no body.
+const EXTERNAL_PERCENT: usize = 20;
 
 pub(super) fn recipe(op: Func) -> Recipe {
     match op {
@@ -35,6 +38,24 @@ fn define(b: &mut Builder<'_, '_>, args: &[Value]) -> Result<usize> {
     Ok(b.module.ops.len() - 1)
 }
 
+/// Compilers of whole tensor programs link to nothing, so only programs with loops, branches or memory call out.
+fn may_call_out(b: &Builder<'_, '_>) -> bool {
+    let uses = |dialects: &[Dialect]| b.profile.ops.iter().any(|(op, _)| dialects.contains(&op.dialect()));
+    uses(&[Dialect::Cf, Dialect::MemRef, Dialect::Scf]) && !uses(&[Dialect::Stablehlo, Dialect::Tosa])
+}
+
+/// Declares a function without a body that takes values like `args`, and returns its position in the module.
+fn declare(b: &mut Builder<'_, '_>, args: &[Value]) -> usize {
+    let results = args.iter().map(|arg| arg.ty.elem().clone()).take(b.below(2)).collect();
+    let declaration = Op::new(Func::Func, &[])
+        .with_attr("sym_name", Attr::str(&b.fresh_symbol("external")))
+        .with_attr("sym_visibility", Attr::str("private"))
+        .with_attr("function_type", Attr::Type(Type::function(types_of(args), results)))
+        .with_region(Region::default());
+    b.module.ops.push(declaration);
+    b.module.ops.len() - 1
+}
+
 fn call(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let defined: Vec<usize> = (0..b.module.ops.len()).filter(|&i| b.module.ops[i].is(Func::Func)).collect();
     let (callee, mut args) = match b.any_of(&defined).filter(|_| b.chance(50)) {
@@ -44,7 +65,7 @@ fn call(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
         }
         None => {
             let args = carried(b, 0..=3)?;
-            (define(b, &args)?, args)
+            (if may_call_out(b) && b.chance(EXTERNAL_PERCENT) { declare(b, &args) } else { define(b, &args)? }, args)
         }
     };
     let function = &b.module.ops[callee];

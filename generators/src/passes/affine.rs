@@ -33,7 +33,7 @@ fn is_free_of_aliases(program: &Module, _: &Pass) -> bool {
 
 /// A pass that reorders or removes memory accesses.
 fn reorders(name: &'static str, triggers: &'static [&'static str]) -> PassDef {
-    optimises(name, triggers).preserving_if(is_free_of_aliases)
+    optimises(name, triggers).preserving_if(is_free_of_aliases).assuming_no_aliasing()
 }
 
 pub(super) fn passes() -> Vec<PassDef> {
@@ -58,7 +58,7 @@ pub(super) fn passes() -> Vec<PassDef> {
             .always("fast-mem-space", &["0"])
             .switch("skip-non-unit-stride-loops")
             .weight(6),
-        unjudged("affine-pipeline-data-transfer", FOR).weight(1),
+        unjudged("affine-pipeline-data-transfer", FOR).assuming_no_aliasing().weight(1),
         optimises("affine-loop-unroll", FOR)
             .always("unroll-factor", FACTORS)
             .switch("cleanup-unroll")

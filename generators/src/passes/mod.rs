@@ -33,6 +33,7 @@ pub(crate) struct PassDef {
     weight: usize,
     lowers: bool,
     follows_data_flow: bool,
+    assumes_no_aliasing: bool,
     only_checks: bool,
     preserves: fn(&Module, &Pass) -> bool,
     /// Programs that it must not be given, because it documents that it assumes otherwise.
@@ -59,6 +60,7 @@ pub(crate) fn optimises(name: &'static str, triggers: &'static [&'static str]) -
         weight: 10,
         lowers: false,
         follows_data_flow: false,
+        assumes_no_aliasing: false,
         only_checks: false,
         preserves: |_, _| true,
         suits: |_| true,
@@ -116,6 +118,11 @@ impl PassDef {
         PassDef { only_checks: true, ..self }
     }
 
+    /// It takes different memref arguments for different memory.
+    pub fn assuming_no_aliasing(self) -> PassDef {
+        PassDef { assumes_no_aliasing: true, ..self }
+    }
+
     /// It preserves meaning only for some programs or options.
     pub fn preserving_if(self, preserves: fn(&Module, &Pass) -> bool) -> PassDef {
         PassDef { preserves, ..self }
@@ -158,6 +165,11 @@ fn rows(name: &str) -> impl Iterator<Item = &'static PassDef> {
 pub fn preserves_meaning(pass: &Pass, program: &Module) -> bool {
     rows(&pass.name).next().is_some()
         && rows(&pass.name).all(|def| (def.preserves)(program, pass) && (def.suits)(program))
+}
+
+/// Whether the pass has to be right when memref arguments share a buffer. One that is not listed may assume otherwise.
+pub fn allows_aliasing(pass: &Pass) -> bool {
+    rows(&pass.name).next().is_some() && rows(&pass.name).all(|def| !def.assumes_no_aliasing)
 }
 
 /// Whether the pass looks for this op. A pass that is not listed may look for any.

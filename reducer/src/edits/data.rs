@@ -32,6 +32,18 @@ impl Edits<'_> {
         });
     }
 
+    /// Gives an input the tightest layout, or a buffer of its own.
+    pub(super) fn plainer_placements(&mut self) {
+        for &(id, placement) in &self.base.placements {
+            if placement.layout.is_some() {
+                self.add(("tight", id), move |draft| draft.placements.get_mut(&id).map(|place| place.layout = None));
+            }
+            if placement.buffer.is_some() {
+                self.add(("apart", id), move |draft| draft.placements.get_mut(&id).map(|place| place.buffer = None));
+            }
+        }
+    }
+
     pub(super) fn simpler_data(&mut self) {
         let base = self.base;
         let inputs = base.inputs.iter().flatten().map(|(id, value)| (Place::Input(*id), value));

@@ -43,6 +43,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     const LONG_RUN: usize = 32;
     let mut edits = Edits { base, list: Vec::new() };
     edits.unused();
+    edits.plainer_placements();
     edits.runs(LONG_RUN..usize::MAX);
     edits.early_returns();
     edits.early_stores();

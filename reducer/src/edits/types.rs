@@ -46,7 +46,7 @@ impl Edits<'_> {
             .sites
             .iter()
             .flat_map(|site| site.op.blocks().flat_map(|block| &block.args).chain(&site.op.results));
-        let inputs = self.base.case.args.iter().filter_map(Attr::ty);
+        let inputs = self.base.inputs.iter().flatten().filter_map(|(_, input)| input.ty());
         values.map(|value| &value.ty).chain(inputs).filter(|ty| seen.insert(*ty)).cloned().collect()
     }
 

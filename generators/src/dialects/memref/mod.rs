@@ -232,6 +232,8 @@ fn get_global(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
             .with_attr("initial_value", contents);
         if b.chance(70) {
             global.attrs.set("constant", Attr::Unit);
+        } else if b.chance(50) {
+            global.attrs.remove("sym_visibility");
         }
         b.module.ops.push(global.clone());
         global

@@ -58,8 +58,9 @@ pub(super) fn recipe(op: Vector) -> Recipe {
         Scatter => Built(5, |b, _| access::indexed(b, Scatter, 0)),
         TransferRead => Built(25, |b, _| access::transfers(b, TransferRead, SOMETIMES)),
         TransferWrite => Built(25, |b, _| access::transfers(b, TransferWrite, SOMETIMES)),
-        // Lowered transfers bring `type_cast`, and native code has no library to print with.
-        TypeCast | Print | VScale | ScalableExtract | ScalableInsert => Never,
+        Print => Built(3, print),
+        // Lowered transfers bring `type_cast`.
+        TypeCast | VScale | ScalableExtract | ScalableInsert => Never,
     }
 }
 
@@ -140,4 +141,10 @@ fn emit_maskable(b: &mut Builder<'_, '_>, op: Op, results: &[Type], percent: usi
     }
     let body = b.block(&[], |b, _| Ok(Op::new(Yield, &b.emit(op, results)?)))?;
     b.emit(Op::new(Mask, &operands).with_region(body), results)
+}
+
+fn print(b: &mut Builder<'_, '_>, kind: plumbline_ir::OpKind) -> Result<()> {
+    let printable = b.visible(|value| value.ty.is_scalar() || (value.ty.is_vector() && !value.ty.is_scalable()));
+    let value = b.any_of(&printable).candidate()?;
+    b.emit(Op::new(kind, std::slice::from_ref(value)), &[]).map(drop)
 }

@@ -1,26 +1,34 @@
 //! Inputs for a function: all of them where they are few, else boundary values and the program's own constants.
 
+mod placement;
+mod shapes;
+
 use arbitrary::Unstructured;
 use plumbline_ir::int::{mask, wrap};
-use plumbline_ir::{Attr, DYNAMIC, Module, Type};
+use plumbline_ir::{Attr, DYNAMIC, Module, Placement, Type};
 
 use crate::constants::{Numbers, constant, element, literal_type};
 use crate::draw::{Draw, entropy};
+use placement::Placer;
+use shapes::{LARGEST_SIZE, Shapes};
 
 /// No input is made with more elements than this.
 const LARGEST: usize = 1 << 20;
+/// How often an input has other sizes than the known ones, on which the function is seldom defined.
+const RESIZED_PERCENT: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Inputs {
-    /// Each has one constant for each argument. There are none if some argument's type has no constants.
+    /// Each has one constant for each argument, which for a memref may have a [`Placement`]. There are none if some
+    /// argument's type has no constants.
     pub sets: Vec<Vec<Attr>>,
     /// These are all that the function can be given.
     pub exhaustive: bool,
 }
 
 /// Every input if there are at most `exhaustive_up_to`, else `count` of them, starting with `known` ones that the
-/// function is defined on. Those also settle the dynamic sizes.
+/// function is defined on. Most of the others take their dynamic sizes from those.
 pub fn inputs(
     module: &Module,
     entry: &str,
@@ -31,7 +39,8 @@ pub fn inputs(
 ) -> Inputs {
     let Some(types) = module.signature(entry).map(|signature| &signature.inputs) else { return Inputs::default() };
     let has_constants = |ty: &Type| {
-        let sizes = ty.dims().unwrap_or_default().iter().map(|&dim| usize::try_from(dim).unwrap_or(5).max(1));
+        let sizes =
+            ty.dims().unwrap_or_default().iter().map(|&dim| usize::try_from(dim).unwrap_or(LARGEST_SIZE).max(1));
         let small = sizes.fold(1, usize::saturating_mul) <= LARGEST;
         small
             && !ty.is_scalable()
@@ -41,22 +50,32 @@ pub fn inputs(
     if !types.iter().all(has_constants) {
         return Inputs::default();
     }
-    if let Some(sets) = every_input(types, exhaustive_up_to) {
-        return Inputs { sets, exhaustive: true };
-    }
+    let placer = module.function(entry).and_then(|function| Placer::new(function, types));
+    let every_plain = match every_input(types, exhaustive_up_to) {
+        Some(sets) if placer.is_none() => return Inputs { sets, exhaustive: true },
+        sets => sets.unwrap_or_default(),
+    };
     let mut sampler = Sampler { types, constants: Vec::new() };
     module.walk(&mut |op| op.attrs.iter().for_each(|(_, attr)| sampler.learn(attr)));
-    let mut sets = known.to_vec();
+    let (mut sets, is_dynamic) = (known.to_vec(), types.iter().any(|ty| ty.element_count().is_none()));
     for number in known.len()..count {
         let bytes = entropy(&[seed, number as u64], 64 + 64 * types.len());
         let mut u = Unstructured::new(&bytes);
         let like = u.any_of(known);
-        let set = sampler.sample(&mut u, like);
+        // Shapes and places have bytes of their own, which large contents cannot use up.
+        let bytes = entropy(&[seed, number as u64, 1], 64 + 32 * types.len());
+        let mut v = Unstructured::new(&bytes);
+        let like = if is_dynamic && v.chance(RESIZED_PERCENT) { None } else { like };
+        let mut set = sampler.sample(&mut u, &mut v, like);
+        if let Some(placer) = &placer {
+            set = placer.place(&mut v, set);
+        }
         // Large inputs are rarely equal, and slow to compare.
         if sets.len() > 256 || !sets.contains(&set) {
             sets.push(set);
         }
     }
+    sets.extend(every_plain);
     Inputs { sets, exhaustive: false }
 }
 
@@ -100,16 +119,15 @@ impl Sampler<'_> {
         self.constants.extend(attr.as_int().into_iter().chain(listed).filter(|&value| value != DYNAMIC));
     }
 
-    fn sample(&self, u: &mut Unstructured<'_>, like: Option<&Vec<Attr>>) -> Vec<Attr> {
-        let size = u.one_of([2, 3, 1, 4, 2, 0, 5, 3]);
+    /// Draws the contents from `u`, and the shapes from `v`.
+    fn sample(&self, u: &mut Unstructured<'_>, v: &mut Unstructured<'_>, like: Option<&Vec<Attr>>) -> Vec<Attr> {
+        let shapes = Shapes::new(v);
         let (mood, keep_percent) =
             (u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme, Numbers::Small]), u.one_of([0, 0, 50]));
         let mut set: Vec<Attr> = Vec::new();
         for (position, ty) in self.types.iter().enumerate() {
-            let known = like.and_then(|like| like.get(position));
-            let dims = known.and_then(Attr::ty).unwrap_or(ty).dims().map_or(vec![size], <[i64]>::to_vec);
-            let ty =
-                literal_type(ty, &dims.iter().map(|&dim| if dim == DYNAMIC { size } else { dim }).collect::<Vec<_>>());
+            let known = like.and_then(|like| like.get(position)).map(|input| Placement::split(input).0);
+            let ty = literal_type(ty, &shapes.dims(v, known.and_then(Attr::ty).unwrap_or(ty)));
             let twin = set.iter().rev().take(8).find(|earlier| earlier.ty() == Some(&ty));
             let value = match (known, twin) {
                 (Some(known), _) if u.chance(keep_percent) => known.clone(),

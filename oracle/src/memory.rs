@@ -51,6 +51,7 @@ pub struct Memory {
     pub buffers: Vec<Buffer>,
     /// The globals that have been asked for so far.
     pub globals: FxHashMap<Arc<str>, MemRef>,
+    pub(crate) transfers: Vec<crate::dialects::dma::Transfer>,
     /// How often external functions were called. It stands for their state.
     pub(crate) external_calls: u64,
     /// The lanes of all buffers so far, freed or not.

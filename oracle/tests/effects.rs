@@ -273,3 +273,24 @@ fn a_placed_input_reads_back_and_must_fit_its_type() {
         assert!(parse_literal(wrong, &ty).is_err(), "{wrong}");
     }
 }
+
+#[test]
+fn a_transfer_arrives_at_its_wait() {
+    let wait = r#""affine.dma_wait"(%tag, %n) {tag_map = affine_map<() -> ()>} : (memref<i32>, index) -> ()"#;
+    let text = format!(
+        r#"func.func @f(%a: memref<2x3xi8>, %b: memref<4xi8, 1>, %n: index, %stride: index, %chunk: index) {{
+        %tag = memref.alloc() : memref<i32>
+        "affine.dma_start"(%a, %b, %tag, %n, %stride, %chunk)
+            {{src_map = affine_map<() -> (0, 1)>, dst_map = affine_map<() -> (0)>, tag_map = affine_map<() -> ()>}}
+            : (memref<2x3xi8>, memref<4xi8, 1>, memref<i32>, index, index, index) -> ()
+        {wait}
+        return }}"#
+    );
+    let target = |text: &str, count| {
+        let input = ["dense<[[1, 2, 3], [4, 5, 6]]>", "dense<0>", count, "3", "2"];
+        run(text, &input).map(|evaluation| evaluation.outputs[1].to_string())
+    };
+    assert_eq!(target(&text, "4").unwrap(), "dense<[2, 3, 5, 6]>");
+    assert_eq!(target(&text.replace(wait, ""), "2").unwrap(), "dense<[unspecified, unspecified, 0, 0]>");
+    assert!(matches!(target(&text, "6"), Err(Stop::Undefined(_))));
+}

@@ -1,11 +1,12 @@
 //! The meaning of `affine` ops.
 
 use plumbline_ir::affine::{AffineExpr, AffineMap, AffineOperator};
-use plumbline_ir::dialects::affine::{Affine, applications, reductions};
+use plumbline_ir::dialects::affine::{Affine, applications, dma_operands, reductions};
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::int::mask;
 use plumbline_ir::{Float, Op, OpKind, Value};
 
+use super::dma;
 use super::scf::for_each_point;
 use crate::datum::{for_each_index, indices, mixed, resolve_dims};
 use crate::machine::Machine;
@@ -63,6 +64,11 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Affine, op: &Op, args: &[Datum]) -
             for_each_index(&value.dims, |index| m.world.memory.store(&slice, index, value.get(index)?))?;
             Ok(Vec::new())
         }
+        Affine::DmaStart => {
+            let (index, sizes) = (decided(m, op)?, dma_operands(op).verified()?.1.len());
+            dma::start(m, op, args, &index, sizes).map(|()| Vec::new())
+        }
+        Affine::DmaWait => dma::wait(m, args, &decided(m, op)?.concat()).map(|()| Vec::new()),
         Affine::DelinearizeIndex => delinearize(op, args),
         Affine::LinearizeIndex => linearize(op, args).map(|index| vec![index.into()]),
         Affine::Yield => Err(Stop::unsupported(op.name())),

@@ -6,6 +6,7 @@ pub(crate) mod bufferization;
 mod cf;
 mod check;
 mod chlo;
+pub(crate) mod dma;
 mod func;
 mod index;
 mod linalg;

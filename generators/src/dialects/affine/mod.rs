@@ -24,6 +24,8 @@ pub(super) fn recipe(op: Affine) -> Recipe {
         Apply => Recipe::Built(16, computation),
         Min | Max => Recipe::Built(6, computation),
         DelinearizeIndex | LinearizeIndex => Recipe::Built(8, reindexing),
+        // Only `affine-data-copy-generate` brings them.
+        DmaStart | DmaWait => Recipe::Never,
         Yield => Recipe::PartOf(For.into()),
     }
 }

@@ -84,6 +84,8 @@ dialect! {
     Store "store" => access(op().operand("value", ElemOf("memref"))).writes_memrefs(),
     VectorLoad "vector_load" => vector_access(op()).result("result", SLICE),
     VectorStore "vector_store" => vector_access(op().operand("value", SLICE)).writes_memrefs(),
+    DmaStart "dma_start" => dma(op().attr("src_map", AttrKind::Map).attr("dst_map", AttrKind::Map)),
+    DmaWait "dma_wait" => dma(op()),
     DelinearizeIndex "delinearize_index" => basis(op().operand("linear_index", INDEX))
         .results("multi_index", INDEX)
         .custom_syntax(syntax::delinearize)
@@ -111,8 +113,28 @@ pub fn applications(op: &Op) -> Option<Vec<(&AffineMap, &[Value])>> {
             vec![(lower, first), (map("upperBoundsMap")?, second)]
         }
         OpKind::Affine(Affine::If) => vec![(&op.attr("condition")?.as_set()?.map, &op.operands[..])],
+        OpKind::Affine(Affine::DmaStart | Affine::DmaWait) => dma_operands(op)?.0,
         _ => vec![(map("map")?, op.group("operands"))],
     })
+}
+
+/// A map with the operands that it is applied to.
+type Application<'a> = (&'a AffineMap, &'a [Value]);
+
+/// The operands of a DMA op: each memref is followed by those of its map, and the sizes come last.
+pub fn dma_operands(op: &Op) -> Option<(Vec<Application<'_>>, &[Value])> {
+    let names = if op.is(Affine::DmaStart) { &["src_map", "dst_map", "tag_map"][..] } else { &["tag_map"] };
+    let (mut applications, mut rest) = (Vec::new(), &op.operands[..]);
+    for name in names {
+        let (map, (memref, after)) = (op.attr(name)?.as_map()?, rest.split_first()?);
+        if !memref.ty.is_memref() || memref.ty.rank() != Some(map.results.len()) {
+            return None;
+        }
+        let (operands, after) = after.split_at_checked(map.dims + map.symbols)?;
+        applications.push((map, operands));
+        rest = after;
+    }
+    Some((applications, rest))
 }
 
 /// The keywords of the reductions of `affine.parallel`.
@@ -171,6 +193,19 @@ fn vector_access(def: OpDef) -> OpDef {
     access(def).rule("element-type", "the vector has the element type of the memref", |op, _| {
         Some(op.ty("value").or(op.ty("result"))?.elem() == op.ty("memref")?.elem())
     })
+}
+
+fn dma(def: OpDef) -> OpDef {
+    let says =
+        "each memref is followed by its index, and then come the size and, to start, perhaps a stride and a chunk size";
+    restricted(def.operands("operands", ANY).attr("tag_map", AttrKind::Map).effects())
+        .rule("operand-order", says, |op, _| {
+            Some(dma_operands(op).is_some_and(|(_, sizes)| {
+                (sizes.len() == 1 || (sizes.len() == 3 && op.is(Affine::DmaStart)))
+                    && sizes.iter().all(|size| size.ty == Type::Index)
+            }))
+        })
+        .stated_in("Affine dialect documentation (AffineOps.h)")
 }
 
 fn basis(def: OpDef) -> OpDef {

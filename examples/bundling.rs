@@ -5,7 +5,8 @@
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use plumbline_campaign::fuzz::{Wanted, generate};
+use plumbline_campaign::commands::generate::generate;
+use plumbline_campaign::input::Wanted;
 use plumbline_generators::{Program, inputs};
 use plumbline_ir::Module;
 use plumbline_targets::{Run, Settings, open};

@@ -6,7 +6,8 @@ use std::error::Error;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use plumbline_campaign::fuzz::{Wanted, generate};
+use plumbline_campaign::commands::generate::generate;
+use plumbline_campaign::input::Wanted;
 use plumbline_ir::{Module, Pipeline};
 use plumbline_targets::{Batch, Goal, Outcome, Settings, Target, open};
 

@@ -5,8 +5,8 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use plumbline_campaign::fuzz::Wanted;
-use plumbline_campaign::{Error, Named, Result};
+use plumbline_campaign::input::{Named, Wanted};
+use plumbline_campaign::{Error, Result};
 use plumbline_ir::{Pipeline, Source};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error as _};

@@ -40,3 +40,11 @@ impl Error {
         |source| Error::Io { doing, source }
     }
 }
+
+/// `None` if a stop cut the work short, for a caller that still has failures to store.
+pub(crate) fn unless_interrupted<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_interruption() => Ok(None),
+        result => result.map(Some),
+    }
+}

@@ -34,7 +34,10 @@ pub use generator::{Generator, NoCandidate, Program};
 pub use inputs::{Inputs, inputs};
 pub use mutants::Mutant;
 #[doc(hidden)]
-pub use passes::{PassMenu, Rota, allows_aliasing, follows_data_flow, looks_for, only_checks, preserves_meaning};
+pub use passes::{
+    CANONICALIZE, PassMenu, PassScheduler, USUAL_PASSES, acts_on, allows_aliasing, follows_data_flow, is_test_pass,
+    looks_for, must_refuse, only_checks, preserves_meaning, rewrites_comparisons, runs_code_of,
+};
 pub use profile::Profile;
 pub use selection::{Selection, SelectionError};
 #[doc(hidden)]

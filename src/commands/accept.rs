@@ -1,7 +1,7 @@
 //! `plumbline accept`.
 
 use plumbline_campaign::Result;
-use plumbline_campaign::accept::{self, Change};
+use plumbline_campaign::commands::accept::{self, Change};
 
 use super::Status;
 use crate::args::Accept;

@@ -1,7 +1,8 @@
 //! `plumbline check`.
 
 use plumbline_campaign::Result;
-use plumbline_campaign::check::{self, Request};
+use plumbline_campaign::commands::check;
+use plumbline_campaign::input::Request;
 
 use super::{Status, complain_of_all, print_findings, print_json};
 use crate::args::{Check, Function};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use plumbline_campaign::Result;
-use plumbline_campaign::fuzz::{self, Budget, Plan};
+use plumbline_campaign::commands::fuzz::{self, Budget, Plan};
 use plumbline_reports::Summary;
 
 use super::{Status, print_doubts, print_findings, print_json};

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use plumbline_campaign::{Result, fuzz};
+use plumbline_campaign::Result;
+use plumbline_campaign::commands::generate;
 
 use super::{Status, stdout};
 use crate::args::Generate;
@@ -14,7 +15,7 @@ pub fn generate(args: &Generate) -> Result<Status> {
         note!("seed {seed}");
     }
     let (mut out, mut separator) = (std::io::BufWriter::new(std::io::stdout()), "");
-    fuzz::generate(&*target, &args.programs.wanted(&options), args.ill_typed, seed, args.count, |text| {
+    generate::generate(&*target, &args.programs.wanted(&options), args.ill_typed, seed, args.count, |text| {
         let written = write!(out, "{}{text}", std::mem::replace(&mut separator, "// -----\n"));
         stdout::written(written) && !options.settings.cancel.is_cancelled()
     })?;

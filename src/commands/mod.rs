@@ -23,8 +23,8 @@ mod stdout;
 mod targets;
 mod verify;
 
-use plumbline_campaign::fuzz::Wanted;
-use plumbline_campaign::{Error, Options, Result};
+use plumbline_campaign::input::{Options, Wanted};
+use plumbline_campaign::{Error, Result};
 use plumbline_reports::Summary;
 use plumbline_targets::{Cancel, Settings};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -109,7 +109,7 @@ impl TargetArgs {
 
 impl Programs {
     fn wanted(&self, options: &Options) -> Wanted {
-        Wanted { dialects: self.dialects.clone(), ops: self.ops.clone() }.or_configured(options)
+        options.wanted(Wanted { dialects: self.dialects.clone(), ops: self.ops.clone() })
     }
 
     /// A random seed has 32 bits, so that every JSON reader keeps it exactly.

@@ -1,6 +1,7 @@
 //! `plumbline reduce`.
 
-use plumbline_campaign::{Error, Result, reduce};
+use plumbline_campaign::commands::reduce;
+use plumbline_campaign::{Error, Result};
 
 use super::Status;
 use crate::args::Reduce;

@@ -1,7 +1,7 @@
 //! `plumbline replay`.
 
 use plumbline_campaign::Result;
-use plumbline_campaign::replay::{self, Artifacts, Outcome};
+use plumbline_campaign::commands::replay::{self, Artifacts, Outcome};
 
 use super::{Status, complain, complain_of_all, print_findings, print_json};
 use crate::args::Replay;

@@ -1,7 +1,7 @@
 //! `plumbline report`.
 
 use plumbline_campaign::Result;
-use plumbline_campaign::report::{self, PAGE};
+use plumbline_campaign::commands::report::{self, PAGE};
 
 use super::{Status, print_doubts, print_findings, print_json};
 use crate::args::Report;

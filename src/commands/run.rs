@@ -1,6 +1,6 @@
 //! `plumbline run`.
 
-use plumbline_campaign::files::{self, File};
+use plumbline_campaign::input::files::{self, File};
 use plumbline_campaign::{Error, Result};
 use plumbline_ir::{Attr, Piece};
 use plumbline_oracle::{Evaluation, Event, Interpreter, Stop};

@@ -1,7 +1,7 @@
 //! `plumbline verify`.
 
 use plumbline_campaign::Result;
-use plumbline_campaign::files::File;
+use plumbline_campaign::input::files::File;
 use plumbline_ir::Piece;
 
 use super::{Status, complain};

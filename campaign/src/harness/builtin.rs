@@ -10,11 +10,8 @@ use plumbline_ir::{Pipeline, parse, verify};
 use plumbline_targets::Settings;
 
 use super::{Bug, Trial, Verdict};
+use crate::input::artifact::DECODED;
 use crate::judge::{Call, Claim, Subject};
-
-/// The fuzz targets whose bytes stand for a case. Those of `parse` are text.
-pub(crate) const DECODED: [&str; 3] = ["verify", "lower", "relayout"];
-pub(crate) const PARSE: &str = "parse";
 
 static GENERATOR: LazyLock<Generator> = LazyLock::new(|| {
     let selection = Selection::new(plumbline_targets::builtin::DIALECTS, &[]);

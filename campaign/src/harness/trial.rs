@@ -9,9 +9,9 @@ use plumbline_ir::{Literal, Pipeline};
 use plumbline_reports::Header;
 use plumbline_targets::Target;
 
-use crate::Options;
-use crate::blame::Failing;
-use crate::judge::{Call, Claim, Subject};
+use crate::input::Options;
+use crate::judge::{Call, Claim, Preserving, Route, Subject};
+use crate::triage::{Failing, blame_and_reduce, write_up};
 
 /// A fuzzer that shrinks its input meets the same bug hundreds of times.
 const REDUCTION: Duration = Duration::from_secs(1);
@@ -73,21 +73,22 @@ impl Trial {
             } else {
                 (mutant.module, Claim::Breaks(mutant.violation.into()))
             };
-            Subject { module, claim, calls: Vec::new() }
+            Subject::uncalled(module, claim)
         });
         Trial { subject, pipeline: Pipeline::default() }
     }
 
     pub fn judge(&self, target: &dyn Target) -> Result<Verdict, Bug> {
         let Some(subject) = &self.subject else { return Ok(Verdict::Skipped("not-generated".to_owned())) };
-        let (judge, trouble) = (Options::default().judge(target, true), |error: crate::Error| Bug(error.to_string()));
-        let mut judgement = judge.alone(subject, &self.pipeline).map_err(trouble)?;
+        let (judge, trouble) =
+            (Options::default().judge(target, Preserving::All), |error: crate::Error| Bug(error.to_string()));
+        let mut judgement = judge.alone(subject, Route::Passes(&self.pipeline)).map_err(trouble)?;
         let Some(failure) = judgement.failures.pop() else {
             return Ok(judgement.skip.map_or(Verdict::Passed, |skip| Verdict::Skipped(skip.to_string())));
         };
         let failing = Failing::new(&subject.module, &self.pipeline, failure);
-        let failing = judge.distil(failing, Instant::now() + REDUCTION).map_err(trouble)?;
-        let mut header = crate::write_up::header("", &failing, target.info());
+        let failing = blame_and_reduce(judge, failing, Instant::now() + REDUCTION).map_err(trouble)?;
+        let mut header = write_up::header("", &failing, target.info());
         (header.id, header.affects) = (None, Vec::new());
         Err(Bug(format!("{}: {}\n\n{header}{}", failing.failure.kind, failing.failure.message, failing.case.module)))
     }

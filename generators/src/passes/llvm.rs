@@ -4,6 +4,14 @@
 use super::{PassDef, lowers, optimises};
 
 const CONVERTIBLE: &[&str] = &["arith.", "index.", "math.", "cf.", "ub."];
+const CONVERSIONS: &[&str] = &[
+    "convert-arith-to-llvm",
+    "convert-index-to-llvm",
+    "convert-math-to-llvm",
+    "convert-vector-to-llvm",
+    "convert-cf-to-llvm",
+    "convert-func-to-llvm",
+];
 
 pub(super) fn passes() -> Vec<PassDef> {
     vec![
@@ -13,7 +21,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         lowers("convert-ub-to-llvm", &["ub."]).weight(3),
         lowers("convert-cf-to-llvm", &["cf."]).after(&["convert-func-to-llvm"]).weight(4),
         lowers("convert-func-to-llvm", &["func.call", "llvm."]).weight(3),
-        lowers("convert-to-llvm", CONVERTIBLE).weight(4),
+        lowers("convert-to-llvm", CONVERTIBLE).including(CONVERSIONS).weight(4),
         optimises("reconcile-unrealized-casts", &["builtin.unrealized_conversion_cast"]).weight(4),
         optimises("llvm-legalize-for-export", &["llvm.cond_br", "llvm.switch"]).weight(4),
     ]

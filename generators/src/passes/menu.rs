@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use arbitrary::Unstructured;
 use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
 
-use super::{PassDef, Rota, rows, table};
+use super::{PassDef, PassScheduler, is_test_pass, rows, table};
 use crate::draw::Draw;
 use crate::{Generator, Profile};
 
@@ -43,8 +43,7 @@ impl PassMenu {
     pub fn new(passes: &BTreeMap<String, BTreeSet<String>>) -> PassMenu {
         let has = |pass: &str| passes.contains_key(pass.split('{').next().unwrap_or(pass));
         let listed = table().iter().filter(|def| has(def.name) && def.after.iter().all(|pass| has(pass))).collect();
-        // A test pass is not meant to be robust.
-        let unlisted = passes.keys().filter(|name| rows(name).next().is_none() && !name.starts_with("test-"));
+        let unlisted = passes.keys().filter(|name| rows(name).next().is_none() && !is_test_pass(name));
         let input_dialect = |name: &String| {
             let source = name.split("-to-").next()?;
             Some((name.clone(), source.split('-').find_map(Dialect::named)?))
@@ -57,12 +56,12 @@ impl PassMenu {
         &self,
         u: &mut Unstructured<'_>,
         generator: &Generator,
-        rota: &mut Rota,
+        scheduler: &mut PassScheduler,
     ) -> (Profile, Option<Focus>) {
         let ops = generated_ops(generator);
         let relevant = self.listed.iter().filter(|def| def.weight > 0 && ops.iter().any(|op| def.wants(op.name())));
         let (defs, weights): (Vec<&PassDef>, Vec<usize>) = relevant.map(|&def| (def, def.weight)).unzip();
-        let focus = if u.chance(50) { rota.next(u, &weights).map(|turn| defs[turn]) } else { None };
+        let focus = if u.chance(50) { scheduler.next(u, &weights).map(|turn| defs[turn]) } else { None };
         (aimed_at(u, generator, focus), focus.map(Focus))
     }
 

@@ -7,18 +7,31 @@ mod linalg;
 mod llvm;
 mod memref;
 mod menu;
-mod rota;
 mod scalar;
+mod scheduler;
 mod stablehlo;
 mod tensor;
 mod tosa;
 mod vector;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 pub use menu::PassMenu;
-use plumbline_ir::{Module, Pass};
-pub use rota::Rota;
+use plumbline_ir::{Module, Pass, Pipeline, Violation};
+pub use scheduler::PassScheduler;
+
+/// Runs every folder and pattern, so it shows the bugs that other passes only meet by folding as they go.
+pub const CANONICALIZE: &str = "canonicalize";
+/// What a file is checked under when nobody names passes.
+pub const USUAL_PASSES: [&str; 3] = [CANONICALIZE, "cse", "sccp"];
+/// Does nothing but act on the range analysis, which other passes use too.
+const RANGE_ANALYSIS: &str = "int-range-optimizations";
+
+/// Each pass of a target, with the names of its options.
+type Offered = BTreeMap<String, BTreeSet<String>>;
+/// The rule of a specification for which a pipeline has to refuse a program.
+type Enforces = fn(&Pipeline, &Offered, &Module) -> Option<Violation>;
 
 /// A pass may have several rows, for sets of options that behave differently. Passes and options that the target lacks
 /// are left out, so old and new names can both be listed.
@@ -27,6 +40,8 @@ pub(crate) struct PassDef {
     name: &'static str,
     /// It is worth running where an op's name starts with one of these.
     triggers: &'static [&'static str],
+    /// The ops that the ids of its findings are made of, in the same form. Ids are stored, so this must not change.
+    acts_on: &'static [&'static str],
     options: Vec<PassOption>,
     /// Passes that must run just before it, as a pipeline would write them: `name` or `name{options}`.
     after: &'static [&'static str],
@@ -34,7 +49,11 @@ pub(crate) struct PassDef {
     lowers: bool,
     follows_data_flow: bool,
     assumes_no_aliasing: bool,
+    rewrites_comparisons: bool,
+    /// Passes whose patterns or analysis it runs too.
+    includes: &'static [&'static str],
     only_checks: bool,
+    enforces: Enforces,
     preserves: fn(&Module, &Pass) -> bool,
     /// Programs that it must not be given, because it documents that it assumes otherwise.
     suits: fn(&Module) -> bool,
@@ -55,13 +74,17 @@ pub(crate) fn optimises(name: &'static str, triggers: &'static [&'static str]) -
     PassDef {
         name,
         triggers,
+        acts_on: triggers,
         options,
         after,
         weight: 10,
         lowers: false,
         follows_data_flow: false,
         assumes_no_aliasing: false,
+        rewrites_comparisons: false,
+        includes: &[],
         only_checks: false,
+        enforces: |_, _, _| None,
         preserves: |_, _| true,
         suits: |_| true,
         avoids: &[],
@@ -110,7 +133,20 @@ impl PassDef {
 
     /// It rewrites by what an analysis says of a whole chain of ops, so many chains show one bug.
     pub fn data_flow(self) -> PassDef {
-        PassDef { follows_data_flow: true, ..self }
+        PassDef { follows_data_flow: true, includes: &[RANGE_ANALYSIS], ..self }
+    }
+
+    /// For a data-flow pass: a comparison is not only where a wrong range shows, but may itself be rewritten wrongly.
+    pub fn rewriting_comparisons(self) -> PassDef {
+        PassDef { rewrites_comparisons: true, ..self }
+    }
+
+    pub fn including(self, includes: &'static [&'static str]) -> PassDef {
+        PassDef { includes, ..self }
+    }
+
+    pub fn enforcing(self, enforces: Enforces) -> PassDef {
+        PassDef { enforces, ..self }
     }
 
     /// It accepts or refuses a program, and is not meant to change it.
@@ -179,6 +215,33 @@ pub fn looks_for(pass: &Pass, op: &str) -> bool {
 
 pub fn follows_data_flow(pass: &Pass) -> bool {
     rows(&pass.name).any(|def| def.follows_data_flow)
+}
+
+/// Whether the op is one that a bug in the pass could be about. For a pass that is not listed, any is.
+pub fn acts_on(pass: &Pass, op: &str) -> bool {
+    rows(&pass.name).next().is_none()
+        || rows(&pass.name).any(|def| def.acts_on.iter().any(|start| op.starts_with(start)))
+}
+
+pub fn rewrites_comparisons(pass: &Pass) -> bool {
+    rows(&pass.name).any(|def| def.rewrites_comparisons)
+}
+
+/// The other passes whose code this one runs. One that shows the same bug alone takes the blame, the first foremost.
+pub fn runs_code_of(pass: &Pass) -> Vec<&'static str> {
+    let included = rows(&pass.name).next().map_or(&[][..], |def| def.includes);
+    [CANONICALIZE].into_iter().chain(included.iter().copied()).filter(|&name| name != pass.name).collect()
+}
+
+/// The rule of a specification for which the pipeline has to refuse this well-typed program, if there is one.
+pub fn must_refuse(pipeline: &Pipeline, offered: &Offered, program: &Module) -> Option<Violation> {
+    let mut defs = pipeline.passes.iter().filter_map(|pass| rows(&pass.name).next());
+    defs.find_map(|def| (def.enforces)(pipeline, offered, program))
+}
+
+/// Such a pass only serves the compiler's own tests, and is not meant to be robust.
+pub fn is_test_pass(name: &str) -> bool {
+    name.starts_with("test-")
 }
 
 pub fn only_checks(pass: &Pass) -> bool {

@@ -30,7 +30,8 @@ pub(super) fn passes() -> Vec<PassDef> {
         optimises("arith-int-range-narrowing", INTEGERS)
             .always("int-bitwidths-supported", WIDTHS)
             .weight(20)
-            .data_flow(),
+            .data_flow()
+            .rewriting_comparisons(),
         optimises("arith-int-narrowing", &["arith.ext", "arith.trunc"]).always("int-bitwidths-supported", WIDTHS),
         optimises("arith-unsigned-when-equivalent", INTEGERS).weight(8).data_flow(),
         optimises("arith-expand", EXPANDED).switch("include-bf16").weight(15),

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use plumbline_ir::dialects::tosa::Tosa;
+use plumbline_ir::dialects::tosa::{Tosa, specification_violations};
+use plumbline_ir::{Module, Pipeline, Violation};
 
-use super::{PassDef, lowers, optimises, unjudged};
+use super::{Offered, PassDef, lowers, optimises, unjudged};
 
 const ANY: &[&str] = &["tosa."];
 const NAMED: &[&str] =
@@ -22,6 +23,17 @@ static TO_LINALG: LazyLock<Vec<&str>> = LazyLock::new(|| {
     Tosa::ALL.iter().map(|op| op.name()).filter(|name| !others.iter().any(|other| name.starts_with(other))).collect()
 });
 
+/// TOSA's dialect is wider than its specification, whose own rules are `tosa-validate`'s to enforce. Releases that
+/// validate against an older specification have no such options.
+fn specification(pipeline: &Pipeline, offered: &Offered, program: &Module) -> Option<Violation> {
+    let is_set = |option| pipeline.passes.iter().any(|pass| pass.options.contains(option));
+    let only_validates =
+        pipeline.passes.iter().all(|pass| matches!(pass.name.as_str(), "tosa-attach-target" | "tosa-validate"));
+    let is_strict = only_validates && is_set("strict-op-spec-alignment=true") && is_set("level=8k");
+    let is_modern = offered.get("tosa-validate")?.contains("allow-invalid-op-datatype-combinations");
+    if is_strict && is_modern { specification_violations(program).pop() } else { None }
+}
+
 pub(super) fn passes() -> Vec<PassDef> {
     // `tosa-to-linalg` fails on any op that these would have taken.
     const BEFORE_LINALG: &[&str] = &["tosa-to-scf", "tosa-optional-decompositions", "tosa-to-linalg-named"];
@@ -29,7 +41,9 @@ pub(super) fn passes() -> Vec<PassDef> {
         &["tosa-to-scf", "tosa-optional-decompositions", "tosa-to-linalg-named", "tosa-to-linalg", "tosa-to-tensor"];
     let to_arith =
         |triggers| lowers("tosa-to-arith", triggers).always("include-apply-rescale", &["true"]).switch("use-32-bit");
-    let validate = || unjudged("tosa-validate", ANY).checker().always("strict-op-spec-alignment", &["true"]);
+    let validate = || {
+        unjudged("tosa-validate", ANY).checker().enforcing(specification).always("strict-op-spec-alignment", &["true"])
+    };
     vec![
         optimises("tosa-infer-shapes", ANY),
         optimises("tosa-layerwise-constant-fold", &["tosa.transpose", "tosa.reduce", "tosa.reciprocal"])

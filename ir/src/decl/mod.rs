@@ -12,12 +12,14 @@
 //! The rules that follow from the declaration are named after it: `arith.cmpi.lhs-type`, `arith.cmpi.same-type`.
 
 mod attr_kind;
+mod role;
 mod type_set;
 mod understood;
 
 use std::ops::Range;
 
 pub use attr_kind::{AttrDef, AttrKind, EnumForm};
+pub use role::Role;
 pub use type_set::*;
 pub use understood::Tolerated;
 pub(crate) use understood::could_be_inherent;
@@ -147,6 +149,7 @@ pub struct OpDef {
     pub parents: Vec<OpKind>,
     /// Ops of one family share their verifier in the compiler, so a hole in it is one bug.
     pub family: Option<&'static str>,
+    pub role: Option<Role>,
     /// The attribute that it materialises, if it is a constant.
     pub constant: Option<&'static str>,
     pub successor_operands: Option<SuccessorOperands>,
@@ -177,6 +180,7 @@ pub(crate) fn op() -> OpDef {
         rules: Vec::new(),
         parents: Vec::new(),
         family: None,
+        role: None,
         constant: None,
         successor_operands: None,
         kernel_if: None,

@@ -1,7 +1,7 @@
 //! The `arith` dialect.
 
 use crate::decl::Typing::{BoolOf, Same, ShapeOf};
-use crate::decl::{ANY, AttrKind, BOOL_LIKE, FLOAT_LIKE, INT_LIKE, OpDef, TypeSet, elems, op, shapes};
+use crate::decl::{ANY, AttrKind, BOOL_LIKE, FLOAT_LIKE, INT_LIKE, OpDef, Role, TypeSet, elems, op, shapes};
 use crate::parse::{Parser, Result};
 use crate::{Attr, Op, Sign, Type};
 
@@ -95,7 +95,9 @@ dialect! {
     Bitcast "bitcast" => plain_cast(BIT_CASTABLE, BIT_CASTABLE)
         .rule("same-width", "`in` and `out` have elements of the same width", |op, _| widths(op).map(|(from, to)| from == to)),
 
-    CmpI "cmpi" => comparison(INT_LIKE, INT_PREDICATES).syntax("$predicate , $lhs , $rhs attrs : type:lhs"),
+    CmpI "cmpi" => comparison(INT_LIKE, INT_PREDICATES)
+        .role(Role::IntegerComparison)
+        .syntax("$predicate , $lhs , $rhs attrs : type:lhs"),
     CmpF "cmpf" => fast_math(comparison(FLOAT_LIKE, FLOAT_PREDICATES))
         .syntax("$predicate , $lhs , $rhs (? fastmath $fastmath ?) attrs : type:lhs"),
     Select "select" => op()

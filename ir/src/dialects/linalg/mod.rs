@@ -14,7 +14,7 @@ pub use payload::{FUNCTIONS, Payload, has_altered_body, implicit_body};
 pub use relayout::Packing;
 
 use crate::decl::Typing::ElemOf;
-use crate::decl::{ANY, AttrKind, INDEX, RANKED_TENSOR, op};
+use crate::decl::{ANY, AttrKind, INDEX, RANKED_TENSOR, Role, op};
 use Payload::{Cast, Chosen, Function, Pool, Product, Quantized};
 use rules::{ARRAY, ITERATORS, MAPS, one_to_one, structured};
 
@@ -59,6 +59,7 @@ linalg! {
                 Some((0..Nest::of(scope.parent()?)?.reduces.len() as i64).contains(&op.int("dim")?))
             }),
         Generic "generic" => structured(rules::segmented())
+            .role(Role::Payload)
             .attr("indexing_maps", MAPS)
             .attr("iterator_types", ITERATORS)
             .tolerates(&["doc", "library_call"])

@@ -9,7 +9,7 @@ pub use access::{Transfer, minor_identity};
 pub use reduce::{Contraction, FLOAT_KINDS, INT_KINDS, iterator_types, mask_type};
 
 use crate::decl::Typing::{ElemOf, Same};
-use crate::decl::{ANY, AttrKind, Blocks, INDEX, TypeSet, VECTOR, elems, op, shapes};
+use crate::decl::{ANY, AttrKind, Blocks, INDEX, Role, TypeSet, VECTOR, elems, op, shapes};
 use crate::{Attr, Op, Type};
 use access::{Base, addressed, contiguous, indexed, masked_load, masked_store, transfer, updates_tensor};
 use reduce::{KIND, combining};
@@ -37,6 +37,7 @@ dialect! {
     Vector "vector", docs: "Vector dialect documentation (VectorOps.td)";
 
     Broadcast "broadcast" => same_elements(op().operand("source", SCALAR_OR_VECTOR).result("vector", VECTOR))
+        .role(Role::Carrier)
         .syntax("$source attrs : type:source to type:vector")
         .rule("trailing-dims", "each dimension of `source` is 1 or equals the matching trailing one of the result", |op, _| {
             let (from, to) = (dims_of(op, "source")?, dims_of(op, "vector")?);
@@ -49,6 +50,7 @@ dialect! {
             Some(pairs.all(|(from, to)| from == to || *from == Dim::fixed(1)))
         }),
     Extract "extract" => positioned(op().operand("source", VECTOR).result("result", SCALAR_OR_VECTOR))
+        .role(Role::Carrier)
         .custom_syntax(syntax::extract)
         .rule("result-shape", "the result has the dimensions of `source` that the position leaves", |op, _| {
             let (left, result) = (shape::after_position(op)?, op.ty("result")?);
@@ -119,6 +121,7 @@ dialect! {
             Some(shape::doubled(op.ty("res1")?)? == *op.ty("source")?)
         }),
     ShapeCast "shape_cast" => same_elements(op().operand("source", VECTOR).result("result", VECTOR))
+        .role(Role::Carrier)
         .syntax("$source attrs : type:source to type:result")
         .rule("element-count", "`source` and the result have the same number of elements", |op, _| {
             Some(op.ty("source")?.element_count()? == op.ty("result")?.element_count()?)

@@ -1,0 +1,119 @@
+//! `plumbline fuzz`: sets up a campaign, and runs it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use plumbline_generators::PassMenu;
+use plumbline_ir::Pipeline;
+use plumbline_reports::Summary;
+use plumbline_targets::Info;
+
+use crate::Result;
+pub use crate::input::seeds::SeedCounts;
+use crate::input::{Options, Wanted, seeds};
+use crate::judge::{Preserving, SEARCH_STEPS};
+use crate::output::{Ledger, Store, target_record};
+pub use crate::search::Budget;
+use crate::search::{Blindness, Campaign, Schedule, check_address_space, impatient};
+pub use crate::triage::known::KnownCounts;
+use crate::triage::{Baseline, Findings, known};
+
+/// Kernels work on whole registers, so they take more steps than other programs.
+const KERNEL_STEPS: u64 = 20_000_000;
+/// How many groups are run natively when the user names neither a share nor passes.
+const NATIVE_PERCENT: u8 = 3;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub wanted: Wanted,
+    pub seed: u64,
+    pub budget: Budget,
+    pub jobs: usize,
+    /// The most programs for one compiler process.
+    pub batch: usize,
+    /// This shard's number, and how many there are.
+    pub shard: (u64, u64),
+    /// How many groups of programs, in percent, are run natively.
+    pub native_percent: Option<u8>,
+    /// Folders and files of cases whose bugs are not to be reported as new.
+    pub known: Vec<PathBuf>,
+    /// Folders and files of programs to start from.
+    pub mutate: Vec<PathBuf>,
+    /// A target whose bugs are not to be reported.
+    pub baseline: Option<String>,
+    pub out: Option<PathBuf>,
+}
+
+/// How a campaign stands.
+pub struct Progress<'a> {
+    pub summary: &'a Summary,
+    pub folder: &'a Path,
+    pub known: KnownCounts,
+    pub seeds: SeedCounts,
+}
+
+impl Plan {
+    /// What the shards of one campaign have in common, besides the seed and the target.
+    fn settings(&self, options: &Options) -> BTreeMap<String, String> {
+        let setup = options.setup();
+        let settings = [
+            ("cases", if let Budget::Cases(cases) = self.budget { cases.to_string() } else { "by time".to_owned() }),
+            ("dialects", self.wanted.dialects.join(",")),
+            ("ops", self.wanted.ops.join(",")),
+            ("passes", options.named_pipelines().iter().map(Pipeline::to_string).collect::<Vec<_>>().join(" | ")),
+            ("mutate", self.mutate.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(",")),
+            ("skip-passes", setup.skip_passes.join(",")),
+            ("args", plumbline_reports::command_line(&setup.args)),
+            ("faults", setup.faults.join(",")),
+            ("native", self.native_percent.map(|percent| percent.to_string()).unwrap_or_default()),
+        ];
+        let given = settings.into_iter().filter(|(_, value)| !value.is_empty());
+        given.map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+
+    /// The summary before the first case.
+    fn summary(&self, options: &Options, info: &Info, baseline: Option<&Baseline>) -> Summary {
+        let mut summary = Summary::default();
+        summary.seed = self.seed;
+        summary.shard = format!("{}/{}", self.shard.0, self.shard.1);
+        summary.targets = vec![target_record(info)];
+        summary.settings = self.settings(options);
+        summary.baseline = baseline.map(|baseline| target_record(baseline.0.info()).into());
+        let offered = info.passes.keys().filter(|name| !plumbline_generators::is_test_pass(name));
+        summary.coverage.passes = offered.map(|name| (name.clone(), Default::default())).collect();
+        summary
+    }
+}
+
+/// Runs a campaign. `watch` sees its state several times a second. An interrupted one ends with `complete` false.
+pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>)) -> Result<Summary> {
+    check_address_space(plan.jobs)?;
+    let target = options.target(None)?;
+    let (generator, info) = (plan.wanted.generator(&*target)?, target.info());
+    let baseline = plan.baseline.as_ref().map(|name| options.baseline(name).map(Baseline)).transpose()?;
+    let draws_passes = options.passes.is_empty() && info.usual_pipelines.is_empty();
+    let judge = options.judge(&*target, if draws_passes { Preserving::Listed } else { Preserving::All });
+    let (known_cases, known) = known::load(options, impatient(judge), &plan.known)?;
+    let (seed_files, seeds) = seeds::load(&*target, &plan.mutate)?;
+    let store = Store::create(plan.out.as_deref())?;
+    let folder = store.folder().to_owned();
+    let ledger = Ledger::new(plan.summary(options, info, baseline.as_ref()), Some(store))?;
+    let campaign = Campaign {
+        seed: plan.seed,
+        judge: judge.within_steps(if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS }),
+        generator,
+        menu: PassMenu::new(&info.passes),
+        seeds: seed_files,
+        passes: &options.passes,
+        native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { NATIVE_PERCENT } else { 0 }),
+        leaves_out_old_bugs: baseline.is_some() || !plan.known.is_empty(),
+        findings: Findings::new(ledger, known_cases, baseline),
+        blindness: Blindness::new(info, &options.named_pipelines(), plan.native_percent.unwrap_or(0) > 0),
+        batch: plan.batch.max(1),
+        deadline: if let Budget::Time(time) = plan.budget { Instant::now().checked_add(time) } else { None },
+        cancel: options.settings.cancel.clone(),
+    };
+    let schedule = Schedule { budget: plan.budget, jobs: plan.jobs, shard: plan.shard };
+    schedule.run(&campaign, |summary| watch(Progress { summary, folder: &folder, known, seeds }))
+}

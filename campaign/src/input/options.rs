@@ -1,0 +1,115 @@
+//! The options that all commands with a target share, and how they combine with a case file's header and with
+//! `plumbline.toml`: a flag comes first, and the header second.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use plumbline_ir::Pipeline;
+use plumbline_reports::Header;
+use plumbline_targets::{Settings, Target};
+
+use super::{Named, Wanted};
+use crate::judge::{Judge, Preserving};
+use crate::{Error, Result};
+
+const BUILTIN: &str = "builtin";
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub target: Option<String>,
+    /// Alternatives. With none, the file's own or the target's usual ones are used.
+    pub passes: Vec<Pipeline>,
+    pub skip_passes: Vec<String>,
+    pub timeout: Option<Duration>,
+    pub settings: Settings,
+    /// What `plumbline.toml` says.
+    pub default_target: Option<String>,
+    pub named: BTreeMap<String, Named>,
+    /// Probing a compiler takes a while, so each is opened once however many files name it.
+    opened: Arc<Mutex<BTreeMap<String, Arc<dyn Target>>>>,
+}
+
+fn or_else(flag: &[String], file: Vec<String>) -> Vec<String> {
+    if flag.is_empty() { file } else { flag.to_vec() }
+}
+
+impl Options {
+    /// The target's name, where no case has a say.
+    fn target_name(&self) -> &str {
+        self.target.as_deref().or(self.default_target.as_deref()).unwrap_or(BUILTIN)
+    }
+
+    /// How `plumbline.toml` and the flags together set up a target.
+    fn setup_of(&self, name: &str) -> Named {
+        let named = self.named.get(name).cloned().unwrap_or_default();
+        Named {
+            args: or_else(&self.settings.args, named.args),
+            faults: or_else(&self.settings.faults, named.faults),
+            skip_passes: or_else(&self.skip_passes, named.skip_passes),
+            ..named
+        }
+    }
+
+    pub(crate) fn setup(&self) -> Named {
+        self.setup_of(self.target_name())
+    }
+
+    fn open(&self, name: &str, setup: &Named) -> Result<Arc<dyn Target>> {
+        let mut settings = self.settings.clone();
+        (settings.args, settings.faults) = (setup.args.clone(), setup.faults.clone());
+        let target = plumbline_targets::open(setup.tool.as_deref().unwrap_or(name), &settings)?;
+        let plain = !self.named.contains_key(name) && setup.skip_passes.is_empty();
+        Ok(if plain { target } else { setup.tailor(name, target)? }.into())
+    }
+
+    /// The target that the flag names, else the last that the case affects, else the default one.
+    pub fn target(&self, header: Option<&Header>) -> Result<Arc<dyn Target>> {
+        let name = match (&self.target, header.and_then(|header| header.affects.last())) {
+            (None, Some(name)) if plumbline_targets::is_known_name(name) || self.named.contains_key(name) => name,
+            (None, Some(name)) if self.default_target.is_none() => {
+                return Err(Error::Usage(format!(
+                    "the case names `{name}`, and a file cannot choose a program to run; pass --target"
+                )));
+            }
+            _ => self.target_name(),
+        };
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(target) = opened.get(name) {
+            return Ok(Arc::clone(target));
+        }
+        let target = self.open(name, &self.setup_of(name))?;
+        self.passes.iter().try_for_each(|pipeline| target.check_pipeline(pipeline))?;
+        opened.insert(name.to_owned(), Arc::clone(&target));
+        Ok(target)
+    }
+
+    /// A compiler to compare the target with. It gets the same arguments unless it has its own, and never the faults.
+    pub(crate) fn baseline(&self, name: &str) -> Result<Arc<dyn Target>> {
+        let alike = || Named { args: self.setup().args, ..Named::default() };
+        let setup = self.named.get(name).cloned().unwrap_or_else(alike);
+        self.open(name, &Named { passes: Vec::new(), skip_passes: Vec::new(), ..setup })
+    }
+
+    /// Options under which a stored case runs on the campaign's target, with its own passes.
+    pub(crate) fn for_stored_cases(&self) -> Options {
+        Options { target: Some(self.target_name().to_owned()), passes: Vec::new(), ..self.clone() }
+    }
+
+    /// The pipelines that the flags name, or else `plumbline.toml`.
+    pub(crate) fn named_pipelines(&self) -> Vec<Pipeline> {
+        if self.passes.is_empty() { self.setup().passes } else { self.passes.clone() }
+    }
+
+    /// What the flags ask to be generated, or else `plumbline.toml`.
+    pub fn wanted(&self, flags: Wanted) -> Wanted {
+        if flags.dialects.is_empty() && flags.ops.is_empty() { self.setup().wanted } else { flags }
+    }
+
+    pub(crate) fn judge<'t>(&self, target: &'t dyn Target, preserving: Preserving) -> Judge<'t> {
+        // A whole compiler behind a worker takes far longer over one program than a few passes do.
+        let usual = Duration::from_secs(if target.info().fixed_pipeline { 60 } else { 10 });
+        let own = self.named.get(&target.info().name).and_then(|named| named.timeout);
+        Judge::new(target, preserving, self.timeout.or(own).unwrap_or(usual))
+    }
+}

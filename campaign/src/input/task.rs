@@ -1,0 +1,167 @@
+//! One piece of a user's file as a thing to judge: its target, its pipelines, its functions and their inputs.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use plumbline_generators::USUAL_PASSES;
+use plumbline_ir::dialects::func::is_public;
+use plumbline_ir::{Module, Op, Pass, Piece, Pipeline};
+use plumbline_reports::Header;
+use plumbline_targets::Target;
+
+use super::Options;
+use super::files::{self, File};
+use crate::judge::{Call, Claim, Judge, Judgement, Preserving, Route, Subject, entry};
+use crate::{Error, Result};
+
+/// How many inputs a function gets, and up to how many it gets all of them.
+const INPUTS: usize = 500;
+const EXHAUSTIVE: usize = 1 << 16;
+/// A function with large arguments gets fewer inputs: this many lanes in all.
+const LANES: usize = 4_000_000;
+
+/// The function and the inputs that the flags ask for.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub entry: Option<String>,
+    pub args: Vec<String>,
+}
+
+/// One piece of a file, with everything settled that flags, header and defaults have to say.
+pub(crate) struct Task {
+    /// `file:line`.
+    pub place: String,
+    pub header: Header,
+    pub target: Arc<dyn Target>,
+    pub pipelines: Vec<Pipeline>,
+    /// The program and, if it has private functions, a copy in which they are public.
+    pub subjects: Vec<Subject>,
+}
+
+fn call(path: &str, function: &Op, literals: &[String]) -> Result<Call> {
+    if !literals.is_empty() {
+        return Ok(Call::new(path, vec![files::arguments(function, literals)?]));
+    }
+    // Only the function itself is searched for constants, or a file of many would take quadratic time.
+    let mut alone = Module::default();
+    alone.ops.push(function.clone());
+    let parameters = function.block(0).into_iter().flat_map(|entry| &entry.args);
+    let lanes = parameters.map(|parameter| parameter.ty.element_count().unwrap_or(16)).fold(1, usize::saturating_add);
+    let (name, count) = (function.symbol().unwrap_or_default(), (LANES / lanes).clamp(3, INPUTS));
+    let inputs = plumbline_generators::inputs(&alone, name, &[], 0, count, EXHAUSTIVE);
+    Ok(Call { inputs, ..Call::new(path, Vec::new()) })
+}
+
+/// A pass may fit a private function to its callers, or drop it, so it is judged as if anyone could call it.
+fn with_public_functions(module: &Module) -> Module {
+    let mut opened = module.clone();
+    opened.walk_mut(&mut |op| {
+        if op.block(0).is_some() {
+            op.attrs.remove("sym_visibility");
+        }
+    });
+    opened
+}
+
+/// What a file is checked under when nobody names passes.
+fn usual_pipelines(target: &dyn Target) -> Vec<Pipeline> {
+    let info = target.info();
+    let usual = USUAL_PASSES.into_iter().filter(|name| info.passes.contains_key(*name) && !info.fixed_pipeline);
+    let pipelines = if info.usual_pipelines.is_empty() {
+        usual.map(|name| vec![Pass::new(name, "")].into()).collect()
+    } else {
+        info.usual_pipelines.clone()
+    };
+    if pipelines.is_empty() { vec![Pipeline::default()] } else { pipelines }
+}
+
+impl Task {
+    /// `None` when the piece lacks the function that `--entry` names.
+    pub fn new(options: &Options, request: &Request, file: &File, piece: &Piece<'_>) -> Result<Option<Task>> {
+        let header = file.header(piece)?;
+        let target = options.target(header.as_ref())?;
+        let (header, module) = (header.unwrap_or_default(), file.parse(piece, Some(&*target))?);
+        let place = file.place(piece);
+        let pipelines = match header.passes.as_ref().or(module.pipeline.as_ref()) {
+            _ if !options.passes.is_empty() => options.passes.clone(),
+            Some(text) => vec![text.parse()?],
+            None => usual_pipelines(&*target),
+        };
+        pipelines.iter().try_for_each(|pipeline| target.check_pipeline(pipeline))?;
+
+        let mut functions = module.all_functions();
+        let same_entry = request.entry.is_none() || request.entry == header.entry || functions.len() == 1;
+        let literals = if request.args.is_empty() && same_entry { &header.args } else { &request.args };
+        if let Some(asked) = request.entry.as_deref().or(header.entry.as_deref()) {
+            let asked = asked.trim_start_matches('@').replace("::@", "::");
+            functions.retain(|(path, _)| *path == asked);
+            if functions.is_empty() {
+                return Ok(None);
+            }
+        } else if !literals.is_empty() {
+            let entry = entry(&module, None).and_then(Op::symbol);
+            functions.retain(|(path, _)| Some(path.as_str()) == entry);
+            if functions.is_empty() {
+                return Err(Error::Usage(format!("{place}: name the function that --arg is for with --entry")));
+            }
+        }
+        let calls = |functions: &[(String, &Op)]| -> Result<Vec<Call>> {
+            functions.iter().map(|(path, function)| call(path, function, literals)).collect()
+        };
+        let (public, private): (Vec<_>, Vec<_>) = functions.into_iter().partition(|(_, function)| is_public(function));
+        let mut subjects = Vec::new();
+        if !public.is_empty() || private.is_empty() {
+            subjects.push(Subject::new(&*target, module.clone(), calls(&public)?)?);
+        }
+        if !private.is_empty() {
+            subjects.push(Subject::new(&*target, with_public_functions(&module), calls(&private)?)?);
+        }
+        Ok(Some(Task { place, header, target, pipelines, subjects }))
+    }
+
+    /// Every piece of the file. The first that cannot be read is an error.
+    pub fn all(options: &Options, request: &Request, path: &Path) -> Result<Vec<Task>> {
+        let file = File::read(path)?;
+        let tasks = file
+            .pieces()
+            .iter()
+            .filter_map(|piece| Task::new(options, request, &file, piece).transpose())
+            .collect::<Result<Vec<_>>>()?;
+        if tasks.is_empty() { Err(request.not_in(&file)) } else { Ok(tasks) }
+    }
+
+    /// A person chose its passes, so any of them can be blamed for a wrong result.
+    pub fn judge(&self, options: &Options) -> Judge<'_> {
+        options.judge(&*self.target, Preserving::All)
+    }
+
+    /// Whether the case is about native code, and no pass.
+    pub fn is_native(&self) -> bool {
+        self.header.native && self.pipelines.iter().all(Pipeline::is_empty)
+    }
+
+    /// Each subject under each pipeline, alone. Verifiers are asked once.
+    pub fn judgements(&self, judge: Judge<'_>) -> Result<Vec<(&Subject, Pipeline, Judgement)>> {
+        let mut all = Vec::new();
+        for subject in &self.subjects {
+            if self.is_native() {
+                all.push((subject, Pipeline::default(), judge.alone(subject, Route::Native)?));
+            } else if let Claim::Breaks(_) = subject.claim {
+                all.push((subject, Pipeline::default(), judge.alone(subject, Route::Verifier)?));
+            } else {
+                for pipeline in &self.pipelines {
+                    all.push((subject, pipeline.clone(), judge.alone(subject, Route::Passes(pipeline))?));
+                }
+            }
+        }
+        Ok(all)
+    }
+}
+
+impl Request {
+    /// The error for a file that lacks the function.
+    pub(crate) fn not_in(&self, file: &File) -> Error {
+        let entry = self.entry.as_deref().unwrap_or("as its header names");
+        Error::Usage(format!("{} has no function `{entry}` with a body", file.source.name()))
+    }
+}

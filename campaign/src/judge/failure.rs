@@ -1,0 +1,122 @@
+//! What a compiler did wrong on one case.
+
+use plumbline_ir::{Attr, Literal, Module, Violation};
+use plumbline_oracle::{Evaluation, Mismatch, Output};
+use plumbline_reports::Kind;
+
+use super::text::{is_generic, normalise, one_line};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub kind: Kind,
+    /// One line.
+    pub message: String,
+    /// What stays the same when the same cause strikes another program. Empty where only the ops can tell.
+    pub signature: String,
+    /// All that the compiler said.
+    pub log: Option<String>,
+    pub violation: Option<Violation>,
+    pub wrong: Option<Wrong>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Wrong {
+    pub entry: String,
+    pub input: Vec<Attr>,
+    pub expected: Evaluation,
+    pub actual: Mismatch,
+    /// What the passes made of the program. `None` when it is native code that went wrong.
+    pub compiled: Option<Module>,
+}
+
+pub(crate) fn show(outputs: &[Output]) -> Vec<String> {
+    let show = |output: &Output| {
+        // Without elements, only the shape can be wrong.
+        let is_empty = output.datum.dims().contains(&0);
+        let value = if is_empty { format!("{output} : {}", output.runtime_type()) } else { output.to_string() };
+        output.argument.map_or_else(|| value.clone(), |position| format!("%arg{position} = {value}"))
+    };
+    outputs.iter().map(show).collect()
+}
+
+impl Wrong {
+    /// The inputs, the expected values and the actual ones.
+    pub fn values(&self) -> [Vec<String>; 3] {
+        let (expected, actual) = match &self.actual {
+            Mismatch::Output { actual, .. } => (show(&self.expected.outputs), show(actual)),
+            Mismatch::Stopped(reason) => (show(&self.expected.outputs), vec![reason.clone()]),
+            Mismatch::Effect { expected, actual } => (vec![expected.clone()], vec![actual.clone()]),
+        };
+        // The elements alone do not tell the shape of a splat.
+        let input =
+            |input: &Attr| if input.as_dense().is_some() { input.to_string() } else { Literal(input).to_string() };
+        [self.input.iter().map(input).collect(), expected, actual]
+    }
+
+    /// The position of the first wrong output, if it is an output that is wrong.
+    pub fn output(&self) -> Option<usize> {
+        if let Mismatch::Output { position, .. } = self.actual { Some(position) } else { None }
+    }
+
+    /// The same as [`Wrong::values`], each in one line of at most `most` characters.
+    pub fn lines(&self, most: usize) -> [String; 3] {
+        let [input, expected, actual] = self.values().map(|values| one_line(&values.join(", "), most));
+        // A function without results can still be made undefined.
+        let or_none = |line: String| if line.is_empty() { "no results".to_owned() } else { line };
+        [input, or_none(expected), or_none(actual)]
+    }
+}
+
+impl Failure {
+    /// A failure that the compiler's own words describe.
+    pub fn said(kind: Kind, log: &str) -> Failure {
+        let signature = normalise(log);
+        Failure {
+            kind,
+            message: one_line(log, 300),
+            signature,
+            log: Some(log.to_owned()),
+            violation: None,
+            wrong: None,
+        }
+    }
+
+    pub fn accepted(violation: &Violation) -> Failure {
+        let family = violation.op.map(|op| op.family()).unwrap_or_default();
+        Failure {
+            kind: Kind::AcceptsInvalid,
+            message: format!("accepted a program that breaks {}: {}", violation.name(), violation.says),
+            signature: format!("{family}.{}", violation.rule),
+            log: None,
+            violation: Some(violation.clone()),
+            wrong: None,
+        }
+    }
+
+    pub fn wrong(wrong: Wrong) -> Failure {
+        let [input, expected, actual] = wrong.lines(160);
+        let message = format!("@{}({input}): expected {expected}, got {actual}", one_line(&wrong.entry, 80));
+        Failure {
+            kind: Kind::WrongResult,
+            message,
+            signature: String::new(),
+            log: None,
+            violation: None,
+            wrong: Some(wrong),
+        }
+    }
+
+    /// Whether `other`, seen on a smaller program or a shorter pipeline, is still this failure.
+    pub fn is_like(&self, other: &Failure) -> bool {
+        let broken = |failure: &Failure| failure.violation.as_ref().map(Violation::name);
+        // Invalid IR is noticed by whichever op uses it first, and that op is often the first to be reduced away.
+        let user_complains = self.kind == Kind::InvalidOutput && is_generic(&other.signature);
+        self.kind == other.kind
+            && broken(self) == broken(other)
+            && (self.signature == other.signature || user_complains)
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.wrong.as_ref().is_some_and(|wrong| wrong.compiled.is_none())
+    }
+}

@@ -1,0 +1,73 @@
+//! The answer for one subject: wrong, the same, or not judged.
+
+use plumbline_ir::Module;
+
+use super::{Failure, Reason, Skip};
+
+/// How one call went.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tally {
+    pub entry: String,
+    pub tried: usize,
+    pub judged: usize,
+    pub exhaustive: bool,
+    pub failed: bool,
+    /// Why the last input that was not judged was not.
+    pub skip: Option<Skip>,
+    pub met_unsupported: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Judgement {
+    /// At most one for each call.
+    pub failures: Vec<Failure>,
+    /// Set when nothing was judged.
+    pub skip: Option<Skip>,
+    /// What the compiler printed, if that is not the program as it went in.
+    pub output: Option<Module>,
+    /// Whether there is such an output. [`super::reprint::discount`] narrows this to the work of the passes.
+    pub changed: bool,
+    pub tallies: Vec<Tally>,
+}
+
+impl Tally {
+    /// Whether some input was judged, and none was left out for want of understanding.
+    pub fn is_judged(&self) -> bool {
+        self.failed || (self.judged > 0 && !self.met_unsupported)
+    }
+
+    pub fn count_skip(&mut self, skip: Skip) {
+        // That is the reason to show, whatever later inputs meet.
+        if !self.met_unsupported {
+            self.met_unsupported = matches!(skip.reason, Reason::Unsupported | Reason::Defect);
+            self.skip = Some(skip);
+        }
+    }
+}
+
+impl Judgement {
+    /// Adds up the calls of one subject. It is skipped if none of them was judged.
+    pub(super) fn of_calls(tallies: Vec<Tally>, failures: Vec<Failure>) -> Judgement {
+        let mut skip = None;
+        if failures.is_empty() && tallies.iter().all(|tally| tally.judged == 0) {
+            skip = tallies.iter().find_map(|tally| tally.skip.clone()).or_else(|| Some(Skip::no_inputs()));
+        }
+        Judgement { failures, skip, tallies, ..Judgement::default() }
+    }
+
+    pub fn was_not_run(&self) -> bool {
+        self.skip.as_ref().is_some_and(|skip| skip.reason == Reason::NotRun)
+    }
+}
+
+impl From<Skip> for Judgement {
+    fn from(skip: Skip) -> Judgement {
+        Judgement { skip: Some(skip), ..Judgement::default() }
+    }
+}
+
+impl From<Failure> for Judgement {
+    fn from(failure: Failure) -> Judgement {
+        Judgement { failures: vec![failure], ..Judgement::default() }
+    }
+}

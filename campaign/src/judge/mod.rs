@@ -1,0 +1,143 @@
+//! Has a target verify, compile or run programs, and holds each answer against the reference verifier and interpreter.
+
+mod failure;
+mod judgement;
+pub(crate) mod native;
+mod newer;
+mod outcome;
+mod refinement;
+pub(crate) mod reprint;
+mod skip;
+mod subject;
+pub(crate) mod text;
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use plumbline_ir::{Module, Pipeline};
+use plumbline_targets::{Batch, Goal, Target};
+
+pub(crate) use self::failure::{Failure, Wrong};
+pub(crate) use self::judgement::{Judgement, Tally};
+pub(crate) use self::refinement::SEARCH_STEPS;
+pub(crate) use self::skip::{Reason, Skip, contained};
+pub(crate) use self::subject::{Call, Claim, Subject, entry};
+use crate::Result;
+
+/// What a program is put through.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Route<'p> {
+    /// The verifier alone, even on a target that always runs its own passes.
+    Verifier,
+    Passes(&'p Pipeline),
+    /// All the way to machine code, which is then run.
+    Native,
+}
+
+/// Which passes are held to preserve meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Preserving {
+    /// A person or the target named them.
+    All,
+    /// plumbline drew them, so only those that its tables list as doing so.
+    Listed,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'t> {
+    pub target: &'t dyn Target,
+    pub preserving: Preserving,
+    /// For the compiler, on one program.
+    pub timeout: Duration,
+    /// For the interpreter, on one input.
+    pub step_limit: u64,
+    /// No compiler is started after this.
+    deadline: Option<Instant>,
+}
+
+impl<'p> Route<'p> {
+    pub fn pipeline(self) -> &'p Pipeline {
+        static NONE: LazyLock<Pipeline> = LazyLock::new(Pipeline::default);
+        if let Route::Passes(pipeline) = self { pipeline } else { &NONE }
+    }
+}
+
+impl<'t> Judge<'t> {
+    pub fn new(target: &'t dyn Target, preserving: Preserving, timeout: Duration) -> Judge<'t> {
+        Judge { target, preserving, timeout, step_limit: plumbline_oracle::DEFAULT_STEPS, deadline: None }
+    }
+
+    /// The same limits, on another compiler.
+    pub fn of(self, target: &'t dyn Target) -> Judge<'t> {
+        Judge { target, ..self }
+    }
+
+    pub fn holding_every_pass(self) -> Judge<'t> {
+        Judge { preserving: Preserving::All, ..self }
+    }
+
+    /// A shorter time limit. A longer one changes nothing.
+    pub fn within(self, timeout: Duration) -> Judge<'t> {
+        Judge { timeout: self.timeout.min(timeout), ..self }
+    }
+
+    pub fn within_steps(self, steps: u64) -> Judge<'t> {
+        Judge { step_limit: self.step_limit.min(steps), ..self }
+    }
+
+    pub fn until(self, deadline: Option<Instant>) -> Judge<'t> {
+        Judge { deadline, ..self }
+    }
+
+    pub fn batch<'a>(&self, programs: &'a [&'a Module], pipeline: &'a Pipeline, goal: Goal) -> Batch<'a> {
+        Batch { programs, pipeline, goal, timeout: self.timeout, deadline: self.deadline }
+    }
+
+    /// One judgement for each subject.
+    pub fn all(&self, subjects: &[Subject], route: Route<'_>) -> Result<Vec<Judgement>> {
+        let compiles = match route {
+            Route::Native => return native::judge(self, subjects),
+            Route::Verifier => false,
+            Route::Passes(pipeline) => !pipeline.is_empty() || self.target.info().fixed_pipeline,
+        };
+        let goal_of = |subject: &Subject| match subject.claim {
+            Claim::Breaks(_) => Goal::Reject,
+            _ if compiles => Goal::Compile,
+            _ => Goal::Verify,
+        };
+        let mut judgements = vec![Judgement::default(); subjects.len()];
+        for goal in [Goal::Reject, Goal::Verify, Goal::Compile] {
+            let (positions, group): (Vec<usize>, Vec<&Subject>) =
+                subjects.iter().enumerate().filter(|(_, subject)| goal_of(subject) == goal).unzip();
+            let route = if goal == Goal::Compile { route } else { Route::Verifier };
+            for (at, judgement) in positions.into_iter().zip(self.group(&group, route.pipeline(), goal)?) {
+                judgements[at] = judgement;
+            }
+        }
+        if self.target.info().newer_than_tables {
+            newer::defer_to_the_target(self, subjects, &mut judgements)?;
+        }
+        Ok(judgements)
+    }
+
+    /// In a process of its own, as its reproducer would run it.
+    pub fn alone(&self, subject: &Subject, route: Route<'_>) -> Result<Judgement> {
+        Ok(self.all(std::slice::from_ref(subject), route)?.pop().unwrap_or_default())
+    }
+
+    /// Subjects that have one goal, in one batch.
+    fn group(&self, subjects: &[&Subject], pipeline: &Pipeline, goal: Goal) -> Result<Vec<Judgement>> {
+        if subjects.is_empty() {
+            return Ok(Vec::new());
+        }
+        if goal == Goal::Compile && self.target.info().runs_only {
+            return native::judge(self, &subjects.iter().copied().cloned().collect::<Vec<_>>());
+        }
+        let programs: Vec<&Module> = subjects.iter().map(|subject| &subject.module).collect();
+        let outcomes = self.target.compile(&self.batch(&programs, pipeline, goal))?;
+        let judge = |(subject, outcome): (&&Subject, _)| {
+            contained(|| outcome::judge(self, subject, pipeline, outcome)).unwrap_or_else(Judgement::from)
+        };
+        Ok(subjects.iter().zip(outcomes).map(judge).collect())
+    }
+}

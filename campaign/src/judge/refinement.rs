@@ -1,0 +1,155 @@
+//! Runs a program before and after the passes, to see whether the one refines the other.
+
+use plumbline_generators::{Inputs, allows_aliasing, preserves_meaning};
+use plumbline_ir::{Attr, Module, Pipeline, Placement, verify};
+use plumbline_oracle::{Evaluation, Interpreter, Stop, Verdict};
+
+use super::{Call, Claim, Failure, Judge, Judgement, Preserving, Reason, Skip, Subject, Tally, Wrong};
+
+/// Generated programs need a few thousand steps; an input that takes many more has hit a long loop.
+pub(crate) const SEARCH_STEPS: u64 = 50_000;
+/// Further inputs for a program that the passes changed: how many, up to how many to try them all, and their steps.
+const MORE_INPUTS: usize = 16;
+const MORE_EXHAUSTIVE: usize = 256;
+const MORE_STEPS: u64 = 12_000;
+/// So many inputs are tried, however they go.
+const LEAST_INPUTS: usize = 3;
+
+/// The functions of one module, before the passes and after.
+struct Comparison<'m> {
+    original: &'m Module,
+    before: Interpreter<'m>,
+    /// The whole output, and an interpreter for this module of it. `None` where nothing changed.
+    after: Option<(&'m Module, Interpreter<'m>)>,
+    pipeline: &'m Pipeline,
+    step_limit: u64,
+}
+
+pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Module) -> Judgement {
+    let changed = output.to_string() != subject.module.to_string();
+    let output = changed.then_some(output);
+    let judgement = match obstacle(judge, subject, pipeline, output.as_ref()) {
+        Some(skip) => skip.into(),
+        None => calls(judge, subject, pipeline, output.as_ref()),
+    };
+    Judgement { output, changed, ..judgement }
+}
+
+/// Why the two programs are not to be compared.
+fn obstacle(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Option<&Module>) -> Option<Skip> {
+    let broken = |module, reason| verify(module).violations.first().map(|rule| Skip::new(reason, rule.name()));
+    if judge.preserving == Preserving::Listed
+        && output.is_some()
+        && let Some(pass) = pipeline.passes.iter().find(|pass| !preserves_meaning(pass, &subject.module))
+    {
+        return Some(Skip::new(Reason::MeaningNotCompared, &*pass.name));
+    }
+    if let Claim::Unknown = subject.claim
+        && let Some(skip) = broken(&subject.module, Reason::IllTyped)
+    {
+        return Some(skip);
+    }
+    broken(output?, Reason::IllTypedOutput)
+}
+
+fn calls(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Option<&Module>) -> Judgement {
+    // A group may mix kernels, which need many steps, with programs that a made-up input sends into a long loop.
+    let is_brief = subject.calls.iter().any(|call| call.brief);
+    let step_limit = if is_brief { judge.step_limit.min(SEARCH_STEPS) } else { judge.step_limit };
+    let (mut tallies, mut failures) = (Vec::new(), Vec::new());
+    let module_path = |call: &Call| call.entry.rsplit_once("::").map(|(path, _)| path.to_owned());
+    for calls in subject.calls.chunk_by(|one, other| module_path(one) == module_path(other)) {
+        let path = &calls[0].entry;
+        let (original, name) = subject.module.scope_of(path);
+        let compiled = output.map(|output| (output, output.scope_of(path).0));
+        let mut comparison = Comparison {
+            original: &original,
+            before: Interpreter::new(&original).with_step_limit(step_limit),
+            after: compiled.as_ref().map(|(output, compiled)| (*output, Interpreter::new(compiled))),
+            pipeline,
+            step_limit,
+        };
+        for call in calls {
+            let (tally, wrong) = comparison.call(call, &call.entry[path.len() - name.len()..]);
+            tallies.push(tally);
+            failures.extend(wrong.map(Failure::wrong));
+        }
+    }
+    Judgement::of_calls(tallies, failures)
+}
+
+impl Comparison<'_> {
+    /// Tries the call's inputs on the function `name`, until one shows a wrong result.
+    fn call(&mut self, call: &Call, name: &str) -> (Tally, Option<Wrong>) {
+        let more = self.more_inputs(call, name);
+        let (inputs, mut steps_left) = match &more {
+            Some(more) if !more.sets.is_empty() => (more, MORE_STEPS),
+            _ => (&call.inputs, self.step_limit.saturating_mul(2)),
+        };
+        let mut tally = Tally { entry: call.entry.clone(), ..Tally::default() };
+        if inputs.sets.is_empty() {
+            tally.count_skip(Skip::no_inputs());
+        }
+        for input in &inputs.sets {
+            tally.tried += 1;
+            if let Some(skip) = self.assumption_against(input) {
+                tally.count_skip(skip);
+                continue;
+            }
+            let expected = self.before.run(name, input);
+            steps_left = steps_left.saturating_sub(match &expected {
+                Ok(evaluation) => evaluation.steps,
+                Err(Stop::Limit(_) | Stop::Endless) => self.step_limit,
+                Err(_) => 1,
+            });
+            match expected.map_err(Skip::from).and_then(|expected| self.compare(call, name, input, expected)) {
+                Ok(Some(wrong)) => return (Tally { judged: tally.judged + 1, failed: true, ..tally }, Some(wrong)),
+                Ok(None) => tally.judged += 1,
+                Err(skip) => tally.count_skip(skip),
+            }
+            let is_hopeless = tally.judged == 0 && tally.met_unsupported;
+            // Where nothing changed, one defined input settles a brief call.
+            let is_settled = self.after.is_none() && call.brief && tally.judged > 0;
+            if is_settled || (tally.tried >= LEAST_INPUTS && (is_hopeless || steps_left == 0)) {
+                break;
+            }
+        }
+        tally.exhaustive = inputs.exhaustive && tally.tried == inputs.sets.len();
+        (tally, None)
+    }
+
+    fn more_inputs(&self, call: &Call, name: &str) -> Option<Inputs> {
+        let (Some(seed), Some(_)) = (call.more, &self.after) else { return None };
+        Some(plumbline_generators::inputs(self.original, name, &call.inputs.sets, seed, MORE_INPUTS, MORE_EXHAUSTIVE))
+    }
+
+    /// A reason to leave out an input that one of the passes is free to rule out.
+    fn assumption_against(&self, input: &[Attr]) -> Option<Skip> {
+        if self.after.is_none() || !Placement::any_alias(input) {
+            return None;
+        }
+        let pass = self.pipeline.passes.iter().find(|pass| !allows_aliasing(pass))?;
+        Some(Skip::new(Reason::MeaningNotCompared, format!("{} may assume that arguments do not alias", pass.name)))
+    }
+
+    fn compare(
+        &mut self,
+        call: &Call,
+        name: &str,
+        input: &[Attr],
+        expected: Evaluation,
+    ) -> Result<Option<Wrong>, Skip> {
+        let Some((output, after)) = &mut self.after else { return Ok(None) };
+        // Lowering multiplies the steps, but not without bound.
+        let steps = expected.steps.saturating_mul(300).saturating_add(20_000);
+        after.set_step_limit(steps.min(self.step_limit.saturating_mul(8)));
+        match after.refines(&self.before, name, input, &expected) {
+            Verdict::Same => Ok(None),
+            Verdict::NotJudged(why) => Err(why.into()),
+            Verdict::Wrong(actual) => {
+                let (entry, compiled) = (call.entry.clone(), Some((*output).clone()));
+                Ok(Some(Wrong { entry, input: input.to_vec(), expected, actual, compiled }))
+            }
+        }
+    }
+}

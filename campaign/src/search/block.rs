@@ -1,0 +1,127 @@
+//! A numbered run of cases. What it generates depends on the seed and its own number alone, so any job or shard may
+//! run it.
+//!
+//! A compiler that reads freed memory answers differently from run to run. So in a block of counted cases an answer
+//! steers only its own group. It can move the block's end, but not change the programs that are generated.
+
+use arbitrary::Unstructured;
+use plumbline_generators::{Generator, NoCandidate, PassMenu, Profile, entropy};
+use plumbline_ir::Pipeline;
+
+use super::feedback::Feedbacks;
+use super::{Campaign, batch, impatient};
+use crate::Result;
+use crate::judge::{Judgement, Reason, Route, SEARCH_STEPS, Skip, Subject, contained};
+
+/// What random bytes are for. Each purpose gets its own, so that drawing more for one shifts no other.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    Round,
+    Case,
+    /// The Nth profile of a group.
+    Profile(u64),
+}
+
+/// A method of the generator that makes one case's worth of something.
+type Make<T> = fn(&Generator, &mut Unstructured<'_>, &Profile) -> std::result::Result<T, NoCandidate>;
+
+pub(super) struct Block<'c> {
+    pub campaign: &'c Campaign<'c>,
+    pub feedback: Feedbacks,
+    number: u64,
+    /// `None` when the campaign runs by the clock.
+    length: Option<u64>,
+    /// How many cases it has generated. The random choices hang on this.
+    generated: u64,
+    /// How many cases the compiler's own output has given.
+    fed_back: u64,
+}
+
+impl<'c> Block<'c> {
+    pub fn new(campaign: &'c Campaign<'c>, number: u64, length: Option<u64>) -> Block<'c> {
+        let feedback = if length.is_none() { Feedbacks::all() } else { Feedbacks::default() };
+        Block { campaign, feedback, number, length, generated: 0, fed_back: 0 }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.room(1) == 0 || self.campaign.is_over()
+    }
+
+    /// How many of `wanted` cases still fit.
+    pub fn room(&self, wanted: usize) -> usize {
+        let left = self.length.map(|length| length - self.generated - self.fed_back);
+        left.map_or(wanted, |left| wanted.min(usize::try_from(left).unwrap_or(usize::MAX)))
+    }
+
+    fn path(&self, purpose: Purpose) -> [u64; 4] {
+        let stream = match purpose {
+            Purpose::Round => 0,
+            Purpose::Case => 1,
+            Purpose::Profile(part) => 2 + part,
+        };
+        [self.campaign.seed, self.number, self.generated, stream]
+    }
+
+    /// Random bytes for the next case.
+    pub fn entropy(&self, purpose: Purpose, bytes: usize) -> Vec<u8> {
+        entropy(&self.path(purpose), bytes)
+    }
+
+    /// Uses up a case number, and gives a seed for that case's inputs.
+    pub fn take_number(&mut self) -> u64 {
+        self.generated += 1;
+        self.campaign.seed ^ self.number << 40 ^ self.generated
+    }
+
+    /// Counts cases that are the compiler's own output.
+    pub fn count_fed_back(&mut self, cases: usize) {
+        self.fed_back += cases as u64;
+    }
+
+    pub fn skip(&self, skip: Skip) {
+        self.campaign.findings.ledger.count(&skip.into());
+    }
+
+    /// Makes up to `count` things, each with the seed for its inputs.
+    pub fn make<T>(&mut self, count: usize, profile: &Profile, make: Make<T>) -> Vec<(T, u64)> {
+        let mut made = Vec::new();
+        for _ in 0..self.room(count) {
+            let (path, seed) = (self.path(Purpose::Case), self.take_number());
+            match contained(|| self.campaign.generator.persist(&path, profile, make)) {
+                Ok(Ok(thing)) => made.push((thing, seed)),
+                Ok(Err(error)) => self.skip(Skip::new(Reason::NotGenerated, error.to_string())),
+                Err(defect) => self.skip(defect),
+            }
+        }
+        made
+    }
+
+    /// Up to `count` well-typed programs.
+    pub fn programs(&mut self, profile: &Profile, count: usize) -> Vec<Subject> {
+        let subject = |(program, seed)| Subject::generated(program, seed);
+        self.make(count, profile, Generator::program).into_iter().map(subject).collect()
+    }
+
+    /// Takes out, as skipped, the programs that a pass documents that it must not be given.
+    pub fn drop_unsuited(&self, subjects: &mut Vec<Subject>, pipeline: &Pipeline) {
+        for _ in subjects.extract_if(.., |subject| !PassMenu::suits(pipeline, &subject.module)) {
+            self.skip(Skip::new(Reason::Refused, "the pass documents that it does not take such a program"));
+        }
+    }
+
+    /// Judges, counts and triages a group of programs, and tells the feedback how they fared.
+    pub fn judge(&mut self, subjects: &[Subject], route: Route<'_>) -> Result<Vec<Judgement>> {
+        let mut judge = impatient(self.campaign.judge).until(self.campaign.deadline);
+        if !subjects.iter().any(|subject| subject.module.has_kernel()) {
+            judge = judge.within_steps(SEARCH_STEPS);
+        }
+        let Route::Passes(pipeline) = route else { return batch::settle(self.campaign, judge, subjects, route) };
+        // Counted cases must not depend on the machine's speed.
+        if let (None, Some(patience)) = (self.length, judge.target.info().patience) {
+            judge = judge.within(patience);
+        }
+        let judgements = batch::settle(self.campaign, judge, subjects, route)?;
+        self.feedback.observe(pipeline, subjects, &judgements);
+        Ok(judgements)
+    }
+}

@@ -1,0 +1,68 @@
+//! Where a campaign's programs come from. A block is a series of rounds, and each round belongs to one source.
+
+mod given;
+mod ill_typed;
+mod lowering_path;
+mod native;
+mod seeds;
+
+use arbitrary::Unstructured;
+use plumbline_ir::Pipeline;
+
+use super::Campaign;
+use super::block::{Block, Purpose};
+use crate::Result;
+
+/// The random bytes for the choices of one round, or of one profile.
+const CHOICE_BYTES: usize = 4096;
+
+/// A source lives as long as its block, so it may remember earlier rounds.
+trait Source {
+    /// Whether it takes this round.
+    fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool;
+
+    /// Makes programs, and has [`Block::judge`] judge them. It must use up at least one case number.
+    fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()>;
+}
+
+/// A round goes to the first of these that takes it.
+fn sources() -> Vec<Box<dyn Source>> {
+    vec![
+        Box::new(native::Native),
+        Box::new(ill_typed::IllTyped),
+        Box::new(seeds::Seeds),
+        Box::new(given::Given),
+        Box::new(lowering_path::LoweringPath::default()),
+    ]
+}
+
+struct Round<'b> {
+    u: Unstructured<'b>,
+    /// The pipeline to use, where the user or the target leaves plumbline no choice.
+    given: Option<Pipeline>,
+}
+
+impl<'b> Round<'b> {
+    fn new(campaign: &Campaign<'_>, bytes: &'b [u8]) -> Round<'b> {
+        let (info, mut u) = (campaign.judge.target.info(), Unstructured::new(bytes));
+        let pipelines = if campaign.passes.is_empty() { &info.usual_pipelines } else { campaign.passes };
+        let given = u.choose(pipelines).ok().cloned().or_else(|| info.fixed_pipeline.then(Pipeline::default));
+        Round { u, given }
+    }
+
+    fn chance(&mut self, percent: u8) -> bool {
+        self.u.arbitrary::<u16>().unwrap_or(0) % 100 < percent.into()
+    }
+}
+
+/// Plays rounds until the block is full or the campaign ends.
+pub(super) fn fill(block: &mut Block<'_>) -> Result<()> {
+    let mut sources = sources();
+    while !block.is_over() {
+        let bytes = block.entropy(Purpose::Round, CHOICE_BYTES);
+        let round = &mut Round::new(block.campaign, &bytes);
+        let Some(source) = sources.iter_mut().find(|source| source.takes(block.campaign, round)) else { break };
+        source.run(block, round)?;
+    }
+    Ok(())
+}

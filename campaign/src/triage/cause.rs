@@ -1,0 +1,143 @@
+//! Names the cause of a failure, so that the same bug gets the same id from any program and any seed.
+
+use std::collections::BTreeSet;
+
+use plumbline_generators::{CANONICALIZE, PassMenu, runs_code_of};
+use plumbline_ir::{Module, Pass, Pipeline};
+use plumbline_reports::Kind;
+
+use super::Failing;
+use super::telling_ops::{self, loses_a_body, names};
+use super::wording::{self, OF_BYSTANDERS, is_in_analysis, portable};
+use crate::judge::Failure;
+use crate::judge::text::is_generic;
+
+/// The longest part of an id that names its pass or rule.
+const LABEL_BYTES: usize = 48;
+
+/// Enough to recognise a cause in a failure that has not been reduced.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Signature {
+    kind: Kind,
+    native: bool,
+    words: String,
+    /// The pass that must be in the pipeline.
+    pass: Option<String>,
+    /// The ops that must be in the program.
+    ops: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cause {
+    pub id: String,
+    /// With all of the reduced program's ops.
+    pub narrow: Signature,
+    /// With only those that the id is made of.
+    pub wide: Signature,
+}
+
+/// What a failure shows before it is reduced.
+pub(super) struct Symptoms<'a> {
+    kind: Kind,
+    native: bool,
+    words: String,
+    pipeline: &'a Pipeline,
+    ops: BTreeSet<String>,
+}
+
+/// 64-bit FNV-1a. Ids are stored, so this must never change.
+fn hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
+/// The kind, a label for the reader, and a hash of `key`.
+fn id(kind: Kind, label: Option<&str>, key: &str) -> String {
+    let label = label.map(|label| format!("-{label}")).unwrap_or_default();
+    let plain = |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '-' };
+    let label: String = label.bytes().take(LABEL_BYTES).map(plain).collect();
+    format!("{kind}{label}-{:08x}", hash(key) >> 32)
+}
+
+impl Cause {
+    /// The cause of a reduced failure.
+    pub fn of(failing: &Failing) -> Cause {
+        let (failure, blamed) = (&failing.failure, failing.pass().map(|pass| pass.name.as_str()));
+        let (kind, words) = (failure.kind, wording::words(failure));
+        let is_nameless_crash = kind == Kind::Crash && portable(&failure.signature).is_empty();
+        let told_by_ops = words.is_empty() || is_generic(&words);
+        // One broken builder, verifier or analysis shows in many passes, and the message or the stack says which it is.
+        let told_by_pass =
+            told_by_ops || OF_BYSTANDERS.contains(&words.as_str()) || (kind == Kind::Crash && !is_in_analysis(&words));
+        let pass = if told_by_pass { blamed } else { None };
+        // The canonicalizer and the lowerings have code for each op. Any other pass breaks IR in one way whatever the op.
+        let has_code_for_each_op = blamed == Some(CANONICALIZE) || PassMenu::lowers(&failing.case.pipeline);
+        let ops_in_id = is_nameless_crash || words.is_empty() || (is_generic(&words) && has_code_for_each_op);
+        let ops = if ops_in_id { telling_ops::of_reduced(failing) } else { BTreeSet::new() };
+        let words_in_id = if is_nameless_crash {
+            ""
+        } else if loses_a_body(failing, &ops) {
+            "body"
+        } else {
+            &words
+        };
+        let op_list = ops.iter().map(String::as_str).collect::<Vec<_>>().join(",");
+        let key = format!("{kind}|{}|{words_in_id}|{op_list}", pass.unwrap_or_default());
+        let id = id(kind, pass.or(failure.violation.as_ref().map(|_| words.as_str())), &key);
+        let signature = |ops| Signature {
+            kind,
+            native: failure.is_native(),
+            words: words.clone(),
+            pass: pass.map(str::to_owned),
+            ops: if told_by_ops { ops } else { BTreeSet::new() },
+        };
+        Cause { id, narrow: signature(names(failing.case.module.counted_ops())), wide: signature(ops) }
+    }
+
+    /// A signature for failures that look as `original` did before it was reduced to this cause.
+    pub fn signature_for(&self, original: &Failing) -> Signature {
+        let seen = Symptoms::new(&original.case.module, &original.case.pipeline, &original.failure);
+        let mut ops = self.narrow.ops.clone();
+        // Where the failure was met in native code, or under another message, only the ops connect it to the cause.
+        if seen.native != self.narrow.native || seen.words != self.narrow.words {
+            ops.retain(|op| seen.ops.contains(op));
+            if ops.is_empty() {
+                ops = seen.ops;
+            }
+        }
+        let pass = if seen.native { None } else { self.narrow.pass.clone() };
+        Signature { kind: seen.kind, native: seen.native, words: seen.words, pass, ops }
+    }
+}
+
+impl<'a> Symptoms<'a> {
+    pub fn new(module: &Module, pipeline: &'a Pipeline, failure: &Failure) -> Symptoms<'a> {
+        let ops = telling_ops::slice(module, failure).unwrap_or_else(|| names(module.counted_ops()));
+        Symptoms { kind: failure.kind, native: failure.is_native(), words: wording::words(failure), pipeline, ops }
+    }
+
+    pub fn matches(&self, signature: &Signature) -> bool {
+        // A bug in what passes share may show in any of them.
+        let runs = |pass: &Pass, name: &str| pass.name == name || runs_code_of(pass).contains(&name);
+        let has_pass = |name: &str| name == CANONICALIZE || self.pipeline.passes.iter().any(|pass| runs(pass, name));
+        (self.kind, self.native, &self.words) == (signature.kind, signature.native, &signature.words)
+            && signature.pass.as_deref().is_none_or(has_pass)
+            && signature.ops.is_subset(&self.ops)
+    }
+}
+
+impl Signature {
+    /// Whether ops alone decide a match, so that a new bug could be mistaken for this one.
+    pub fn is_a_guess(&self) -> bool {
+        !self.ops.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_behind_stored_ids_is_fnv_1a() {
+        assert_eq!(hash("a"), 0xaf63_dc4c_8601_ec8c);
+    }
+}

@@ -1,0 +1,42 @@
+//! A case together with how it fails.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use plumbline_ir::{Module, Pass, Pipeline};
+use plumbline_reducer::Case;
+use plumbline_reports::{Finding, Kind};
+
+use crate::judge::Failure;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failing {
+    pub case: Case,
+    pub failure: Failure,
+}
+
+/// A hash of a case, which is the same in every job and shard.
+pub(super) fn fingerprint(module: &Module, pipeline: &Pipeline) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (module.to_string(), pipeline).hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Failing {
+    /// Of a program's calls and inputs, only the one that went wrong is kept.
+    pub fn new(module: &Module, pipeline: &Pipeline, failure: Failure) -> Failing {
+        let (entry, args) = failure.wrong.as_ref().map(|wrong| (wrong.entry.clone(), wrong.input.clone())).unzip();
+        let needs_no_pass = failure.kind == Kind::RejectsValid || failure.is_native();
+        let pipeline = if needs_no_pass { Pipeline::default() } else { pipeline.clone() };
+        Failing { case: Case { module: module.clone(), entry, args: args.unwrap_or_default(), pipeline }, failure }
+    }
+
+    /// The blamed pass: the last of a pipeline that has been cut short after it.
+    pub fn pass(&self) -> Option<&Pass> {
+        self.case.pipeline.passes.last()
+    }
+
+    /// The id that it is stored under until its cause is known.
+    pub(super) fn unreduced_id(&self) -> String {
+        format!("{}{:08x}", Finding::UNREDUCED, fingerprint(&self.case.module, &self.case.pipeline) >> 32)
+    }
+}

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use arbitrary::Unstructured;
+use plumbline_ir::registry::breaches;
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Module, OpKind};
 
 use crate::builder::Builder;
 use crate::draw::{Draw, entropy};
-use crate::{Mutant, Profile, Selection, SelectionError, dialects, kernel, mutants};
+use crate::learned::Learned;
+use crate::{LearnedMutant, Mutant, Profile, Selection, SelectionError, dialects, kernel, learned, mutants};
 
 /// The choices made did not lead to anything usable. Trying again with other bytes is always safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,6 +31,9 @@ impl<T> Candidate<T> for Option<T> {
 }
 
 /// A well-typed program, with inputs on which it is defined.
+///
+/// Of a program with described ops it is only known that it keeps their descriptions. It has no inputs if an argument's
+/// type has no constants.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Program {
@@ -101,11 +106,22 @@ impl Generator {
         } else {
             Builder::new(u, profile, &self.spelling).program(ops)?
         };
-        let complete = ops.iter().all(|op| program.module.op_names().contains(op.name()));
-        let usable = complete
-            && plumbline_ir::verify(&program.module).is_well_typed()
-            && self.spelling.spell(&program.module).is_ok();
+        let described = profile.learned.required.iter().map(|op| op.name.as_str());
+        let complete = ops.iter().map(|op| op.name()).chain(described).all(|op| program.module.op_names().contains(op));
+        let verdict = plumbline_ir::verify(&program.module);
+        let valid = if program.module.has_described_ops() {
+            verdict.violations.is_empty() && breaches(&program.module).is_empty()
+        } else {
+            verdict.is_well_typed()
+        };
+        let usable = complete && valid && self.spelling.spell(&program.module).is_ok();
         usable.then_some(program).candidate()
+    }
+
+    /// A program that breaks exactly one constraint of a described op.
+    pub fn learned_mutant(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<LearnedMutant> {
+        let program = self.program(u, profile)?;
+        learned::learned_mutant(u, &program.module)
     }
 
     /// An op that breaks exactly one rule, with its well-typed twin.
@@ -114,7 +130,10 @@ impl Generator {
         let sweeps = self.selection.ops.is_empty() && !profile.kernel && u.chance(75);
         let swept = u.weighted(&self.by_rules).filter(|_| sweeps).map(std::slice::from_ref);
         let ops = swept.unwrap_or(&self.selection.ops);
-        let program = self.program_with(u, profile, ops)?;
+        // The reference verifier must be able to vouch for all the rest.
+        let mut declared = profile.clone();
+        declared.learned = Learned::default();
+        let program = self.program_with(u, &declared, ops)?;
         let wanted = |op: OpKind| match ops {
             [] => profile.kernel || self.selection.dialects.contains(&op.dialect()),
             ops => ops.contains(&op),

@@ -21,6 +21,7 @@ mod draw;
 mod generator;
 mod inputs;
 mod kernel;
+mod learned;
 mod mutants;
 mod passes;
 mod profile;
@@ -32,6 +33,7 @@ pub use dialects::is_generated;
 pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
 pub use inputs::{Inputs, inputs};
+pub use learned::{LearnedMutant, learned_mutant};
 pub use mutants::Mutant;
 #[doc(hidden)]
 pub use passes::{

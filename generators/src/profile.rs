@@ -1,7 +1,10 @@
 //! Swarm testing: a group of programs shares a small random part of the ops, types and sizes, so that the same few ops
 //! meet each other often.
 
+use std::sync::Arc;
+
 use arbitrary::Unstructured;
+use plumbline_ir::registry::Description;
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Container, Dialect, Float, OpKind, Type};
 
@@ -9,11 +12,15 @@ use crate::Selection;
 use crate::constants::Numbers;
 use crate::dialects::{self, Recipe};
 use crate::draw::Draw;
+use crate::learned::Learned;
 
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(crate) kernel: bool,
     pub(crate) ops: Vec<(OpKind, usize)>,
+    pub(crate) learned: Learned,
+    /// How many of a program's ops are described ones, where the profile has any.
+    pub(crate) learned_percent: usize,
     /// Scalar arithmetic for the bodies of other ops.
     pub(crate) fillers: Vec<(OpKind, usize)>,
     /// Element types. There is always an integer among them, and a float.
@@ -119,9 +126,12 @@ impl Profile {
             (Some(Container::Tensor), if tensors { 30 } else { u.one_of([0, 0, 0, 2, 20]) }),
         ];
         let light = main.is_some() && !(vectors || tensors || has(&[Dialect::MemRef, Dialect::Affine]));
+        let learned = selection.learned.swarm(u);
         Profile {
             kernel: main.is_none(),
             ops,
+            learned_percent: if learned.is_empty() { 0 } else { u.one_of([60, 35, 85]) },
+            learned,
             fillers,
             elems,
             containers,
@@ -149,6 +159,12 @@ impl Profile {
     pub(crate) fn without(mut self, ops: &[&str]) -> Profile {
         self.ops.retain(|(op, _)| !ops.contains(&op.name()));
         self
+    }
+
+    /// The same with these described ops and weights, for a caller that steers by what the compiler accepts.
+    pub fn with_described(mut self, ops: Vec<(Arc<Description>, usize)>) -> Profile {
+        self.learned.ops = ops;
+        Profile { learned_percent: self.learned_percent.max(60), ..self }
     }
 
     /// Short chains, for a pass that reasons about ranges: they soon grow too wide to say anything.

@@ -1,8 +1,12 @@
 //! Which dialects and ops to generate.
 
+use std::sync::Arc;
+
+use plumbline_ir::registry::{Description, Registry};
 use plumbline_ir::{Dialect, OpKind};
 
 use crate::dialects::is_generated;
+use crate::learned::Learned;
 
 const KERNEL: &str = "kernel";
 
@@ -12,6 +16,7 @@ pub struct Selection {
     pub(crate) kernels: bool,
     /// The ops that every program has.
     pub(crate) ops: Vec<OpKind>,
+    pub(crate) learned: Learned,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -67,7 +72,33 @@ impl Selection {
         }
         dialects.sort();
         dialects.dedup();
-        Ok(Selection { dialects, kernels, ops })
+        Ok(Selection { dialects, kernels, ops, learned: Learned::default() })
+    }
+
+    /// The same, where the names may also be those of described ops and their dialects. With no names at all, every
+    /// described op is selected too.
+    pub fn in_registry(registry: Arc<Registry>, dialects: &[&str], ops: &[&str]) -> Result<Selection, SelectionError> {
+        let required: Vec<_> = ops.iter().filter_map(|name| registry.description(name).cloned()).collect();
+        let is_selected = |op: &&Arc<Description>| match (dialects, ops) {
+            ([], []) => true,
+            ([], _) => required.iter().any(|required| required.dialect() == op.dialect()),
+            _ => dialects.contains(&op.dialect()),
+        };
+        // A terminator comes with the op that it ends, and no branch can be built from a description.
+        let stands_alone = |op: &&Arc<Description>| !op.traits.terminator && !op.traits.branch;
+        let described: Vec<_> =
+            registry.descriptions().filter(is_selected).filter(stands_alone).map(|op| (Arc::clone(op), 1)).collect();
+
+        let is_only_described =
+            |name: &str| !Selection::names().contains(&name) && registry.descriptions().any(|op| op.dialect() == name);
+        let mut declared: Vec<&str> = dialects.iter().copied().filter(|name| !is_only_described(name)).collect();
+        let declared_ops: Vec<&str> = ops.iter().copied().filter(|name| registry.description(name).is_none()).collect();
+        if declared.is_empty() && declared_ops.is_empty() && !(dialects.is_empty() && ops.is_empty()) {
+            // Arithmetic serves every dialect.
+            declared.push(Dialect::Arith.name());
+        }
+        let learned = Learned { registry: Arc::clone(&registry), ops: described, required };
+        Ok(Selection { learned, ..Selection::new(&declared, &declared_ops)? })
     }
 
     /// The dialects whose ops may appear in its programs: a target's spelling of these is needed.

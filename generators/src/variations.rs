@@ -2,19 +2,30 @@
 
 use arbitrary::Unstructured;
 use plumbline_ir::dialects::arith::Arith;
+use plumbline_ir::registry::breaches;
 use plumbline_ir::{Attr, Float, Module, Op, Type, Value, verify};
 
 use crate::constants::{Numbers, constant};
 use crate::draw::Draw;
+use crate::learned;
 use crate::mutants::other_attr;
 
-/// The program after up to three edits, none of which breaks a typing rule. It may well be undefined.
+/// The program after up to three edits, none of which breaks a typing rule or a learned constraint. It may well be
+/// undefined.
 pub fn variation(u: &mut Unstructured<'_>, program: &Module) -> Module {
     let (mut varied, mut edits) = (program.clone(), u.one_of([1, 1, 2, 3]));
+    let (described, breached) = (program.has_described_ops(), breaches(program).len());
     for _ in 0..24 {
         let mut candidate = varied.clone();
-        let edited = if u.chance(15) { retype(u, &mut candidate) } else { edit_an_op(u, &mut candidate) };
-        if edited.is_some() && candidate.ops != varied.ops && verify(&candidate).violations.is_empty() {
+        let edited = if described && u.chance(50) {
+            learned::edit(u, &mut candidate)
+        } else if u.chance(15) {
+            retype(u, &mut candidate)
+        } else {
+            edit_an_op(u, &mut candidate)
+        };
+        let is_valid = |module: &Module| verify(module).violations.is_empty() && breaches(module).len() <= breached;
+        if edited.is_some() && candidate.ops != varied.ops && is_valid(&candidate) {
             (varied, edits) = (candidate, edits - 1);
         }
         if edits == 0 {
@@ -110,7 +121,7 @@ fn retype(u: &mut Unstructured<'_>, module: &mut Module) -> Option<()> {
                 op.attrs.set(name, value);
             }
         });
-        if function.is(plumbline_ir::dialects::func::Func::Func) && function.block(0).is_some() {
+        if function.is_function() {
             plumbline_ir::dialects::func::update_signature(function);
         }
     }

@@ -20,6 +20,7 @@ pub mod decl;
 #[doc(hidden)]
 pub mod dialects;
 mod float;
+mod function;
 #[doc(hidden)]
 pub mod int;
 mod module;
@@ -29,6 +30,7 @@ mod parse;
 mod pipeline;
 mod placement;
 mod print;
+pub mod registry;
 mod source;
 mod types;
 mod verify;

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use crate::dialects::builtin::Builtin;
-use crate::dialects::func::Func;
 use crate::{Attr, Attrs, Block, Op, Signature, Type, Value, ValueId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,9 +33,9 @@ impl Module {
         self.ops.iter().find(|op| op.symbol() == Some(name))
     }
 
-    /// The functions that have a body.
+    /// The functions that have a body, of any dialect.
     pub fn functions(&self) -> impl Iterator<Item = &Op> {
-        self.ops.iter().filter(|op| op.is(Func::Func) && op.block(0).is_some())
+        self.ops.iter().filter(|op| op.is_function() && op.block(0).is_some())
     }
 
     pub fn function(&self, name: &str) -> Option<&Op> {
@@ -44,11 +43,15 @@ impl Module {
     }
 
     pub fn function_mut(&mut self, name: &str) -> Option<&mut Op> {
-        self.ops.iter_mut().find(|op| op.is(Func::Func) && op.symbol() == Some(name))
+        self.ops.iter_mut().find(|op| op.is_function() && op.symbol() == Some(name))
     }
 
     pub fn signature(&self, function: &str) -> Option<&Signature> {
         crate::dialects::func::signature(self.function(function)?)
+    }
+
+    pub fn has_described_ops(&self) -> bool {
+        self.ops.iter().any(Op::has_described_ops)
     }
 
     /// Whether one of its functions is a kernel.
@@ -69,7 +72,7 @@ impl Module {
     pub fn counted_ops(&self) -> Vec<&Op> {
         let mut ops = Vec::new();
         self.walk(&mut |op| {
-            let frame = op.is(Builtin::Module) || op.is(Func::Func);
+            let frame = op.is(Builtin::Module) || op.is_function();
             let constant = op.def().is_some_and(|def| def.constant.is_some());
             if !(frame || constant || (op.is_terminator() && op.successors.is_empty())) {
                 ops.push(op);

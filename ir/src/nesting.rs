@@ -2,23 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Attr, Module, Op};
-
-/// An inherent attribute, which an unknown op may keep among its properties.
-fn inherent<'o>(op: &'o Op, name: &str) -> Option<&'o Attr> {
-    match &op.properties {
-        Some(Attr::Dict(properties)) => properties.get(name).or_else(|| op.attrs.get(name)),
-        _ => op.attrs.get(name),
-    }
-}
-
-fn symbol(op: &Op) -> Option<&str> {
-    inherent(op, "sym_name")?.as_str()
-}
-
-fn is_function(op: &Op) -> bool {
-    symbol(op).is_some() && inherent(op, "function_type").is_some()
-}
+use crate::{Module, Op};
 
 fn contents(op: &Op) -> impl Iterator<Item = &Op> {
     op.blocks().flat_map(|block| &block.ops)
@@ -27,7 +11,7 @@ fn contents(op: &Op) -> impl Iterator<Item = &Op> {
 /// Each op that has a body, with its step of a path.
 fn labelled<'m>(ops: impl Iterator<Item = &'m Op>) -> Vec<(String, &'m Op)> {
     let mut unnamed = 0..;
-    let label = |op: &'m Op| match symbol(op) {
+    let label = |op: &'m Op| match op.symbol() {
         Some(name) => (name.to_owned(), op),
         None => (format!("#{}", unnamed.next().unwrap_or(0)), op),
     };
@@ -39,7 +23,7 @@ impl Module {
     pub fn all_functions(&self) -> Vec<(String, &Op)> {
         fn collect<'m>(ops: Vec<(String, &'m Op)>, prefix: &str, found: &mut Vec<(String, &'m Op)>) {
             for (label, op) in ops {
-                if is_function(op) {
+                if op.is_function() {
                     found.push((format!("{prefix}{label}"), op));
                 } else {
                     collect(labelled(contents(op)), &format!("{prefix}{label}::"), found);
@@ -56,7 +40,7 @@ impl Module {
         let (mut holder, mut name): (Option<&Op>, _) = (None, path);
         while name.contains("::") {
             let ops = holder.map_or_else(|| labelled(self.ops.iter()), |holder| labelled(contents(holder)));
-            let mut modules = ops.into_iter().filter(|(_, op)| !is_function(op));
+            let mut modules = ops.into_iter().filter(|(_, op)| !op.is_function());
             let step = modules.find_map(|(label, op)| Some((op, name.strip_prefix(&label)?.strip_prefix("::")?)));
             let Some((inner, rest)) = step else { break };
             (holder, name) = (Some(inner), rest);

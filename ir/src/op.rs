@@ -2,10 +2,12 @@
 //! checked, cloned or moved without the module around it.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::decl::{OpDef, SEGMENT_SIZES};
+use crate::decl::{OpDef, SEGMENT_SIZES, could_be_inherent};
+use crate::registry::Description;
 use crate::{Attr, Attrs, OpKind, Type};
 
 /// Unique within a module.
@@ -22,13 +24,48 @@ pub fn types_of(values: &[Value]) -> Vec<Type> {
     values.iter().map(|value| value.ty.clone()).collect()
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Which op it is, with all that is known of that. Names are equal when their text is, described or not.
+#[derive(Clone, Debug)]
 pub enum OpName {
+    /// Declared in Rust.
     Known(OpKind),
+    /// Described at run time. To the verifier and the interpreter it is unknown.
+    Described(Arc<Description>),
     Unknown(Arc<str>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl OpName {
+    pub fn as_str(&self) -> &str {
+        match self {
+            OpName::Known(kind) => kind.name(),
+            OpName::Described(description) => &description.name,
+            OpName::Unknown(name) => name,
+        }
+    }
+
+    pub fn dialect(&self) -> &str {
+        self.as_str().split('.').next().unwrap_or_default()
+    }
+}
+
+impl PartialEq for OpName {
+    fn eq(&self, other: &OpName) -> bool {
+        match (self, other) {
+            (OpName::Known(a), OpName::Known(b)) => a == b,
+            _ => self.as_str() == other.as_str(),
+        }
+    }
+}
+
+impl Eq for OpName {}
+
+impl Hash for OpName {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Op {
     pub name: OpName,
@@ -46,12 +83,12 @@ pub struct Op {
     pub offset: usize,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Region {
     pub blocks: Vec<Block>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Block {
     pub args: Vec<Value>,
     pub ops: Vec<Op>,
@@ -60,6 +97,13 @@ pub struct Block {
 impl From<Block> for Region {
     fn from(block: Block) -> Region {
         Region { blocks: vec![block] }
+    }
+}
+
+impl Region {
+    /// The ops that end a block and do not branch.
+    pub fn exits(&self) -> impl Iterator<Item = &Op> {
+        self.blocks.iter().filter_map(|block| block.ops.last()).filter(|end| end.successors.is_empty())
     }
 }
 
@@ -98,14 +142,19 @@ impl Op {
     /// Replaces the operands, and records the sizes of the groups where the op needs them.
     pub fn set_groups(&mut self, groups: &[impl AsRef<[Value]>]) {
         self.operands = groups.iter().flat_map(|group| group.as_ref().iter().cloned()).collect();
+        let sizes = || Attr::i32s(&groups.iter().map(|group| group.as_ref().len() as i64).collect::<Vec<_>>());
         if self.def().is_some_and(|def| def.segments) {
-            let sizes: Vec<i64> = groups.iter().map(|group| group.as_ref().len() as i64).collect();
-            self.attrs.set(SEGMENT_SIZES, Attr::i32s(&sizes));
+            self.attrs.set(SEGMENT_SIZES, sizes());
+        } else if let Some(name) = self.description().and_then(|description| description.operand_segments.clone()) {
+            self.set_attr(name, sizes());
         }
     }
 
-    /// The operands, one list for each declared group.
+    /// The operands, one list for each declared or described group.
     pub fn groups(&self) -> Option<Vec<Vec<Value>>> {
+        if let Some(description) = self.description() {
+            return Some(description.operand_ranges(self)?.into_iter().map(|at| self.operands[at].to_vec()).collect());
+        }
         let def = self.def()?;
         (0..def.operands.len()).map(|i| Some(self.operands[def.operand_range(self, i)?].to_vec())).collect()
     }
@@ -141,7 +190,14 @@ impl Op {
     pub fn kind(&self) -> Option<OpKind> {
         match self.name {
             OpName::Known(kind) => Some(kind),
-            OpName::Unknown(_) => None,
+            OpName::Described(_) | OpName::Unknown(_) => None,
+        }
+    }
+
+    pub fn description(&self) -> Option<&Arc<Description>> {
+        match &self.name {
+            OpName::Described(description) => Some(description),
+            OpName::Known(_) | OpName::Unknown(_) => None,
         }
     }
 
@@ -154,19 +210,21 @@ impl Op {
     }
 
     pub fn name(&self) -> &str {
-        match &self.name {
-            OpName::Known(kind) => kind.name(),
-            OpName::Unknown(name) => name,
-        }
+        self.name.as_str()
     }
 
+    /// Whether it is declared or described as a terminator.
     pub fn is_terminator(&self) -> bool {
+        self.is_declared_terminator() || self.description().is_some_and(|description| description.traits.terminator)
+    }
+
+    pub(crate) fn is_declared_terminator(&self) -> bool {
         self.def().is_some_and(|def| def.terminator)
     }
 
-    /// Whether it is a function that is launched on a device, and not called.
-    pub fn is_kernel(&self) -> bool {
-        self.def().and_then(|def| def.kernel_if).is_some_and(|test| test(self))
+    /// Whether it, or an op under it, is described at run time.
+    pub fn has_described_ops(&self) -> bool {
+        self.description().is_some() || self.blocks().flat_map(|block| &block.ops).any(Op::has_described_ops)
     }
 
     /// The value of an op that only materialises an attribute.
@@ -175,12 +233,50 @@ impl Op {
     }
 
     pub fn symbol(&self) -> Option<&str> {
-        self.attrs.get("sym_name")?.as_str()
+        self.written_attr("sym_name")?.as_str()
     }
 
-    /// An attribute, or its declared default.
+    /// An attribute or a property, or its declared default.
     pub fn attr(&self, name: &str) -> Option<&Attr> {
-        self.attrs.get(name).or_else(|| self.def()?.attr_def(name)?.default.as_ref())
+        self.written_attr(name).or_else(|| self.def()?.attr_def(name)?.default.as_ref())
+    }
+
+    fn written_attr(&self, name: &str) -> Option<&Attr> {
+        self.attrs.get(name).or_else(|| self.property_dict()?.get(name))
+    }
+
+    fn property_dict(&self) -> Option<&Attrs> {
+        if let Some(Attr::Dict(properties)) = &self.properties { Some(properties) } else { None }
+    }
+
+    /// The attributes, then the properties.
+    pub fn all_attrs(&self) -> impl Iterator<Item = (&str, &Attr)> {
+        self.attrs.iter().chain(self.property_dict().into_iter().flat_map(Attrs::iter))
+    }
+
+    /// Sets an attribute or a property. A new one becomes a property if the op's description asks for that.
+    pub fn set_attr(&mut self, name: impl Into<Cow<'static, str>>, value: Attr) {
+        let name = name.into();
+        let is_property = match self.description() {
+            _ if self.attrs.get(&name).is_some() => false,
+            Some(description) if description.uses_properties && could_be_inherent(&name) => true,
+            _ => self.property_dict().is_some_and(|properties| properties.get(&name).is_some()),
+        };
+        if is_property && let Attr::Dict(properties) = self.properties.get_or_insert(Attr::Dict(Attrs::default())) {
+            properties.set(name, value);
+        } else {
+            self.attrs.set(name, value);
+        }
+    }
+
+    /// Removes an attribute or a property.
+    pub fn remove_attr(&mut self, name: &str) -> Option<Attr> {
+        let Some(Attr::Dict(properties)) = &mut self.properties else { return self.attrs.remove(name) };
+        let removed = properties.remove(name);
+        if properties.is_empty() {
+            self.properties = None;
+        }
+        removed.or_else(|| self.attrs.remove(name))
     }
 
     pub fn int(&self, name: &str) -> Option<i64> {
@@ -274,7 +370,11 @@ impl Op {
         let mut pure = true;
         self.walk(&mut |op| {
             let touches_memory = |def: &OpDef| def.effects || (def.writes_memrefs && op.types().any(Type::is_memref));
-            pure &= op.def().is_some_and(|def| !touches_memory(def));
+            pure &= match &op.name {
+                OpName::Known(kind) => !touches_memory(kind.def()),
+                OpName::Described(description) => description.traits.pure,
+                OpName::Unknown(_) => false,
+            };
         });
         pure
     }

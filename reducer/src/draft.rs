@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::func::{signature, update_signature};
 use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Placement, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -78,7 +78,9 @@ impl<'a> Base<'a> {
 
     /// Whether a function's arguments and results can change without a caller or a kernel's launch minding.
     pub fn is_open(&self, function: &Op) -> bool {
-        !function.is_kernel() && function.symbol().is_some_and(|name| !self.used_symbols.contains(name))
+        signature(function).is_some()
+            && !function.is_kernel()
+            && function.symbol().is_some_and(|name| !self.used_symbols.contains(name))
     }
 
     pub fn edited(&self, edit: &Edit<'_>) -> Option<Case> {
@@ -181,7 +183,7 @@ impl Draft<'_> {
         let dialect = dialects.find(|&dialect| dialect == Dialect::Stablehlo).or(user.map(OpKind::dialect));
         let constant = content.as_ref().and_then(|content| constants::define(value, content, dialect));
         let (ops, position) = tree::locate(&mut self.module.ops, place)?;
-        if !ops[position].is(Func::Func) {
+        if !ops[position].is_function() {
             ops.insert(position, constant?);
             return Some(());
         }

@@ -67,7 +67,8 @@ pub trait Predicate {
 
 /// The smallest case found that still fails, given one that does.
 ///
-/// Each candidate is strictly smaller than the last that failed, and breaks no typing rule that the original keeps.
+/// Each candidate is strictly smaller than the last that failed, and breaks no typing rule or learned constraint
+/// that the original keeps.
 /// The ops' source offsets are not preserved.
 pub fn reduce(mut case: Case, predicate: &mut dyn Predicate) -> Case {
     pipeline::shrink(&mut case, predicate);

@@ -57,6 +57,9 @@ fn broken_rules(module: &Module) -> BTreeMap<String, usize> {
     for violation in plumbline_ir::verify(module).violations {
         *counts.entry(violation.name()).or_default() += 1;
     }
+    for breach in plumbline_ir::registry::breaches(module) {
+        *counts.entry(format!("learned {}", breach.name())).or_default() += 1;
+    }
     // Its generic form verifies, but no one could have written it, and custom syntax would drop the body.
     module.walk(&mut |op| *counts.entry("altered body".to_owned()).or_default() += usize::from(has_altered_body(op)));
     counts

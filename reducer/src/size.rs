@@ -37,13 +37,13 @@ impl Size {
         let args = || op.blocks().flat_map(|block| &block.args);
         self.types += args().chain(&op.results).map(|value| type_cost(&value.ty)).sum::<u64>();
         self.attributes +=
-            op.attrs.iter().map(|(_, attr)| attr.body().map_or(1, |body| body.split(',').count())).sum::<usize>();
+            op.all_attrs().map(|(_, attr)| attr.body().map_or(1, |body| body.split(',').count())).sum::<usize>();
         if let Some(value) = op.constant() {
             self.constants += 1;
             self.data += data(value);
             return;
         }
-        self.data += op.attrs.iter().map(|(_, attr)| stated(attr)).sum::<u64>();
+        self.data += op.all_attrs().map(|(_, attr)| stated(attr)).sum::<u64>();
         let parameters = op.block(0).filter(|_| op.symbol().is_some()).map_or(0, |entry| entry.args.len());
         self.structure += 1 + op.blocks().count() + op.operands.len() + op.results.len() + args().count() - parameters;
         self.structure += op.successors.len();

@@ -1,6 +1,6 @@
 //! Removes what an edit has left unused.
 
-use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::func::update_signature;
 use plumbline_ir::{Op, Region, ValueId};
 use rustc_hash::FxHashMap;
 
@@ -59,7 +59,7 @@ fn sweep_ops(ops: &mut Vec<Op>, uses: &mut Uses, was_needed: &impl Fn(&Op) -> bo
 pub(crate) fn drop_unused_parameters(draft: &mut Draft<'_>) {
     let (base, thorough, uses) = (draft.base, draft.thorough, uses(draft));
     draft.module.walk_mut(&mut |op| {
-        if op.is(Func::Func)
+        if op.is_function()
             && base.is_open(op)
             && let Some(entry) = tree::entry_block(op, 0)
         {

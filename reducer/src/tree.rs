@@ -1,7 +1,6 @@
 //! Finding and changing ops in a module. While a case is reduced, each op's `offset` holds a number that names it.
 
 use plumbline_ir::decl::SEGMENT_SIZES;
-use plumbline_ir::dialects::func::Func;
 use plumbline_ir::{Attr, Block, Module, Op, Region, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -40,7 +39,7 @@ impl Site<'_> {
 
     /// Whether it stands in a function's own blocks.
     pub fn is_outermost(&self) -> bool {
-        self.parent.is_some_and(|parent| parent.is(Func::Func))
+        self.parent.is_some_and(Op::is_function)
     }
 
     /// Whether it is an op that computes something, and can go without leaving its block unfinished.
@@ -53,7 +52,7 @@ impl Site<'_> {
 pub(crate) fn sites(module: &Module) -> Vec<Site<'_>> {
     fn collect<'a>(ops: &'a [Op], args: &'a [Value], around: Option<Site<'a>>, sites: &mut Vec<Site<'a>>) {
         let parent = around.map(|site| site.op);
-        let function = parent.filter(|parent| parent.is(Func::Func)).or(around.and_then(|site| site.function));
+        let function = parent.filter(|parent| parent.is_function()).or(around.and_then(|site| site.function));
         for (position, op) in ops.iter().enumerate() {
             let site = Site { op, parent, function, args, before: &ops[..position] };
             sites.push(site);
@@ -126,7 +125,7 @@ pub(crate) fn captures(op: &Op) -> Vec<&Value> {
 }
 
 pub(crate) fn refers_to(op: &Op, is_meant: impl Fn(&str) -> bool) -> bool {
-    op.attrs.iter().any(|(_, attr)| matches!(attr, Attr::Symbol(name) if is_meant(name)))
+    op.all_attrs().any(|(_, attr)| matches!(attr, Attr::Symbol(name) if is_meant(name)))
 }
 
 /// Removes an element of a list attribute, if the op has one that long.
@@ -144,6 +143,13 @@ pub(crate) fn remove_entry(op: &mut Op, name: &'static str, position: usize) {
 /// Removes an operand, and keeps in step the attributes that count or describe operands.
 pub(crate) fn remove_operand(op: &mut Op, position: usize) -> Option<Value> {
     op.operands.get(position)?;
+    if let Some(ranges) = op.description().and_then(|description| description.operand_ranges(op)) {
+        let (removed, mut groups) = (op.operands[position].clone(), op.groups()?);
+        let group = ranges.iter().position(|range| range.contains(&position))?;
+        groups[group].remove(position - ranges[group].start);
+        op.set_groups(&groups);
+        return Some(removed);
+    }
     for (name, start) in [("case_operand_segments", op.range("caseOperands").start), (SEGMENT_SIZES, 0)] {
         let Some((mut sizes, offset)) = op.ints(name).zip(position.checked_sub(start)) else { continue };
         let mut end = 0i64;
@@ -151,7 +157,7 @@ pub(crate) fn remove_operand(op: &mut Op, position: usize) -> Option<Value> {
             end = end.saturating_add(**size);
             end > offset as i64
         })? -= 1;
-        op.attrs.set(name, Attr::i32s(&sizes));
+        op.set_attr(name, Attr::i32s(&sizes));
     }
     if op.attr("indexing_maps").and_then(Attr::as_array).is_some_and(|maps| maps.len() == op.operands.len()) {
         remove_entry(op, "indexing_maps", position);

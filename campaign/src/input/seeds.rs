@@ -31,7 +31,7 @@ pub struct SeedCounts {
 fn with_what_it_uses(function: &Op, symbols: &BTreeMap<&str, &Op>, empty: &Module) -> Option<Module> {
     let (mut module, mut names) = (empty.clone(), BTreeSet::from_iter(function.symbol()));
     module.ops.push(function.clone());
-    module.ops[0].attrs.remove("sym_visibility");
+    module.ops[0].remove_attr("sym_visibility");
     while module.counted_ops().len() <= MOST_OPS {
         let used = module.used_symbols().into_iter().filter_map(|name| symbols.get_key_value(name));
         let new: Vec<Op> = used.filter(|(name, _)| names.insert(name)).map(|(_, &op)| op.clone()).collect();

@@ -57,7 +57,7 @@ fn with_public_functions(module: &Module) -> Module {
     let mut opened = module.clone();
     opened.walk_mut(&mut |op| {
         if op.block(0).is_some() {
-            op.attrs.remove("sym_visibility");
+            op.remove_attr("sym_visibility");
         }
     });
     opened

@@ -6,6 +6,7 @@
 mod operands;
 mod regions;
 mod regular;
+mod stand_ins;
 mod types;
 
 pub(crate) use regions::Sample;
@@ -15,11 +16,12 @@ use plumbline_ir::dialects::func::{self, Func};
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Module, Op, OpKind, Scope, Type, Value, ValueId, types_of, verify_op};
 use plumbline_oracle::{Datum, Interpreter, Memory, State, Stop, World};
+use rustc_hash::FxHashSet;
 
 use crate::dialects::{self, Recipe};
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
-use crate::{NoCandidate, Profile, Program};
+use crate::{NoCandidate, Profile, Program, learned};
 
 /// How many inputs a program is run on while it is built. All have the same run-time shapes.
 pub(crate) const WORLDS: usize = 3;
@@ -54,6 +56,8 @@ pub(crate) struct Builder<'a, 'u> {
     spliced: Vec<ValueId>,
     /// Only scalars are made and picked.
     scalar: bool,
+    /// The values that have no data in any world. As arguments they have no inputs either.
+    dataless: FxHashSet<ValueId>,
 }
 
 /// What [`Builder::attempt`] goes back to.
@@ -89,6 +93,7 @@ impl<'a, 'u> Builder<'a, 'u> {
             isolated: false,
             spliced: Vec::new(),
             scalar: false,
+            dataless: FxHashSet::default(),
         }
     }
 
@@ -102,6 +107,9 @@ impl<'a, 'u> Builder<'a, 'u> {
         for &kind in required {
             (0..8).find(|_| self.build(kind).is_ok()).candidate()?;
         }
+        for description in &self.profile.learned.required {
+            (0..8).find(|_| learned::add(&mut self, description).is_ok()).candidate()?;
+        }
         self.ops(length - length / 2);
         let results = self.observe()?;
         let mut ops = self.open.pop().candidate()?;
@@ -109,7 +117,9 @@ impl<'a, 'u> Builder<'a, 'u> {
         let blocks = dialects::splice(ops, &self.spliced);
         self.module.ops.push(func::function(Program::ENTRY, blocks, types_of(&results)));
         self.module.remove_dead_ops();
-        (!self.module.counted_ops().is_empty() || !required.is_empty()).then_some(()).candidate()?;
+        if self.module.counted_ops().is_empty() && required.is_empty() && !self.module.has_described_ops() {
+            return Err(NoCandidate);
+        }
 
         let mut used = std::collections::BTreeSet::new();
         self.module.walk(&mut |op| used.extend(op.operands.iter().map(|operand| operand.id)));
@@ -117,8 +127,8 @@ impl<'a, 'u> Builder<'a, 'u> {
         let entry = self.module.function_mut(Program::ENTRY).candidate()?;
         entry.regions[0].blocks[0].args = self.parameters.iter().map(|(parameter, _)| parameter.clone()).collect();
         func::update_signature(entry);
-        let input = |world: usize| self.parameters.iter().map(|(_, inputs)| inputs[world].clone()).collect();
-        let mut inputs: Vec<Vec<Attr>> = (0..WORLDS).map(input).collect();
+        let input = |world: usize| self.parameters.iter().map(|(_, inputs)| inputs.get(world).cloned()).collect();
+        let mut inputs: Vec<Vec<Attr>> = (0..WORLDS).filter_map(input).collect();
         inputs.dedup();
         Ok(Program { module: self.module, inputs })
     }
@@ -144,13 +154,23 @@ impl<'a, 'u> Builder<'a, 'u> {
         if results.is_empty() {
             results.extend(self.visible(returnable).pop());
         }
-        let writes = self.parameters.iter().any(|(parameter, _)| parameter.ty.is_memref());
+        results.extend(self.loose_results().into_iter().filter(|value| self.dataless.contains(&value.id)));
+        let writes = self.parameters.iter().any(|(parameter, _)| parameter.ty.is_memref())
+            || self.open.iter().flatten().chain(&self.module.ops).any(Op::has_described_ops);
         (writes || !results.is_empty()).then_some(results).candidate()
     }
 
     /// Adds about `count` ops from the profile.
     pub fn ops(&mut self, count: usize) {
-        self.ops_from(&self.profile.ops, count);
+        if self.profile.learned.ops.is_empty() {
+            return self.ops_from(&self.profile.ops, count);
+        }
+        for _ in 0..count {
+            let added = self.chance(self.profile.learned_percent) && (0..3).any(|_| learned::add_any(self).is_ok());
+            if !added {
+                self.ops_from(&self.profile.ops, 1);
+            }
+        }
     }
 
     /// Adds about `count` ops of scalar arithmetic, which is all that many regions may hold.
@@ -235,6 +255,9 @@ impl<'a, 'u> Builder<'a, 'u> {
         };
         if self.spelling.lacks(&op) || !verify_op(&op, &scope).is_empty() {
             return Err(NoCandidate);
+        }
+        if !self.profile.learned.is_empty() && op.has_described_ops() {
+            return self.emit_unrun(op);
         }
         let interpreter = Interpreter::new(&self.module).with_step_limit(STEPS);
         for world in &mut self.worlds {

@@ -12,10 +12,15 @@ use crate::generator::{Candidate, Result};
 impl Builder<'_, '_> {
     /// Each value in scope, oldest first, and whether something uses it. The entry's arguments are in scope from its
     /// start, wherever they were made.
-    fn in_scope(&self) -> impl Iterator<Item = (&Value, bool)> {
+    pub(super) fn all_in_scope(&self) -> impl Iterator<Item = (&Value, bool)> {
         let parameters = self.parameters.iter().filter(|_| !self.isolated).map(|(parameter, _)| (parameter, true));
         let computed = self.pool[self.floor..].iter().filter(|entry| !entry.retired);
         parameters.chain(computed.map(|entry| (&entry.value, entry.used)))
+    }
+
+    /// Those of them that a declared op can be run on.
+    fn in_scope(&self) -> impl Iterator<Item = (&Value, bool)> {
+        self.all_in_scope().filter(|(value, _)| !self.dataless.contains(&value.id))
     }
 
     /// The values in scope that pass `test`, oldest first.

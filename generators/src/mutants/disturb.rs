@@ -11,7 +11,7 @@ use crate::Program;
 use crate::draw::Draw;
 
 /// A type that differs from `ty` in one respect. It may be one that cannot be written; the caller finds out.
-fn other_type(u: &mut Unstructured<'_>, ty: &Type) -> Type {
+pub(crate) fn other_type(u: &mut Unstructured<'_>, ty: &Type) -> Type {
     let Some(shaped) = ty.shaped() else {
         return if u.chance(25) {
             u.one_of([Type::vector, Type::tensor])(&u.one_of([vec![1], vec![2], vec![]]), ty.clone())

@@ -9,7 +9,7 @@ use plumbline_ir::decl::Rule;
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Module, Op, OpKind, Violation, parse, verify};
 
-pub(crate) use self::disturb::other_attr;
+pub(crate) use self::disturb::{other_attr, other_type};
 use crate::draw::{Draw, entropy};
 use crate::generator::{Candidate, Result};
 

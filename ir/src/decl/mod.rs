@@ -12,6 +12,7 @@
 //! The rules that follow from the declaration are named after it: `arith.cmpi.lhs-type`, `arith.cmpi.same-type`.
 
 mod attr_kind;
+mod groups;
 mod role;
 mod type_set;
 mod understood;
@@ -19,6 +20,8 @@ mod understood;
 use std::ops::Range;
 
 pub use attr_kind::{AttrDef, AttrKind, EnumForm};
+pub use groups::Arity;
+pub(crate) use groups::{segment_range, shared_range};
 pub use role::Role;
 pub use type_set::*;
 pub use understood::Tolerated;
@@ -28,13 +31,6 @@ use crate::parse::{Format, Parser, Result as ParseResult};
 use crate::{Attr, Op, OpKind, Scope, Type};
 
 pub const SEGMENT_SIZES: &str = "operandSegmentSizes";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arity {
-    One,
-    Optional,
-    Variadic,
-}
 
 /// What the types in a group may be: any from a set, or one tied to the first value of another group.
 #[derive(Clone, Copy, Debug)]
@@ -153,6 +149,8 @@ pub struct OpDef {
     /// The attribute that it materialises, if it is a constant.
     pub constant: Option<&'static str>,
     pub successor_operands: Option<SuccessorOperands>,
+    /// For a function: the op that returns from it.
+    pub returns_with: Option<OpKind>,
     /// For a function: whether this one is launched on a device.
     pub kernel_if: Option<fn(&Op) -> bool>,
     pub segments: bool,
@@ -183,6 +181,7 @@ pub(crate) fn op() -> OpDef {
         role: None,
         constant: None,
         successor_operands: None,
+        returns_with: None,
         kernel_if: None,
         segments: false,
         terminator: false,
@@ -306,6 +305,11 @@ impl OpDef {
         OpDef { terminator: true, ..self }
     }
 
+    /// A function, which `exit` returns from.
+    pub fn returns_with(self, exit: impl Into<OpKind>) -> OpDef {
+        OpDef { returns_with: Some(exit.into()), ..self }
+    }
+
     /// A function that is a kernel when it passes the test.
     pub fn kernel_if(self, test: fn(&Op) -> bool) -> OpDef {
         OpDef { kernel_if: Some(test), ..self }
@@ -361,40 +365,15 @@ impl OpDef {
 
     /// `None` when the op's operands do not fit the declaration.
     pub fn operand_range(&self, op: &Op, group: usize) -> Option<Range<usize>> {
-        if !self.segments {
-            return shared_range(&self.operands, op.operands.len(), group);
+        let arities = self.operands.iter().map(|group| group.arity);
+        if self.segments {
+            segment_range(arities, op.attrs.get(SEGMENT_SIZES)?, op.operands.len(), group)
+        } else {
+            shared_range(arities, op.operands.len(), group)
         }
-        let Attr::List(_, sizes) = op.attrs.get(SEGMENT_SIZES)? else { return None };
-        let fits = sizes.len() == self.operands.len()
-            && sizes.iter().zip(&self.operands).all(|(&size, group)| group.arity.allows(size))
-            && sizes.iter().map(|&size| i128::from(size)).sum::<i128>() == op.operands.len() as i128;
-        let start = fits.then(|| sizes.iter().take(group).sum::<i64>())? as usize;
-        Some(start..start + *sizes.get(group)? as usize)
     }
 
     pub fn result_range(&self, op: &Op, group: usize) -> Option<Range<usize>> {
-        shared_range(&self.results, op.results.len(), group)
+        shared_range(self.results.iter().map(|group| group.arity), op.results.len(), group)
     }
-}
-
-impl Arity {
-    fn allows(self, size: i64) -> bool {
-        match self {
-            Arity::One => size == 1,
-            Arity::Optional => size == 0 || size == 1,
-            Arity::Variadic => size >= 0,
-        }
-    }
-}
-
-fn shared_range(groups: &[Group], total: usize, position: usize) -> Option<Range<usize>> {
-    let open = groups.iter().filter(|group| group.arity != Arity::One).count();
-    let spare = total.checked_sub(groups.len() - open)?;
-    let share = spare.checked_div(open).unwrap_or(0);
-    let size = |group: &Group| if group.arity == Arity::One { 1 } else { share };
-    if share * open != spare || groups.iter().any(|group| !group.arity.allows(size(group) as i64)) {
-        return None;
-    }
-    let start: usize = groups.iter().take(position).map(size).sum();
-    Some(start..start + size(groups.get(position)?))
 }

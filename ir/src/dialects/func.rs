@@ -21,6 +21,7 @@ dialect! {
         .tolerates(ARGUMENT_ATTRS)
         .tolerates(&["no_inline"])
         .tolerates(super::tpu::kernel::ATTRS)
+        .returns_with(Func::Return)
         .kernel_if(super::tpu::kernel::is_kernel)
         .region("body", Blocks::Any, None)
         .isolated()
@@ -75,12 +76,13 @@ dialect! {
         }),
 }
 
+/// The type of a function of any dialect, if it is a builtin function type.
 pub fn signature(function: &Op) -> Option<&Signature> {
-    function.attrs.get("function_type")?.as_type()?.signature()
+    function.attr("function_type")?.as_type()?.signature()
 }
 
 pub fn is_public(symbol: &Op) -> bool {
-    symbol.attrs.get("sym_visibility").and_then(Attr::as_str).is_none_or(|visibility| visibility == "public")
+    symbol.attr("sym_visibility").and_then(Attr::as_str).is_none_or(|visibility| visibility == "public")
 }
 
 /// A public function whose type follows from its entry block and `results`.
@@ -92,14 +94,19 @@ pub fn function(name: &str, blocks: Vec<Block>, results: Vec<Type>) -> Op {
         .with_region(Region { blocks })
 }
 
-/// Makes a function's type agree with its entry block and its first `return`, after either has been edited.
+/// Makes a function's type agree with its entry block and its first return, after either has been edited.
 pub fn update_signature(function: &mut Op) {
     let Some((entry, old)) = function.block(0).zip(signature(function)) else { return };
-    let exit = function.blocks().filter_map(|block| block.ops.last()).find(|op| op.is(Func::Return));
+    let exit = function.returns().next();
     let results = exit.map_or_else(|| old.results.clone(), |exit| types_of(&exit.operands));
     let (inputs_changed, results_changed) = (entry.args.len() != old.inputs.len(), results.len() != old.results.len());
-    function.attrs.set("function_type", Attr::Type(Type::function(types_of(&entry.args), results)));
-    function.attrs.retain(|name, _| !(inputs_changed && name == "arg_attrs" || results_changed && name == "res_attrs"));
+    function.set_attr("function_type", Attr::Type(Type::function(types_of(&entry.args), results)));
+    if inputs_changed {
+        function.remove_attr("arg_attrs");
+    }
+    if results_changed {
+        function.remove_attr("res_attrs");
+    }
 }
 
 fn referenced<'a>(op: &Op, attr: &str, scope: &Scope<'a>) -> Option<&'a Signature> {

@@ -38,7 +38,7 @@ impl<'a> Parser<'a> {
 
     fn generic(&mut self) -> Result<(Op, Vec<Type>)> {
         let name = self.string()?;
-        let kind = OpKind::named(&name).or_else(|| versions::formerly(&name));
+        let kind = crate::registry::declared(&name);
         let mut op = Op::named(kind.map_or_else(|| OpName::Unknown(name.into()), OpName::Known));
         op.operands = self.list("(", ")", Self::operand)?;
         if self.peek("[") {

@@ -69,7 +69,7 @@ fn regions(op: &Op, def: &OpDef, broken: &mut Vec<Violation>) {
             broken.push(Violation::of(op, format!("{name}-blocks"), format!("`{name}` has {demand}")));
         } else if let Some(terminator) = declared.terminator {
             let mut ends = region.blocks.iter().filter_map(|block| block.ops.last());
-            let free = |end: &Op| declared.blocks == Blocks::Any || !end.is_terminator();
+            let free = |end: &Op| declared.blocks == Blocks::Any || !end.is_declared_terminator();
             if ends.any(|end| !end.is(terminator) && !free(end)) {
                 broken.push(Violation::of(
                     op,

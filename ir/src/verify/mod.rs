@@ -75,7 +75,12 @@ impl Verdict {
 }
 
 pub fn verify(module: &Module) -> Verdict {
-    structure::Walk::new(module).run(module)
+    structure::Walk::new(module, false).run(module)
+}
+
+/// The verdict if the traits and regions in descriptions were certain, and function-like ops were like `func.func`.
+pub(crate) fn trusting_descriptions(module: &Module) -> Verdict {
+    structure::Walk::new(module, true).run(module)
 }
 
 /// The rules that one op breaks, leaving aside the ops inside it and where its operands come from.

@@ -32,12 +32,14 @@ pub(super) struct Walk<'a> {
     defined: Vec<ValueId>,
     /// Values with fewer ancestors than this lie outside the nearest isolated op.
     isolation: usize,
+    /// Descriptions count like declarations.
+    trusting: bool,
     verdict: Verdict,
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn new(module: &'a Module) -> Walk<'a> {
-        let mut walk = Walk::default();
+    pub(super) fn new(module: &'a Module, trusting: bool) -> Walk<'a> {
+        let mut walk = Walk { trusting, ..Walk::default() };
         walk.scope.symbols = walk.symbol_table(&module.ops);
         walk
     }
@@ -45,12 +47,35 @@ impl<'a> Walk<'a> {
     pub(super) fn run(mut self, module: &'a Module) -> Verdict {
         module.ops.iter().for_each(|op| self.define(&op.results, Definition::Result(op)));
         for op in &module.ops {
-            if op.is_terminator() {
+            if self.is_terminator(op) == Some(true) {
                 self.report(TERMINATOR, op);
             }
             self.op(op);
         }
         self.verdict
+    }
+
+    /// `None` when that is not known.
+    fn is_terminator(&self, op: &Op) -> Option<bool> {
+        match op.description() {
+            // A description that lacks the trait may be partial.
+            Some(description) if self.trusting && description.traits.terminator => Some(true),
+            _ => op.def().map(|def| def.terminator),
+        }
+    }
+
+    fn is_isolated(&self, op: &Op) -> bool {
+        let assumed = || op.is_function() || op.description().is_some_and(|description| description.traits.isolated);
+        op.def().map_or_else(|| self.trusting && assumed(), |def| def.isolated)
+    }
+
+    /// Whether dominance holds in a region, and its blocks end in terminators.
+    fn has_control_flow(&self, op: &Op, position: usize) -> bool {
+        match (op.def(), op.description().and_then(|description| description.body(position))) {
+            (Some(def), _) => def.region_def(position).is_some_and(|declared| declared.blocks != Blocks::Graph),
+            (None, Some(body)) => self.trusting && body.needs_terminator(),
+            (None, None) => self.trusting && op.is_function(),
+        }
     }
 
     fn report(&mut self, (rule, says, source): LanguageRule, op: &Op) {
@@ -115,7 +140,7 @@ impl<'a> Walk<'a> {
     fn regions(&mut self, op: &'a Op) {
         self.scope.ancestors.push(op);
         let isolation = self.isolation;
-        if op.def().is_some_and(|def| def.isolated) {
+        if self.is_isolated(op) {
             self.isolation = self.scope.ancestors.len();
         }
         // An unknown op may be a symbol table too, and holding symbols is the only sign of that.
@@ -125,9 +150,10 @@ impl<'a> Walk<'a> {
             is_table.then(|| self.symbol_table(inner)).map(|table| std::mem::replace(&mut self.scope.symbols, table));
         for (position, region) in op.regions.iter().enumerate() {
             let kept = self.defined.len();
-            match op.def().and_then(|def| def.region_def(position)) {
-                Some(declared) if declared.blocks != Blocks::Graph => self.control_flow(op, region),
-                _ => self.unordered(op, region, 0..region.blocks.len(), false),
+            if self.has_control_flow(op, position) {
+                self.control_flow(op, region);
+            } else {
+                self.unordered(op, region, 0..region.blocks.len(), false);
             }
             self.forget_after(kept);
         }
@@ -178,9 +204,9 @@ impl<'a> Walk<'a> {
 
     fn exit(&mut self, owner: &Op, region: &Region, block: &Block) {
         let Some((last, body)) = block.ops.split_last() else { return self.report(TERMINATOR, owner) };
-        if let Some(early) = body.iter().find(|op| op.is_terminator()) {
+        if let Some(early) = body.iter().find(|op| self.is_terminator(op) == Some(true)) {
             self.report(TERMINATOR, early);
-        } else if last.kind().is_some() && !last.is_terminator() {
+        } else if self.is_terminator(last) == Some(false) {
             self.report(TERMINATOR, last);
         }
         if last.successors.contains(&0) {

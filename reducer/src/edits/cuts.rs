@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::func::update_signature;
 use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::{Block, Op, Value};
 use rustc_hash::FxHashSet;
@@ -138,9 +138,9 @@ fn cone(base: &Base<'_>, root: &Op, depth: usize) -> Vec<Op> {
 
 fn excerpt(draft: &mut Draft<'_>, host: &Op, mut ops: Vec<Op>, results: &[Value]) -> Option<()> {
     let base = draft.base;
-    ops.push(Op::new(Func::Return, results));
+    ops.push(host.new_return(results)?);
     let calls = ops.iter().any(|op| !op.is_pure());
-    draft.module.ops.retain(|op| !op.is(Func::Func) || op.offset == host.offset || (calls && !base.is_open(op)));
+    draft.module.ops.retain(|op| !op.is_function() || op.offset == host.offset || (calls && !base.is_open(op)));
     let function = draft.op(host.offset)?;
     function.regions = vec![Block { args: Vec::new(), ops }.into()];
     update_signature(function);

@@ -26,7 +26,7 @@ impl Edits<'_> {
     }
 
     pub(super) fn signatures(&mut self) {
-        for function in self.base.sites.iter().map(|site| site.op).filter(|op| op.is(Func::Func)) {
+        for function in self.base.sites.iter().map(|site| site.op).filter(|op| op.is_function()) {
             let Some(signature) = signature(function).filter(|_| !function.is_kernel()) else { continue };
             for position in 0..signature.results.len() {
                 self.add(("only-result", function.offset, position), move |draft| {
@@ -57,13 +57,11 @@ impl Edits<'_> {
 fn return_after(draft: &mut Draft<'_>, site: &Site<'_>, function: &Op, values: &[Value]) -> Option<()> {
     // Another exit returns values that nothing defines, and so gets constants.
     let others = draft.module.new_values(&types_of(values));
+    draft.op(function.offset)?.returns_mut().for_each(|exit| exit.operands = others.clone());
     let (region, position) = tree::locate_block(&mut draft.module.ops, site.id())?;
-    for exit in region.blocks.iter_mut().filter_map(|block| block.ops.last_mut()).filter(|op| op.is(Func::Return)) {
-        exit.operands = others.clone();
-    }
     let ops = &mut region.blocks[position].ops;
     ops.truncate(site.before.len() + 1);
-    ops.push(Op::new(Func::Return, values));
+    ops.push(function.new_return(values)?);
     crate::tidy::keep_blocks(region, &[]);
     update_signature(draft.op(function.offset)?);
     Some(())
@@ -85,8 +83,7 @@ fn keep(values: &mut Vec<Value>, kept: impl Fn(usize) -> bool) {
 fn keep_results(draft: &mut Draft<'_>, function: &Op, kept: impl Fn(usize) -> bool) -> Option<()> {
     each_call(draft, function, |call| keep(&mut call.results, &kept));
     let function = draft.op(function.offset)?;
-    let exits = function.blocks_mut().filter_map(|block| block.ops.last_mut()).filter(|op| op.is(Func::Return));
-    exits.for_each(|exit| keep(&mut exit.operands, &kept));
+    function.returns_mut().for_each(|exit| keep(&mut exit.operands, &kept));
     update_signature(function);
     Some(())
 }

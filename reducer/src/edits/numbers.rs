@@ -1,7 +1,7 @@
 //! Edits of the numbers that ops state: offsets, strides, paddings and shapes.
 
 use plumbline_ir::decl::AttrKind;
-use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::func::update_signature;
 use plumbline_ir::dialects::tosa::{Tosa, infer};
 use plumbline_ir::{Attr, DYNAMIC, Op, Type, ValueId};
 use rustc_hash::FxHashMap;
@@ -57,6 +57,6 @@ fn follow_shapes(draft: &mut Draft<'_>) {
     });
     if !resized.is_empty() {
         map_values(draft, |id, ty| resized.get(&id).unwrap_or(ty).clone());
-        draft.module.ops.iter_mut().filter(|op| op.is(Func::Func)).for_each(update_signature);
+        draft.module.ops.iter_mut().filter(|op| op.is_function()).for_each(update_signature);
     }
 }

@@ -71,7 +71,7 @@ impl Edits<'_> {
         self.add("all-attributes", |draft| {
             draft.module.walk_mut(&mut |op| {
                 let names: Vec<String> = optional_attributes(op).map(|(name, _)| name.to_owned()).collect();
-                op.attrs.retain(|name, _| !names.iter().any(|optional| optional == name));
+                names.iter().for_each(|name| _ = op.remove_attr(name));
             });
             Some(())
         });
@@ -90,9 +90,7 @@ impl Edits<'_> {
                 });
             }
             for (name, value) in optional_attributes(op) {
-                self.add(("attribute", op.offset, name), move |draft| {
-                    draft.op(op.offset)?.attrs.remove(name).map(drop)
-                });
+                self.add(("attribute", op.offset, name), move |draft| draft.op(op.offset)?.remove_attr(name).map(drop));
                 let declared = op.def().and_then(|def| def.attr_def(name));
                 let Some(flags) = declared.filter(|declared| matches!(declared.kind, AttrKind::Flags(..))) else {
                     continue;
@@ -109,8 +107,12 @@ impl Edits<'_> {
 }
 
 fn optional_attributes(op: &Op) -> impl Iterator<Item = (&str, &Attr)> {
-    let required = |name| op.def().and_then(|def| def.attr_def(name)).is_some_and(|attr| attr.required);
-    op.attrs.iter().filter(move |&(name, _)| name != "sym_name" && !required(name) && !op.is_kernel())
+    let required = |name| match op.description().and_then(|description| description.attr(name)) {
+        Some(attr) => !attr.optional,
+        None if op.is_function() && name == "function_type" => true,
+        None => op.def().and_then(|def| def.attr_def(name)).is_some_and(|attr| attr.required),
+    };
+    op.all_attrs().filter(move |&(name, _)| name != "sym_name" && !required(name) && !op.is_kernel())
 }
 
 /// Where the first block has an argument for each operand, that goes too.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use plumbline_ir::decl::{AttrKind, SEGMENT_SIZES};
-use plumbline_ir::dialects::func::{Func, update_signature};
+use plumbline_ir::dialects::func::update_signature;
 use plumbline_ir::{Attr, Op, Shaped, Type, int};
 
 use super::Edits;
@@ -194,9 +194,9 @@ fn retype(draft: &mut Draft<'_>, change: &Change) -> Option<()> {
             declared.map_or(op.kind().is_none(), |attr| matches!(attr.kind, AttrKind::Such(..) | AttrKind::Type))
         };
         let is_shape = op.results.iter().any(|result| matches!(result.ty, Type::TosaShape(_)));
-        let attrs = op.attrs.iter().filter(|(name, _)| !is_shape && follows_types(name));
+        let attrs = op.all_attrs().filter(|(name, _)| !is_shape && follows_types(name));
         let changed: Vec<_> = attrs.filter_map(|(name, attr)| Some((name.to_owned(), change.attr(attr)?))).collect();
-        changed.into_iter().for_each(|(name, attr)| op.attrs.set(name, attr));
+        changed.into_iter().for_each(|(name, attr)| op.set_attr(name, attr));
     });
     Some(())
 }
@@ -224,7 +224,7 @@ fn make_static(draft: &mut Draft<'_>) -> Option<()> {
         seen.map(<[i64]>::to_vec).or_else(guessed).map_or_else(|| ty.clone(), |dims| ty.with_dims(&dims))
     });
     draft.module.walk_mut(&mut |op| {
-        if op.is(Func::Func) {
+        if op.is_function() {
             update_signature(op);
         }
         for group in ["dynamicSizes", "dynamicExtents", "dynamic_sizes"] {

@@ -76,6 +76,7 @@ dialect! {
         .tolerates(ARGUMENT_ATTRS)
         .tolerates(CALL_HINTS)
         .tolerates(FUNCTION_HINTS)
+        .returns_with(Llvm::Return)
         .region("body", Blocks::Any, None)
         .isolated()
         .effects()

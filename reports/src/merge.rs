@@ -118,6 +118,7 @@ fn add_totals(sum: &mut Summary, part: Summary) {
     sum.seconds = sum.seconds.max(part.seconds);
     sum.coverage.add(part.coverage);
     add_counts(&mut sum.skipped, part.skipped);
+    add_counts(&mut sum.uncompared, part.uncompared);
     for (reason, details) in part.skip_details {
         add_counts(sum.skip_details.entry(reason).or_default(), details);
     }

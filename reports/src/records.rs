@@ -250,6 +250,10 @@ pub struct Summary {
     /// The judged cases in which native code was compared with the interpreter.
     #[serde(default)]
     pub native_cases: u64,
+    /// The judged cases, of learned ops, in which only a crash, a hang or invalid output could show. By the reason why
+    /// their results were not compared.
+    #[serde(default)]
+    pub uncompared: BTreeMap<String, u64>,
     /// What lay behind the skips, most often an op or a compiler's message, by reason.
     #[serde(default)]
     pub skip_details: BTreeMap<String, BTreeMap<String, u64>>,
@@ -296,6 +300,7 @@ impl Default for Summary {
             skipped: BTreeMap::new(),
             findings: Vec::new(),
             native_cases: 0,
+            uncompared: BTreeMap::new(),
             skip_details: BTreeMap::new(),
             reductions: 0,
             settings: BTreeMap::new(),
@@ -357,6 +362,14 @@ impl Summary {
         if self.notes.len() < MOST_DETAILS {
             self.notes.insert(note);
         }
+    }
+
+    pub fn count_uncompared(&mut self, reason: &str) {
+        *self.uncompared.entry(reason.to_owned()).or_default() += 1;
+    }
+
+    pub fn uncompared_total(&self) -> u64 {
+        self.uncompared.values().sum()
     }
 
     pub fn count_skip(&mut self, reason: &str, detail: &str) {

@@ -96,6 +96,9 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     if let Some(baseline) = &summary.baseline {
         say!("not reported: {} failing cases that {} shows too", baseline.shared, baseline.target.name);
     }
+    if !summary.uncompared.is_empty() {
+        say!("{} of the cases were judged only for crashes, hangs and invalid output", summary.uncompared_total());
+    }
     if !summary.skipped.is_empty() {
         say!(
             "skipped: {}",

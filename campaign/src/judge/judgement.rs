@@ -23,6 +23,8 @@ pub(crate) struct Judgement {
     pub failures: Vec<Failure>,
     /// Set when nothing was judged.
     pub skip: Option<Skip>,
+    /// Why the results of a learned program were not compared, though the compiler took it.
+    pub uncompared: Option<Skip>,
     /// What the compiler printed, if that is not the program as it went in.
     pub output: Option<Module>,
     /// Whether there is such an output. [`super::reprint::discount`] narrows this to the work of the passes.
@@ -53,6 +55,11 @@ impl Judgement {
             skip = tallies.iter().find_map(|tally| tally.skip.clone()).or_else(|| Some(Skip::no_inputs()));
         }
         Judgement { failures, skip, tallies, ..Judgement::default() }
+    }
+
+    /// For a learned program: that the compiler got through it is an answer, whatever kept its results from being compared.
+    pub(super) fn count_survival(&mut self) {
+        self.uncompared = self.skip.take_if(|skip| skip.reason.is_about_results());
     }
 
     pub fn was_not_run(&self) -> bool {

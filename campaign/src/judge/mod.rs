@@ -117,6 +117,11 @@ impl<'t> Judge<'t> {
         if self.target.info().newer_than_tables {
             newer::defer_to_the_target(self, subjects, &mut judgements)?;
         }
+        for (subject, judgement) in subjects.iter().zip(&mut judgements) {
+            if let Claim::Learned = subject.claim {
+                judgement.count_survival();
+            }
+        }
         Ok(judgements)
     }
 

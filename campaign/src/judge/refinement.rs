@@ -44,7 +44,7 @@ fn obstacle(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: O
     {
         return Some(Skip::new(Reason::MeaningNotCompared, &*pass.name));
     }
-    if let Claim::Unknown = subject.claim
+    if let Claim::Unknown | Claim::Learned = subject.claim
         && let Some(skip) = broken(&subject.module, Reason::IllTyped)
     {
         return Some(skip);

@@ -33,6 +33,22 @@ pub(crate) enum Reason {
 }
 
 impl Reason {
+    /// Whether it arises only once the compiler has taken the program and printed valid IR.
+    pub fn is_about_results(self) -> bool {
+        use Reason::*;
+        matches!(
+            self,
+            Stopped(_)
+                | Unsupported
+                | InterpreterLimit
+                | Inexact
+                | IllTyped
+                | MeaningNotCompared
+                | SignatureChanged
+                | IllTypedOutput
+        )
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Reason::Stopped(name) => name,

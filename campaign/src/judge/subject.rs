@@ -14,6 +14,9 @@ pub(crate) enum Claim {
     Breaks(Box<Violation>),
     /// It has ops or types that plumbline does not know, or breaks a rule that the target never stated.
     Unknown,
+    /// It was made from what was learned of the compiler, which may accept it or refuse it. It is judged for crashes,
+    /// hangs and invalid output even where its results cannot be compared.
+    Learned,
 }
 
 /// A function to run, and what to run it on.
@@ -48,6 +51,17 @@ impl Subject {
             stated.map_or(Claim::Unknown, |violation| Claim::Breaks(violation.into()))
         };
         Ok(Subject { module, claim, calls })
+    }
+
+    /// A program that the reference verifier cannot vouch for. Its first function is called; `seed` is for the inputs.
+    pub fn learned(module: Module, seed: u64) -> Subject {
+        const FIRST_INPUTS: usize = 6;
+        let call = |(path, _): &(String, &Op)| {
+            let (scope, name) = module.scope_of(path);
+            Call::new(path, plumbline_generators::inputs(&scope, name, &[], seed, FIRST_INPUTS, 0).sets).in_search(seed)
+        };
+        let calls = module.all_functions().iter().take(1).map(call).collect();
+        Subject { module, claim: Claim::Learned, calls }
     }
 
     /// A program for the verifier alone.

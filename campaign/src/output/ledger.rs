@@ -80,6 +80,9 @@ impl Ledger {
         let summary = &mut self.lock().summary;
         let Some(skip) = &judgement.skip else {
             summary.cases += 1;
+            if let Some(why) = &judgement.uncompared {
+                summary.count_uncompared(why.reason.name());
+            }
             return;
         };
         summary.count_skip(skip.reason.name(), &skip.detail);

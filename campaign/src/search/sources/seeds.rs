@@ -7,7 +7,7 @@ use plumbline_targets::Target;
 
 use super::{Block, Campaign, Purpose, Round, Source};
 use crate::Result;
-use crate::judge::{Call, Route, Subject, contained};
+use crate::judge::{Call, Claim, Route, Subject, contained};
 
 /// Its share of the rounds that are left to it.
 const PERCENT: u8 = 60;
@@ -23,7 +23,8 @@ fn varied(target: &dyn Target, u: &mut Unstructured<'_>, program: &Module, seed:
     let module = variation(u, program);
     let entry = module.ops.first().and_then(Op::symbol).unwrap_or_default();
     let call = Call::new(entry, inputs(&module, entry, &[], seed, FIRST_INPUTS, 0).sets).in_search(seed);
-    Subject::new(target, module, vec![call])
+    let subject = Subject::new(target, module, vec![call])?;
+    Ok(if let Claim::Unknown = subject.claim { Subject::learned(subject.module, seed) } else { subject })
 }
 
 impl Source for Seeds {

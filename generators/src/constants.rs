@@ -14,6 +14,8 @@ pub(crate) enum Numbers {
     Extreme,
     /// Whole numbers near zero: they rarely overflow, and keep float sums exact in any order.
     Small,
+    /// Floats as measurements and weights are: of modest size, with every digit in use. Integers are small.
+    Ordinary,
     /// Whole numbers from the first to the second, for values that must stay in range.
     Between(i64, i64),
 }
@@ -44,12 +46,20 @@ fn integer(u: &mut Unstructured<'_>, width: u32) -> u128 {
     wrap(value, width)
 }
 
+/// Between -2 and 2, and more often near zero.
+fn ordinary(u: &mut Unstructured<'_>, format: Float) -> u128 {
+    let seed = u.seed();
+    let uniform = |bits: u64| f64::from(bits as u32) / f64::from(u32::MAX);
+    format.encode(2.0 * (uniform(seed) - uniform(seed >> 32)))
+}
+
 fn float(u: &mut Unstructured<'_>, format: Float) -> u128 {
     let sign = if u.chance(40) { format.sign_bit() } else { 0 };
     let magnitude = match u.below(16) {
         0..=3 => format.encode(u.one_of([0.0, 1.0, 0.0, 2.0])),
-        4..=6 => format.encode(u.within(0..=8) as f64),
-        7..=9 => format.encode(u.within(1..=20) as f64 / 4.0),
+        4 | 5 => format.encode(u.within(0..=8) as f64),
+        6 | 7 => return ordinary(u, format),
+        8 | 9 => format.encode(u.within(1..=20) as f64 / 4.0),
         10 => format.infinity(),
         11 => return format.quiet_nan(),
         12 => u.one_of([
@@ -85,7 +95,10 @@ pub(crate) fn element(u: &mut Unstructured<'_>, elem: &Type, numbers: Numbers) -
             let (min, max) = (min_signed(width), max_signed(width));
             return wrap(u.one_of([0, 1, -1, min, max, 2, min, -2, min + 1, 3, i128::from(width) - 1]), width);
         }
-        (Numbers::Small, _) => u.within(if elem.is_unsigned() || *elem == Type::Index { 0..=7 } else { -4..=7 }),
+        (Numbers::Ordinary, Some(format)) => return ordinary(u, format),
+        (Numbers::Small | Numbers::Ordinary, _) => {
+            u.within(if elem.is_unsigned() || *elem == Type::Index { 0..=7 } else { -4..=7 })
+        }
         (Numbers::Between(low, high), _) => u.within(low..=high),
     };
     elem.float().map_or(wrap(whole.into(), width), |format| format.encode(whole as f64))

@@ -137,7 +137,7 @@ impl Profile {
             containers,
             sizes: (0..u.within(2..=4)).map(|_| u.one_of([2, 1, 3, 4, 2, 1, 3, 4, 1, 2, 5, 6, 8, 0])).collect(),
             numbers: if u.chance(if light { 10 } else { 45 }) {
-                Numbers::Small
+                u.one_of([Numbers::Small, Numbers::Small, Numbers::Ordinary])
             } else {
                 u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme])
             },

@@ -12,7 +12,7 @@ use plumbline_generators::{Generator, NoCandidate, Profile, Program, Selection, 
 use plumbline_ir::dialects::func;
 use plumbline_ir::dialects::tosa::{Tosa, specification_violations};
 use plumbline_ir::{Attr, Module, Op, Type, Value, int};
-use plumbline_oracle::{Comparison, Interpreter, Output, State, compare_native};
+use plumbline_oracle::{Comparison, Interpreter, Output, compare_native};
 
 const PROGRAMS: usize = 500;
 const TARGET: &str =
@@ -118,8 +118,7 @@ fn the_interpreter_agrees_with_the_reference_model() {
         for op in &module.function(Program::ENTRY).unwrap().block(0).unwrap().ops {
             let results: Vec<_> =
                 outputs.by_ref().take(if op.constant().is_some() { 0 } else { op.results.len() }).collect();
-            let compared =
-                results.iter().any(|output| output.datum.lanes().iter().any(|lane| lane.state <= State::Approximate));
+            let compared = results.iter().any(|output| output.datum.lanes().iter().any(|lane| lane.is_bounded()));
             if compared || op.constant().is_some() {
                 let ends = op.blocks().filter_map(|block| block.ops.last());
                 ends.chain([op]).for_each(|op| _ = uncovered.remove(op.name()));

@@ -1,38 +1,48 @@
 //! One element of a value: its bits, and how far they can be trusted.
 
-use plumbline_ir::int;
+use plumbline_ir::{Float, int};
 
+use crate::scalar::interval::{Interval, Packed};
 use crate::stop::{Result, Stop};
 
 /// Ordered by how little is promised. A computation has the worst state among its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum State {
     Exact,
-    /// One inexact float op on moderate exact operands: any answer within a wide tolerance is right.
-    Approximate,
-    /// Computed from an inexact value. The bits are one possible answer, and no tolerance is sound.
+    /// A float with several right answers. The bits are one, and all lie within the lane's bounds.
+    Bounded,
+    /// The bits are one right answer, and nothing bounds the others.
     Inexact,
-    /// Some value, but the documentation does not say which.
+    /// plumbline cannot tell, as with an address or the payload of a NaN. The program may well define it.
+    Unknown,
+    /// The program leaves it open, as with a float that is converted to an integer too narrow for it.
     Unspecified,
     /// Read from memory, or from a tensor, that nothing wrote.
     Uninitialised,
     Poison,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lane {
     /// Zero-extended from the element's width.
     pub bits: u128,
     pub state: State,
+    bounds: Packed,
 }
 
 impl Lane {
-    pub const POISON: Lane = Lane { bits: 0, state: State::Poison };
-    pub const UNINITIALISED: Lane = Lane { bits: 0, state: State::Uninitialised };
-    pub const UNSPECIFIED: Lane = Lane { bits: 0, state: State::Unspecified };
+    pub const POISON: Lane = Lane::new(0, State::Poison);
+    pub const UNINITIALISED: Lane = Lane::new(0, State::Uninitialised);
+    pub const UNSPECIFIED: Lane = Lane::new(0, State::Unspecified);
+    pub const UNKNOWN: Lane = Lane::new(0, State::Unknown);
+
+    /// Bounds belong to the bits that they were computed for, so other bits in a bounded state are inexact.
+    pub const fn new(bits: u128, state: State) -> Lane {
+        Lane { bits, state: if matches!(state, State::Bounded) { State::Inexact } else { state }, bounds: Packed::NONE }
+    }
 
     pub const fn exact(bits: u128) -> Lane {
-        Lane { bits, state: State::Exact }
+        Lane::new(bits, State::Exact)
     }
 
     pub fn int(value: i128, width: u32) -> Lane {
@@ -51,9 +61,35 @@ impl Lane {
         self.state == State::Exact
     }
 
+    /// Whether a wrong value in its place can be told from a right one.
+    pub fn is_bounded(self) -> bool {
+        self.state <= State::Bounded
+    }
+
+    /// The values that a float lane may have.
+    pub(crate) fn interval(self, format: Float) -> Interval {
+        match self.state {
+            State::Exact => Interval::point(format.decode(self.bits)),
+            State::Bounded => self.bounds.interval(),
+            _ => Interval::ANYTHING,
+        }
+    }
+
+    /// The same float, which may also be what any value of `others` rounds to.
+    pub(crate) fn or_within(self, format: Float, others: Interval) -> Lane {
+        if !self.is_bounded() {
+            return self;
+        }
+        match self.interval(format).hull(others.rounded(format)) {
+            Interval::ANYTHING => self.at_most(State::Inexact),
+            interval if interval.is_point() => self,
+            interval => Lane { bits: self.bits, state: State::Bounded, bounds: Packed::new(interval) },
+        }
+    }
+
     /// The same bits, trusted no more than `state`.
     pub fn at_most(self, state: State) -> Lane {
-        Lane { bits: self.bits, state: self.state.max(state) }
+        if state == State::Exact { self } else { Lane::new(self.bits, self.state.max(state)) }
     }
 
     /// This result, given what it was computed from. When an operand is not exact, its state replaces the result's
@@ -61,7 +97,17 @@ impl Lane {
     pub fn given(self, operands: &[Lane]) -> Lane {
         match operands.iter().map(|operand| operand.state).max() {
             None | Some(State::Exact) => self,
-            Some(worst) => Lane { bits: self.bits, state: worst.max(State::Inexact) },
+            Some(worst) => Lane::new(self.bits, worst.max(self.state.min(State::Unknown))),
+        }
+    }
+
+    /// As [`Lane::given`], for a float result. Where operands are bounded, `image` gives what they may lead to.
+    pub(crate) fn given_bounds(self, format: Float, operands: &[Lane], image: impl FnOnce() -> Interval) -> Lane {
+        let worst = operands.iter().map(|operand| operand.state).max();
+        if worst == Some(State::Bounded) && self.is_bounded() {
+            self.or_within(format, image())
+        } else {
+            self.given(operands)
         }
     }
 
@@ -74,8 +120,17 @@ impl Lane {
         }
     }
 
-    /// Whatever is in the arm not taken does not matter.
-    pub fn select(condition: Lane, if_true: Lane, if_false: Lane) -> Lane {
-        if condition.bits != 0 { if_true } else { if_false }.given(&[condition])
+    /// The arm not taken matters only if the condition could be otherwise. `float` is the arms' format.
+    pub fn select(condition: Lane, if_true: Lane, if_false: Lane, float: Option<Float>) -> Lane {
+        let (taken, other) = if condition.bits != 0 { (if_true, if_false) } else { (if_false, if_true) };
+        match (condition.state, float) {
+            (State::Exact, _) => taken,
+            (State::Uninitialised | State::Poison, _) => taken.given(&[condition]),
+            _ if taken == other => taken,
+            (State::Inexact, Some(format)) if other.is_bounded() && taken.is_bounded() => {
+                taken.or_within(format, other.interval(format))
+            }
+            _ => taken.at_most(other.state).given(&[condition]),
+        }
     }
 }

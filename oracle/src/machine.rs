@@ -197,7 +197,7 @@ impl<'a> Machine<'a> {
         let after_backwards = std::mem::replace(&mut self.world.memory, before);
         let forwards = run(self, false)?;
         let same = |a: &[crate::Lane], b: &[crate::Lane]| {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b || !(a.is_exact() || b.is_exact()))
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b || !(a.is_bounded() || b.is_bounded()))
         };
         let buffers = self.world.memory.buffers.iter().zip(&after_backwards.buffers).take(shared);
         let agree = forwards.iter().zip(&backwards).all(|(a, b)| same(a.lanes(), b.lanes()))

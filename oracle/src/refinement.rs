@@ -1,29 +1,53 @@
 //! Whether one lane refines another.
+//!
+//! The compiled program is judged by the one result that the interpreter computed for it, against the bounds of the
+//! original. Its own bounds never make it right.
 
 use plumbline_ir::Float;
 
 use crate::{Lane, State};
 
-/// Expansions of a single op were seen dozens of ulps off, and far more near a cancellation, so this is wide on
-/// purpose. It catches a wrong sign, a wrong function or a NaN.
-fn close(format: Float, expected: f64, actual: f64) -> bool {
-    let tolerance = if format.width() > 16 { 0.01 } else { 0.25 };
-    (expected - actual).abs() <= tolerance * expected.abs().max(1.0)
+/// Bounds wider than this share of the value, or of 1, can show a result wrong but do not show it right.
+const WIDEST: f64 = 0.25;
+
+/// Whether one is NaN, infinite or negative, and the other is not.
+fn differ_grossly(a: f64, b: f64) -> bool {
+    a.is_nan() != b.is_nan() || a.is_infinite() != b.is_infinite() || a * b < 0.0
 }
 
 /// `None` when the lane cannot be judged.
 pub(crate) fn lane_refines(expected: Lane, actual: Lane, float: Option<Float>) -> Option<bool> {
     let same = expected.bits == actual.bits
         || float.is_some_and(|format| format.is_nan(expected.bits) && format.is_nan(actual.bits));
-    let near =
-        || same || float.is_some_and(|format| close(format, format.decode(expected.bits), format.decode(actual.bits)));
-    match (expected.state, actual.state) {
-        (State::Inexact | State::Unspecified | State::Uninitialised | State::Poison, _) | (_, State::Unspecified) => {
+    match (expected.state, actual.state, float) {
+        (State::Unknown | State::Unspecified | State::Uninitialised | State::Poison, ..) | (_, State::Unknown, _) => {
             None
         }
-        (_, State::Uninitialised | State::Poison) => Some(false),
-        (State::Exact, State::Exact) => Some(same),
-        (State::Exact, State::Inexact) => same.then_some(true),
-        (State::Exact, State::Approximate) | (State::Approximate, _) => Some(near()),
+        (_, State::Uninitialised, _) => Some(false),
+        // Another of the original's right answers may overflow, or be out of range.
+        (State::Inexact, State::Unspecified | State::Poison, _) => None,
+        (_, State::Unspecified | State::Poison, _) => Some(false),
+        _ if same => Some(true),
+        (State::Exact, State::Exact, _) => Some(false),
+        (State::Inexact, ..) | (.., None) => None,
+        (State::Bounded, _, Some(format)) => {
+            let bounds = expected.interval(format);
+            let (wanted, got) = (format.decode(expected.bits), format.decode(actual.bits));
+            let narrow = wanted.is_finite() && bounds.high - bounds.low <= WIDEST * wanted.abs().max(1.0);
+            match bounds.contains(got) {
+                false => Some(false),
+                true if narrow && !got.is_nan() => Some(true),
+                true => None,
+            }
+        }
+        // A pass that was asked to reorder a sum leaves the original's value possible, but no longer certain.
+        (State::Exact, _, Some(format)) => {
+            let (wanted, got) = (format.decode(expected.bits), format.decode(actual.bits));
+            let possible = match actual.state {
+                State::Bounded => actual.interval(format).contains(wanted),
+                _ => !differ_grossly(wanted, got),
+            };
+            if possible { None } else { Some(false) }
+        }
     }
 }

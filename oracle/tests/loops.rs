@@ -73,8 +73,8 @@ fn a_float_sum_is_exact_only_for_small_whole_numbers() {
         run.unwrap().outputs[0].datum.lanes()[0].state
     };
     assert_eq!(state("dense<[1.0, -2.0, 3.0]>"), State::Exact);
-    assert_eq!(state("dense<[0.1, 0.2, 0.3]>"), State::Inexact);
-    assert_eq!(state("dense<[1.0e10, 1.0, -1.0e10]>"), State::Inexact);
+    assert_eq!(state("dense<[0.1, 0.2, 0.3]>"), State::Bounded);
+    assert_eq!(state("dense<[1.0e10, 1.0, -1.0e10]>"), State::Bounded);
 }
 
 #[test]

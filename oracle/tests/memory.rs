@@ -202,11 +202,11 @@ fn what_the_documentation_leaves_open_is_not_judged() {
     assert_values(&[
         (
             "i8",
-            "unspecified",
+            "unknown",
             "bufferization.to_tensor %m restrict writable : memref<2x3xi8> to tensor<2x3xi8>
              %r = memref.load %m[%c0, %c0] : memref<2x3xi8>",
         ),
-        ("index", "unspecified", "%r = memref.extract_aligned_pointer_as_index %m : memref<2x3xi8> -> index"),
+        ("index", "unknown", "%r = memref.extract_aligned_pointer_as_index %m : memref<2x3xi8> -> index"),
     ]);
 }
 
@@ -226,7 +226,7 @@ fn a_unit_dimension_has_no_known_stride_once_others_like_it_are_dropped() {
         );
         run("index", &body).unwrap()
     };
-    assert_eq!(stride("1, 1, 4", "1x4x", 0), "unspecified");
+    assert_eq!(stride("1, 1, 4", "1x4x", 0), "unknown");
     assert_eq!(stride("1, 1, 4", "1x4x", 1), "1");
     assert_eq!(stride("1, 1, 4", "1x1x4x", 1), "4");
 }

@@ -108,7 +108,7 @@ fn comparison_is_refinement() {
     assert_eq!(compare(&value("0x7FC00001"), &value("0xFFC00000")), Comparison::Refines);
     assert_eq!(compare(&float("arith.maxnumf", "0.0", "-0.0"), &value("-0.0")), Comparison::Refines);
     let power = float("math.powf", "2.0", "0.5");
-    assert_eq!(compare(&power, &value("1.41425")), Comparison::Refines);
-    assert!(matches!(compare(&power, &value("1.5")), Comparison::Differs { .. }));
-    assert_eq!(compare(&float("math.powf", "2.0", "100.5"), &value("1.5")), Comparison::NothingToCompare);
+    assert_eq!(compare(&power, &value("1.414215")), Comparison::Refines);
+    assert!(matches!(compare(&power, &value("1.4143")), Comparison::Differs { .. }));
+    assert!(matches!(compare(&float("math.powf", "2.0", "100.5"), &value("1.5")), Comparison::Differs { .. }));
 }

@@ -162,11 +162,10 @@ fn a_broken_requirement_is_undefined() {
 #[test]
 fn what_the_specification_leaves_open_is_not_exact() {
     for (module, state) in [
-        (program("add", &["-0.0 : f32", "0.0 : f32"], "f32"), State::Approximate),
-        (program("clamp min_val = 0.0 : f32, max_val = -0.0 : f32", &["1.0 : f32"], "f32"), State::Approximate),
-        (program("cast", &["2.5 : f32"], "i8"), State::Inexact),
-        (program("reduce_sum axis = 0 : i32", &["0.1 : 3xf32"], "1xf32"), State::Inexact),
-        (program("maximum", &["true : i1", "false : i1"], "i1"), State::Unspecified),
+        (program("add", &["-0.0 : f32", "0.0 : f32"], "f32"), State::Bounded),
+        (program("clamp min_val = 0.0 : f32, max_val = -0.0 : f32", &["1.0 : f32"], "f32"), State::Bounded),
+        (program("reduce_sum axis = 0 : i32", &["0.1 : 3xf32"], "1xf32"), State::Bounded),
+        (program("maximum", &["true : i1", "false : i1"], "i1"), State::Unknown),
     ] {
         assert_eq!(run(&module).unwrap().lanes()[0].state, state, "{module}");
     }
@@ -248,5 +247,5 @@ fn the_specification_has_rules_that_the_dialect_lacks() {
 #[test]
 fn a_sum_of_products_with_zero_may_have_either_sign() {
     let operands = ["-0.0 : 1x1x1xf32", "-0.0 : 1x1x1xf32", "0.0 : 1xf32", "0.0 : 1xf32"];
-    assert_eq!(run(&program("matmul", &operands, "1x1x1xf32")).unwrap().lanes()[0].state, State::Approximate);
+    assert_eq!(run(&program("matmul", &operands, "1x1x1xf32")).unwrap().lanes()[0].state, State::Bounded);
 }

@@ -78,12 +78,12 @@ fn reductions_take_their_accumulator_and_mask() {
 }
 
 #[test]
-fn a_contraction_that_reads_two_ways_is_unspecified() {
+fn a_contraction_that_reads_two_ways_is_not_judged() {
     gives(
         &format!(
             "%r = {MATVEC}, kind = #vector.kind<xor>}} %w, %u, %v : vector<2x3xi8>, vector<3xi8> into vector<2xi8>"
         ),
-        "[unspecified, unspecified]",
+        "[unknown, unknown]",
     );
 }
 

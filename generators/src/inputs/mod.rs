@@ -122,8 +122,10 @@ impl Sampler<'_> {
     /// Draws the contents from `u`, and the shapes from `v`.
     fn sample(&self, u: &mut Unstructured<'_>, v: &mut Unstructured<'_>, like: Option<&Vec<Attr>>) -> Vec<Attr> {
         let shapes = Shapes::new(v);
-        let (mood, keep_percent) =
-            (u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme, Numbers::Small]), u.one_of([0, 0, 50]));
+        let (mood, keep_percent) = (
+            u.one_of([Numbers::Any, Numbers::Any, Numbers::Extreme, Numbers::Small, Numbers::Ordinary]),
+            u.one_of([0, 0, 50]),
+        );
         let mut set: Vec<Attr> = Vec::new();
         for (position, ty) in self.types.iter().enumerate() {
             let known = like.and_then(|like| like.get(position)).map(|input| Placement::split(input).0);

@@ -4,15 +4,16 @@ use plumbline_ir::affine::{AffineExpr, AffineMap, AffineOperator};
 use plumbline_ir::dialects::affine::{Affine, applications, dma_operands, reductions};
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::int::mask;
-use plumbline_ir::{Float, Op, OpKind, Value};
+use plumbline_ir::{Op, OpKind, Value};
 
 use super::dma;
 use super::scf::for_each_point;
 use crate::datum::{for_each_index, indices, mixed, resolve_dims};
 use crate::machine::Machine;
-use crate::scalar::float::{FloatOp, in_any_order};
+use crate::scalar::float::FloatOp;
+use crate::scalar::sum::in_any_order;
 use crate::stop::{Result, Stop, Verified};
-use crate::{Array, Datum, Lane, MemRef, State};
+use crate::{Array, Datum, Lane, MemRef};
 
 /// The ops that are verified but never run.
 pub(super) const WITHOUT_MEANING: &[OpKind] = &[];
@@ -28,7 +29,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Affine, op: &Op, args: &[Datum]) -
             let pick = |values: Vec<i64>| {
                 if kind == Affine::Max { values.into_iter().max() } else { values.into_iter().min() }
             };
-            Ok(vec![values.and_then(pick).map_or(Lane::UNSPECIFIED, Lane::index).given(&lanes).into()])
+            Ok(vec![values.and_then(pick).map_or(Lane::UNKNOWN, Lane::index).given(&lanes).into()])
         }
         Affine::For => {
             let [lower, upper] = decided(m, op)?.try_into().ok().verified()?;
@@ -160,6 +161,10 @@ fn parallel(m: &mut Machine<'_>, op: &Op) -> Result<Vec<Datum>> {
             let yielded = m.run_region(&op.regions[0], point)?;
             terms.iter_mut().zip(yielded).try_for_each(|(terms, term)| term.lane().map(|lane| terms.push(lane)))
         })?;
+        // Both runs must arrive at the same bounds.
+        if backwards {
+            terms.iter_mut().for_each(|terms| terms.reverse());
+        }
         let reduced = kinds.iter().zip(&op.results).zip(terms);
         reduced.map(|((kind, result), terms)| reduce(m, kind, result, &terms).map(Datum::from)).collect()
     })
@@ -167,18 +172,18 @@ fn parallel(m: &mut Machine<'_>, op: &Op) -> Result<Vec<Datum>> {
 
 fn reduce(m: &mut Machine<'_>, kind: &str, result: &Value, terms: &[Lane]) -> Result<Lane> {
     if kind == "assign" {
-        return Ok(if let [only] = terms { *only } else { Lane::UNSPECIFIED });
+        return Ok(if let [only] = terms { *only } else { Lane::UNKNOWN });
     }
     let (combiner, mut total) = reduction(kind, result).verified()?;
+    if let (Arith::AddF | Arith::MulF, Some(format)) = (combiner, result.ty.float()) {
+        let combiner = if combiner == Arith::AddF { FloatOp::Add } else { FloatOp::Mul };
+        return Ok(in_any_order(combiner, format, &[&[total], terms].concat()));
+    }
     let combine = Op::new(combiner, &[result.clone(), result.clone()]).with_results(vec![result.clone()]);
     for &term in terms {
         total = m.apply(&combine, &[total.into(), term.into()])?.pop().verified()?.lane()?;
     }
-    let sum = if combiner == Arith::AddF { FloatOp::Add } else { FloatOp::Mul };
-    let format = result.ty.float().filter(|_| matches!(combiner, Arith::AddF | Arith::MulF));
-    // A loop that was made parallel takes in its initial value last, so two terms can be too many.
-    let padded = |format: Float| [terms, &[Lane::exact(format.sign_bit())]].concat();
-    Ok(total.at_most(format.map_or(State::Exact, |format| in_any_order(sum, format, &padded(format)).state)))
+    Ok(total)
 }
 
 /// The outer bound, if there is one, and the rest of the basis.
@@ -201,7 +206,7 @@ fn delinearize(op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
         rest = rest.div_euclid(size);
     }
     let known = known && outer.is_none_or(|bound| rest < bound);
-    let part = |value| if known { Lane::index(value) } else { Lane::UNSPECIFIED }.given(&[linear]).into();
+    let part = |value| if known { Lane::index(value) } else { Lane::UNKNOWN }.given(&[linear]).into();
     Ok(parts.into_iter().chain([rest]).rev().map(part).take(op.results.len()).collect())
 }
 
@@ -214,5 +219,5 @@ fn linearize(op: &Op, args: &[Datum]) -> Result<Lane> {
     let promised = outer.is_none_or(|bound| (0..bound).contains(&first)) && (disjoint || !op.is_set("disjoint"));
     let step = |sum: i64, (&part, &size): (&i64, &i64)| moderate(moderate(sum.checked_mul(size)?)?.checked_add(part)?);
     let linear = rest.iter().zip(&inner).try_fold(first, step).filter(|_| promised);
-    Ok(linear.map_or(Lane::UNSPECIFIED, Lane::index).given(&lanes))
+    Ok(linear.map_or(Lane::UNKNOWN, Lane::index).given(&lanes))
 }

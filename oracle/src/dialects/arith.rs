@@ -4,7 +4,8 @@ use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::{Float, Op, OpKind, Rounding, Value};
 
 use crate::datum::lanewise;
-use crate::scalar::float::{self, FastMath, FloatOp};
+use crate::scalar::fastmath::FastMath;
+use crate::scalar::float::{self, FloatOp};
 use crate::scalar::int::{self, Flags, IntOp};
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane};
@@ -47,11 +48,8 @@ pub(super) fn eval(kind: Arith, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let resize = |signed| lanewise(args, |[a]| Ok(int::resize(a, from()?, to()?, signed)));
     let from_int = |signed| lanewise(args, |[a]| Ok(float::from_int(a, from()?, signed, format(&op.results)?)));
     // What happens out of range is not documented.
-    let to_int = |signed| {
-        lanewise(args, |[a]| {
-            Ok(float::to_int(a, format(&op.operands)?, to()?, signed).unwrap_or(Lane::UNSPECIFIED.given(&[a])))
-        })
-    };
+    let to_int =
+        |signed| lanewise(args, |[a]| Ok(float::to_int(a, format(&op.operands)?, to()?, signed, Lane::UNSPECIFIED)));
     let result = match kind {
         Arith::Constant => Datum::from_attr(op.constant().verified()?),
         Arith::AddI => integer(IntOp::Add),
@@ -118,7 +116,7 @@ pub(super) fn eval(kind: Arith, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
             let predicate = op.keyword("predicate").verified()?;
             on_floats(op, args, |format, [a, b]| float::compare(predicate, format, a, b))
         }
-        Arith::Select => select(args),
+        Arith::Select => select(args, op.results[0].ty.float()),
     };
     Ok(vec![result?])
 }
@@ -133,12 +131,12 @@ fn rounding(op: &Op) -> Rounding {
     }
 }
 
-pub(crate) fn select(args: &[Datum]) -> Result<Datum> {
+pub(crate) fn select(args: &[Datum], float: Option<Float>) -> Result<Datum> {
     match args {
         // A whole value is chosen: it may be a memref, or a tensor of another size than the one not taken.
         [condition @ Datum::Scalar(lane), a, b] if lane.is_exact() || a.lanes().is_empty() || a.dims() != b.dims() => {
             Ok(if condition.condition()? { a } else { b }.clone())
         }
-        _ => lanewise(args, |[condition, a, b]| Ok(Lane::select(condition, a, b))),
+        _ => lanewise(args, |[condition, a, b]| Ok(Lane::select(condition, a, b, float))),
     }
 }

@@ -98,7 +98,7 @@ fn to_tensor(m: &mut Machine<'_>, op: &Op, buffer: &MemRef) -> Result<Array> {
     }
     if op.is_set("writable") {
         // Any op on the tensor may from now on work in place.
-        memory.write(buffer, &Array::filled(&contents.dims, Lane::UNSPECIFIED)?)?;
+        memory.write(buffer, &Array::filled(&contents.dims, Lane::UNKNOWN)?)?;
     }
     lend_to_tensor(memory, buffer).map(|()| contents)
 }

@@ -43,10 +43,10 @@ pub(super) fn eval(kind: Check, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
         match a.state.max(b.state) {
             State::Poison => return failed(format!("element {position} is poison")),
             State::Uninitialised => return failed(format!("element {position} is uninitialised")),
-            State::Unspecified => unclear = true,
+            State::Unknown | State::Unspecified => unclear = true,
             _ if holds => {}
             // Another rounding might have given just the expected bits.
-            State::Approximate | State::Inexact if is_exact => unclear = true,
+            State::Bounded | State::Inexact if is_exact => unclear = true,
             _ => {
                 let [a, b] = [a, b].map(|lane| Attr::Scalar(lane.bits, elem.clone()));
                 return failed(format!("element {position} is {}, not {}", Literal(&a), Literal(&b)));

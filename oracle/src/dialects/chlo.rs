@@ -1,11 +1,15 @@
 //! The meaning of `chlo` ops.
 
+use std::cmp::Ordering;
+
 use plumbline_ir::dialects::chlo::Chlo;
 use plumbline_ir::{Float, Op};
 
 use super::stablehlo::Number;
 use crate::datum::lanewise;
-use crate::scalar::float::{self, FloatOp};
+use crate::scalar::fastmath::unrounded;
+use crate::scalar::float::FloatOp;
+use crate::scalar::function::Function;
 use crate::scalar::int::IntOp;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, State};
@@ -13,27 +17,25 @@ use crate::{Array, Datum, Lane, State};
 pub(super) fn eval(kind: Chlo, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let (number, ty) = (Number::of(&op.operands[0].ty)?, &op.operands[0].ty);
     let format = ty.float().verified();
-    let rough = |function: fn(f64) -> f64| {
-        lanewise(args, |lane: [Lane; 1]| Ok(float::transcendental(format.clone()?, lane, |[x]| function(x))))
-    };
+    let rough = |function: Function| lanewise(args, |[x]| Ok(function.apply(format.clone()?, x)));
     let result = match kind {
-        Chlo::Acos => rough(libm::acos),
-        Chlo::Acosh => rough(libm::acosh),
-        Chlo::Asin => rough(libm::asin),
-        Chlo::Asinh => rough(libm::asinh),
-        Chlo::Atan => rough(libm::atan),
-        Chlo::Atanh => rough(libm::atanh),
-        Chlo::Cosh => rough(libm::cosh),
-        Chlo::Erf => rough(libm::erf),
-        Chlo::Erfc => rough(libm::erfc),
-        Chlo::ErfInv => rough(inverse_erf),
-        Chlo::Lgamma => rough(libm::lgamma),
-        Chlo::Sinh => rough(libm::sinh),
-        Chlo::Tan => rough(libm::tan),
+        Chlo::Acos => rough(Function::Acos),
+        Chlo::Acosh => rough(Function::Acosh),
+        Chlo::Asin => rough(Function::Asin),
+        Chlo::Asinh => rough(Function::Asinh),
+        Chlo::Atan => rough(Function::Atan),
+        Chlo::Atanh => rough(Function::Atanh),
+        Chlo::Cosh => rough(Function::Cosh),
+        Chlo::Erf => rough(Function::Erf),
+        Chlo::Erfc => rough(Function::Erfc),
+        Chlo::ErfInv => rough(Function::ErfInv),
+        Chlo::Lgamma => rough(Function::Lgamma),
+        Chlo::Sinh => rough(Function::Sinh),
+        Chlo::Tan => rough(Function::Tan),
         // As a product it may be fused with a sum.
         Chlo::Square => lanewise(args, |[x]| {
             let format = format.clone()?;
-            Ok(float::approximate(format, FloatOp::Mul.apply(format, x, x).bits, &[x]))
+            Ok(unrounded([x.interval(format)].into_iter(), FloatOp::Mul.apply(format, x, x), format))
         }),
         Chlo::NextAfter => lanewise(args, |[from, to]| Ok(next_after(format.clone()?, from, to))),
         Chlo::MulHi => {
@@ -45,25 +47,11 @@ pub(super) fn eval(kind: Chlo, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     Ok(vec![result?])
 }
 
-/// By bisection: beyond 6, `erf` is 1 in every format.
-fn inverse_erf(y: f64) -> f64 {
-    if !(y.abs() > 0.0 && y.abs() < 1.0) {
-        return if y == 0.0 { y } else { libm::atanh(y) };
-    }
-    // Positive floats are ordered as their bits are.
-    let (mut low, mut high) = (0, 6f64.to_bits());
-    while high - low > 1 {
-        let middle = low.midpoint(high);
-        *(if libm::erf(f64::from_bits(middle)) < y.abs() { &mut low } else { &mut high }) = middle;
-    }
-    f64::from_bits(high).copysign(y)
-}
-
 fn next_after(format: Float, from: Lane, to: Lane) -> Lane {
     let (x, y) = (format.decode(from.bits), format.decode(to.bits));
     let bits = match x.partial_cmp(&y) {
         None => format.quiet_nan(),
-        Some(std::cmp::Ordering::Equal) => to.bits,
+        Some(Ordering::Equal) => to.bits,
         _ if x == 0.0 => to.bits & format.sign_bit() | 1,
         _ if (x < y) == (x > 0.0) => from.bits + 1,
         _ => from.bits - 1,
@@ -84,11 +72,11 @@ fn top_k(op: &Op, number: Number, operand: &Array) -> Result<Vec<Datum>> {
             let (a, b) = (row[pair[0]], row[pair[1]]);
             number.is_nan(a) || (nan_first(a, b).is_eq() && (a.bits != b.bits || !op.is_set("is_stable")))
         };
-        let state = Lane::exact(0).given(row).state.max(if order.windows(2).any(is_open) {
-            State::Inexact
-        } else {
-            State::Exact
-        });
+        let settled = order
+            .windows(2)
+            .map(|pair| number.test(row[pair[0]], row[pair[1]], |order| order.is_some_and(Ordering::is_gt)));
+        let state = settled.map(|lane| lane.state).max().unwrap_or(State::Exact);
+        let state = if order.windows(2).any(is_open) { state.max(State::Inexact) } else { state };
         values.extend(order[..k].iter().map(|&i| row[i].at_most(state)));
         indices.extend(order[..k].iter().map(|&i| Lane::int(i as i128, 32).at_most(state)));
     }

@@ -1,13 +1,17 @@
 //! The meaning of `scf` ops.
 
-use plumbline_ir::Op;
+use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::scf::Scf;
 use plumbline_ir::int::{mask, signed};
+use plumbline_ir::{Op, OpKind, Region};
 
 use super::arith::width;
 use crate::cycle::CycleFinder;
 use crate::datum::{for_each_index, indices, lanewise, mixed};
 use crate::machine::Machine;
+use crate::scalar::fastmath::FastMath;
+use crate::scalar::float::FloatOp;
+use crate::scalar::sum::in_any_order;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane, State};
 
@@ -90,6 +94,25 @@ pub(crate) fn for_each_point(
     })
 }
 
+/// The one commutative float op that a reduction's region applies to its arguments, if that is all it does.
+fn float_combiner(region: &Region) -> Option<FloatOp> {
+    let block = region.blocks.first()?;
+    let ([only, end], [a, b]) = (block.ops.as_slice(), block.args.as_slice()) else { return None };
+    let plain = only.operands.contains(a) && only.operands.contains(b) && end.operands == only.results;
+    match only.kind()? {
+        OpKind::Arith(kind) if plain && FastMath::of(only, "fastmath").is_strict() => match kind {
+            Arith::AddF => Some(FloatOp::Add),
+            Arith::MulF => Some(FloatOp::Mul),
+            Arith::MaximumF => Some(FloatOp::Maximum),
+            Arith::MinimumF => Some(FloatOp::Minimum),
+            Arith::MaxNumF => Some(FloatOp::MaxNum),
+            Arith::MinNumF => Some(FloatOp::MinNum),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 fn parallel(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let group = |name| indices(&args[op.range(name)]);
     let (grid, body) = ([group("lowerBound")?, group("upperBound")?, group("step")?], op.block(0).verified()?);
@@ -100,22 +123,30 @@ fn parallel(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> 
             let reduce = m.run_block(body, point)?;
             for (i, (region, operand)) in reduce.regions.iter().zip(&reduce.operands).enumerate() {
                 let term = m.value(operand)?;
-                terms[i].extend_from_slice(term.lanes());
+                terms[i].push(term.clone());
                 totals[i] = m.run_region(region, vec![totals[i].clone(), term])?.pop().verified()?;
             }
             Ok(())
         })?;
-        // Two orders agreeing says little about floats, unless they are small whole numbers.
-        for ((total, terms), result) in totals.iter_mut().zip(terms).zip(&op.results) {
-            let Some(format) = result.ty.float() else { continue };
-            let small = |lane: &Lane| {
-                format.width() > 16
-                    && format.decode(lane.bits).fract() == 0.0
-                    && format.decode(lane.bits).abs() < 4096.0
-            };
-            if !terms.iter().chain(total.lanes()).all(small) || terms.len() > 4096 {
-                *total = lanewise(std::slice::from_ref(total), |[lane]| Ok(lane.at_most(State::Inexact)))?;
+        let regions = body.ops.last().map_or(&[][..], |reduce| &reduce.regions);
+        for (i, (mut terms, region)) in terms.into_iter().zip(regions).enumerate() {
+            let Some(format) = op.results.get(i).and_then(|result| result.ty.float()) else { continue };
+            // Both runs must arrive at the same bounds.
+            if backwards {
+                terms.reverse();
             }
+            terms.insert(0, args[op.range("initVals")][i].clone());
+            let (combiner, mut positions) = (float_combiner(region), 0..);
+            totals[i] = lanewise(&totals[i..=i], |[total]| {
+                let position = positions.next().verified()?;
+                let lanes = terms.iter().map(|term| term.lanes().get(position).copied());
+                Ok(match (combiner, lanes.collect::<Option<Vec<_>>>()) {
+                    (Some(combiner), Some(lanes)) => in_any_order(combiner, format, &lanes),
+                    _ if terms.len() <= 2 => total,
+                    // Two orders agreeing says little about floats.
+                    _ => total.at_most(State::Inexact),
+                })
+            })?;
         }
         Ok(totals)
     })

@@ -1,11 +1,12 @@
 //! Float arithmetic. The basic ops are computed in `f64` and rounded again, which is exact for them: `f64` has more
-//! than twice the precision of the narrower formats.
+//! than twice the precision of the narrower formats. They add no error of their own to the bounds of their operands.
 
 use std::cmp::Ordering;
 
 use plumbline_ir::int::{mask, signed, wrap};
-use plumbline_ir::{Float, Op, Rounding};
+use plumbline_ir::{Float, Rounding};
 
+use super::interval::Interval;
 use crate::stop::{Result, Verified};
 use crate::{Lane, State};
 
@@ -27,95 +28,116 @@ pub(crate) enum FloatOp {
 }
 
 impl FloatOp {
+    /// Before rounding.
+    fn at(self, a: f64, b: f64) -> f64 {
+        use FloatOp::*;
+        match self {
+            Add => a + b,
+            Sub => a - b,
+            Mul => a * b,
+            Div => a / b,
+            Rem => libm::fmod(a, b),
+            Maximum | Minimum if a.is_nan() || b.is_nan() => f64::NAN,
+            MaxNum | MinNum if a.is_nan() => b,
+            MaxNum | MinNum if b.is_nan() => a,
+            Maximum | MaxNum => std::cmp::max_by(a, b, f64::total_cmp),
+            Minimum | MinNum => std::cmp::min_by(a, b, f64::total_cmp),
+            CopySign => a.copysign(b),
+        }
+    }
+
+    fn image(self, a: Interval, b: Interval) -> Interval {
+        let image = a.combine(b, |a, b| self.at(a, b));
+        match self {
+            // A remainder is monotonic only while the quotient stays the same.
+            FloatOp::Rem
+                if !a.combine(b, |a, b| ((a - libm::fmod(a, b)) / b).round().abs().copysign(a * b)).is_point() =>
+            {
+                Interval::ANYTHING
+            }
+            FloatOp::CopySign if b.nan => image.hull(image.map(|x| -x)),
+            _ => image,
+        }
+    }
+
     pub fn apply(self, format: Float, lhs: Lane, rhs: Lane) -> Lane {
         use FloatOp::*;
         let (a, b) = (format.decode(lhs.bits), format.decode(rhs.bits));
-        let rounded = |value| Lane::exact(format.encode(value));
-        let pick = |max: bool| Lane::exact(if a.total_cmp(&b).is_gt() == max { lhs.bits } else { rhs.bits });
         let result = match self {
-            Add => rounded(a + b),
-            Sub => rounded(a - b),
-            Mul => rounded(a * b),
-            Div => rounded(a / b),
-            Rem => rounded(libm::fmod(a, b)),
             Maximum | Minimum if a.is_nan() || b.is_nan() => Lane::exact(format.quiet_nan()),
-            Maximum | Minimum => pick(self == Maximum),
-            MaxNum | MinNum if format.is_signaling(lhs.bits) || format.is_signaling(rhs.bits) => Lane::UNSPECIFIED,
-            MaxNum | MinNum if a.is_nan() || b.is_nan() => Lane::exact(if a.is_nan() { rhs.bits } else { lhs.bits }),
-            MaxNum | MinNum if a == b && lhs.bits != rhs.bits => Lane::exact(0).at_most(State::Approximate),
-            MaxNum | MinNum => pick(self == MaxNum),
+            MaxNum | MinNum if format.is_signaling(lhs.bits) || format.is_signaling(rhs.bits) => Lane::UNKNOWN,
             // The sign of a NaN belongs to its payload.
-            CopySign if b.is_nan() && !a.is_nan() => Lane::UNSPECIFIED,
+            CopySign if b.is_nan() && !a.is_nan() => Lane::UNKNOWN,
             CopySign => Lane::exact(lhs.bits & !format.sign_bit() | rhs.bits & format.sign_bit()),
+            _ => Lane::exact(format.encode(self.at(a, b))),
         };
-        result.given(&[lhs, rhs])
+        let result =
+            result.given_bounds(format, &[lhs, rhs], || self.image(lhs.interval(format), rhs.interval(format)));
+        if matches!(self, MaxNum | MinNum) { either_of_two_zeros(format, &[lhs, rhs], result) } else { result }
     }
+}
+
+/// The same lane, with the sign left open if it is zero.
+pub(crate) fn either_zero(format: Float, lane: Lane) -> Lane {
+    let values = lane.interval(format);
+    if values.has_zero() { lane.or_within(format, Interval::ZEROS) } else { lane }
+}
+
+/// The `result` of a choice among `operands` that does not tell the two zeros apart.
+pub(crate) fn either_of_two_zeros(format: Float, operands: &[Lane], result: Lane) -> Lane {
+    let has = |zero: f64| operands.iter().any(|operand| operand.interval(format).contains(zero));
+    if has(-0.0) && has(0.0) { either_zero(format, result) } else { result }
 }
 
 pub(crate) fn negate(format: Float, lane: Lane) -> Lane {
-    Lane::exact(lane.bits ^ format.sign_bit()).given(&[lane])
+    Lane::exact(lane.bits ^ format.sign_bit()).given_bounds(format, &[lane], || lane.interval(format).map(|x| -x))
 }
 
 pub(crate) fn absolute(format: Float, lane: Lane) -> Lane {
-    Lane::exact(lane.bits & !format.sign_bit()).given(&[lane])
+    Lane::exact(lane.bits & !format.sign_bit()).given_bounds(format, &[lane], || lane.interval(format).map(f64::abs))
 }
 
-/// A function that has one right answer, such as `floor` or `sqrt`.
-pub(crate) fn exact(format: Float, function: fn(f64) -> f64, lane: Lane) -> Lane {
-    Lane::exact(format.encode(function(format.decode(lane.bits)))).given(&[lane])
+/// A monotonic function that has one right answer, such as `floor` or `sqrt`.
+pub(crate) fn exact(format: Float, function: impl Fn(f64) -> f64, lane: Lane) -> Lane {
+    let result = Lane::exact(format.encode(function(format.decode(lane.bits))));
+    result.given_bounds(format, &[lane], || lane.interval(format).map(&function))
 }
 
-/// Small enough, and far enough from zero, that no reasonable expansion overflows or cancels badly.
-fn is_moderate(format: Float, lane: &Lane) -> bool {
-    let size = format.decode(lane.bits).abs();
-    size == 0.0 || (0.0625..=if format.width() > 16 { 8.0 } else { 4.0 }).contains(&size)
+/// A result that is no float, such as a class or a whole part. It is exact if the lane's bounds decide it.
+pub(crate) fn decide(format: Float, lane: Lane, function: impl Fn(f64) -> Lane) -> Lane {
+    let result = function(format.decode(lane.bits));
+    let decided = lane.state == State::Bounded && lane.interval(format).corners().all(|x| function(x) == result);
+    if decided { result } else { result.given(&[lane]) }
 }
 
-/// The result of an op that implementations may round differently, with `bits` as one right answer.
-pub(crate) fn approximate(format: Float, bits: u128, operands: &[Lane]) -> Lane {
-    let tame = operands.iter().all(|operand| is_moderate(format, operand)) && format.decode(bits).abs() <= 64.0;
-    Lane { bits, state: if tame { State::Approximate } else { State::Inexact } }.given(operands)
-}
-
-/// A transcendental function of one or two operands.
-pub(crate) fn transcendental<const N: usize>(
-    format: Float,
-    operands: [Lane; N],
-    function: impl Fn([f64; N]) -> f64,
-) -> Lane {
-    approximate(format, format.encode(function(operands.map(|lane| format.decode(lane.bits)))), &operands)
-}
-
-/// `a * b + c`. Expansions split it, so it is exact only where rounding twice gives the same.
-pub(crate) fn multiply_add(format: Float, [a, b, c]: [Lane; 3]) -> Lane {
+/// `a * b + c`. Expansions split it, so it may be rounded once or twice.
+pub(crate) fn multiply_add(format: Float, lanes @ [a, b, c]: [Lane; 3]) -> Lane {
     let split = FloatOp::Add.apply(format, FloatOp::Mul.apply(format, a, b), c);
-    let fused = format.fused_multiply_add(a.bits, b.bits, c.bits);
-    if fused == split.bits || (format.is_nan(fused) && format.is_nan(split.bits)) {
-        split
-    } else {
-        approximate(format, fused, &[a, b, c])
-    }
+    let fuse = |a, b, c| format.decode(format.fused_multiply_add(format.encode(a), format.encode(b), format.encode(c)));
+    let fused = Lane::exact(format.fused_multiply_add(a.bits, b.bits, c.bits)).given_bounds(format, &lanes, || {
+        let [a, b, c] = lanes.map(|lane| lane.interval(format));
+        c.corners().map(|c| a.combine(b, |a, b| fuse(a, b, c))).fold(Interval::EMPTY, Interval::hull)
+    });
+    fused.or_within(format, split.interval(format))
 }
 
-/// Adds or multiplies `terms` in an order that the compiler may choose. The result is exact when every order gives
-/// it, which holds for whole numbers whose partial results all fit the format.
-pub(crate) fn in_any_order(op: FloatOp, format: Float, terms: &[Lane]) -> Lane {
-    let neutral = Lane::exact(format.encode(if op == FloatOp::Mul { 1.0 } else { -0.0 }));
-    let result = terms.iter().fold(neutral, |total, &term| op.apply(format, total, term));
-    let values = || terms.iter().map(|term| format.decode(term.bits));
-    let reach: f64 = match op {
-        FloatOp::Mul => values().map(|value| value.abs().max(1.0)).product(),
-        _ => values().map(f64::abs).sum(),
-    };
-    let whole = values().all(|value| value.fract() == 0.0) && reach < (2u64 << format.fraction_bits()) as f64;
-    if !whole && terms.len() > 2 {
-        result.at_most(State::Inexact)
-    } else if op == FloatOp::Add && result.bits == format.sign_bit() {
-        // A sum may start from +0, and then it cannot end in -0.
-        result.at_most(State::Approximate)
-    } else {
-        result
+/// Whether `holds` is true of the order of two floats. It is exact if it is the same for all orders that they may have.
+pub(crate) fn test(format: Float, lhs: Lane, rhs: Lane, holds: impl Fn(Option<Ordering>) -> bool) -> Lane {
+    let result = holds(format.decode(lhs.bits).partial_cmp(&format.decode(rhs.bits)));
+    if lhs.state.max(rhs.state) == State::Bounded {
+        let (a, b) = (lhs.interval(format), rhs.interval(format));
+        let numbers = a.has_numbers() && b.has_numbers();
+        let orders = [
+            (None, a.nan || b.nan),
+            (Some(Ordering::Less), numbers && a.low < b.high),
+            (Some(Ordering::Equal), numbers && a.low <= b.high && b.low <= a.high),
+            (Some(Ordering::Greater), numbers && a.high > b.low),
+        ];
+        if orders.into_iter().all(|(order, possible)| !possible || holds(order) == result) {
+            return Lane::bool(result);
+        }
     }
+    Lane::bool(result).given(&[lhs, rhs])
 }
 
 /// Whether `order` satisfies `eq`, `ne`, `lt`, `le`, `gt` or `ge`.
@@ -133,24 +155,23 @@ pub(crate) fn relation(name: &str, order: Ordering) -> Option<bool> {
 
 /// Compares by a predicate's keyword: `oeq`, `ult`, `ord` and so on.
 pub(crate) fn compare(predicate: &str, format: Float, lhs: Lane, rhs: Lane) -> Result<Lane> {
-    let holds = match (predicate, format.decode(lhs.bits).partial_cmp(&format.decode(rhs.bits))) {
+    let by_order = predicate.get(1..).filter(|name| relation(name, Ordering::Equal).is_some());
+    if !matches!(predicate, "true" | "false" | "ord" | "uno") {
+        by_order.verified()?;
+    }
+    Ok(test(format, lhs, rhs, |order| match (predicate, order) {
         ("true" | "false", _) => predicate == "true",
         (_, None) => predicate.starts_with('u'),
-        ("ord" | "uno", _) => predicate == "ord",
-        (_, Some(order)) => predicate.get(1..).and_then(|name| relation(name, order)).verified()?,
-    };
-    Ok(Lane::bool(holds).given(&[lhs, rhs]))
+        (_, Some(order)) => by_order.and_then(|name| relation(name, order)).unwrap_or(predicate == "ord"),
+    }))
 }
 
 pub(crate) fn convert(lane: Lane, from: Float, to: Float, rounding: Rounding) -> Lane {
-    let value = from.decode(lane.bits);
-    let bits = match rounding {
-        // Some conversions quiet a signaling NaN and some do not.
-        _ if from.is_signaling(lane.bits) => to.infinity() | 1,
-        Rounding::NearestEven => to.encode(value),
-        _ => to.encode_rounded(value, rounding),
-    };
-    Lane::exact(bits).given(&[lane])
+    let round =
+        |value| if rounding == Rounding::NearestEven { to.encode(value) } else { to.encode_rounded(value, rounding) };
+    // Some conversions quiet a signaling NaN and some do not.
+    let bits = if from.is_signaling(lane.bits) { to.infinity() | 1 } else { round(from.decode(lane.bits)) };
+    Lane::exact(bits).given_bounds(to, &[lane], || lane.interval(from).map(|value| to.decode(round(value))))
 }
 
 pub(crate) fn from_int(lane: Lane, width: u32, is_signed: bool, to: Float) -> Lane {
@@ -158,61 +179,22 @@ pub(crate) fn from_int(lane: Lane, width: u32, is_signed: bool, to: Float) -> La
     Lane::exact(bits).given(&[lane])
 }
 
-/// Rounds towards zero. `None` when the value does not fit.
-pub(crate) fn to_int(lane: Lane, from: Float, width: u32, is_signed: bool) -> Option<Lane> {
-    let value = from.decode(lane.bits).trunc();
+/// Rounds towards zero. A value that does not fit gives `otherwise`.
+pub(crate) fn to_int(lane: Lane, from: Float, width: u32, is_signed: bool, otherwise: Lane) -> Lane {
     let end = libm::exp2(f64::from(width - u32::from(is_signed)));
-    let fits = (if is_signed { -end } else { 0.0 }..end).contains(&value);
-    fits.then(|| {
-        Lane::exact(if is_signed { wrap(value as i128, width) } else { value as u128 & mask(width) }).given(&[lane])
-    })
+    let whole = |value: f64| match value.trunc() {
+        value if !(if is_signed { -end } else { 0.0 }..end).contains(&value) => otherwise,
+        value if is_signed => Lane::exact(wrap(value as i128, width)),
+        value => Lane::exact(value as u128 & mask(width)),
+    };
+    decide(from, lane, whole)
 }
 
 /// Reads a lane's bits as another type of its width. A NaN's payload is never promised.
 pub(crate) fn bitcast(lane: Lane, from: Option<Float>, to: Option<Float>) -> Lane {
-    let exposes_nan = from != to && from.is_some_and(|format| format.is_nan(lane.bits));
-    Lane { bits: lane.bits, state: if exposes_nan { State::Unspecified } else { State::Exact } }.given(&[lane])
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct FastMath {
-    no_nans: bool,
-    no_infinities: bool,
-    no_signed_zeros: bool,
-    loose: bool,
-}
-
-impl FastMath {
-    /// The flags in the op's attribute of that name.
-    pub fn of(op: &Op, attr: &str) -> FastMath {
-        if op.attrs.get(attr).is_none() {
-            return FastMath::default();
-        }
-        let has = |flag| op.has_flag(attr, flag) || op.has_flag(attr, "fast");
-        let loose = ["reassoc", "arcp", "contract", "afn"].into_iter().any(has);
-        FastMath { no_nans: has("nnan"), no_infinities: has("ninf"), no_signed_zeros: has("nsz"), loose }
+    if from == to {
+        return lane;
     }
-
-    /// Weakens `result` as far as the flags allow. Its format is `to`, or none for a boolean.
-    pub fn apply(self, from: Float, operands: &[Lane], result: Lane, to: Option<Float>) -> Lane {
-        if !(self.no_nans || self.no_infinities || self.no_signed_zeros || self.loose) {
-            return result;
-        }
-        let inputs = || operands.iter().map(|lane| from.decode(lane.bits));
-        let output = to.map(|format| format.decode(result.bits));
-        let promised_away =
-            |value: f64| (self.no_nans && value.is_nan()) || (self.no_infinities && value.is_infinite());
-        if inputs().chain(output).any(promised_away) {
-            return Lane::POISON.given(operands);
-        }
-        match (to, output) {
-            (Some(_), Some(0.0)) if self.no_signed_zeros && !self.loose => result.at_most(State::Approximate),
-            (Some(_), _) if self.no_signed_zeros && inputs().any(|value| value == 0.0) => {
-                result.at_most(State::Inexact)
-            }
-            (Some(to), _) if self.loose && to == from => result.at_most(approximate(to, result.bits, operands).state),
-            (Some(_), _) if self.loose => result.at_most(State::Inexact),
-            _ => result,
-        }
-    }
+    let exposes_nan = from.is_some_and(|format| format.is_nan(lane.bits));
+    Lane::new(lane.bits, if exposes_nan { State::Unknown } else { State::Exact }).given(&[lane])
 }

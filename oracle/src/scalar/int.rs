@@ -115,8 +115,9 @@ impl IntOp {
         // Masking off uninitialised bits is legitimate, and lanes do not record which of their bits are known.
         let masks = matches!(self, And | Or | Mul | Shl | ShrS | ShrU) && (lhs.is_exact() || rhs.is_exact());
         let absorbs = |lane: Lane| lane.is_exact() && (self != Mul || lane.bits == 0);
-        if result.state == State::Uninitialised && masks && (absorbs(lhs) || absorbs(rhs)) {
-            return Ok(Lane { state: State::Unspecified, ..result });
+        if matches!(result.state, State::Unspecified | State::Uninitialised) && masks && (absorbs(lhs) || absorbs(rhs))
+        {
+            return Ok(Lane::new(result.bits, State::Unknown));
         }
         Ok(result)
     }

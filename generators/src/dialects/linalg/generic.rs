@@ -148,7 +148,7 @@ fn free_form(b: &mut Builder<'_, '_>, mut site: Site, indexes: bool) -> Result<(
     let elems: Vec<Type> =
         (0..inputs + outputs).map(|i| if i > 0 && b.chance(20) { b.elem() } else { elem.clone() }).collect();
     if reducing && elem.float().is_some() {
-        site.numbers = Numbers::Small;
+        site.numbers = b.one_of([Numbers::Small, Numbers::Ordinary]);
     }
     let read = reducing || b.chance(20);
     let mut operands = site.operands(b, &nest, &elems, inputs, read)?;
@@ -201,7 +201,7 @@ pub(super) fn map_or_reduce(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()>
     let kept = AffineMap::projection(rank, (0..rank).filter(|&dim| !dropped.contains(&(dim as i64))));
     let maps = [vec![AffineMap::identity(rank); inputs], vec![kept; if reduces { inputs } else { 1 }]].concat();
     if reduces && elem.float().is_some() {
-        site.numbers = Numbers::Small;
+        site.numbers = b.one_of([Numbers::Small, Numbers::Ordinary]);
     }
     let elems = vec![elem; maps.len()];
     let operands = site.operands(b, &Nest::reducing(maps).candidate()?, &elems, inputs, reduces)?;

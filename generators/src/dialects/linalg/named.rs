@@ -124,7 +124,7 @@ pub(super) fn complete(b: &mut Builder<'_, '_>, mut site: Site, mut op: Op, nest
         Payload::Function("select") => elems[0] = Type::I1,
         Payload::Function("div" | "div_unsigned") if input.float().is_none() => site.numbers = Numbers::Between(1, 9),
         Payload::Product | Payload::Quantized | Payload::Pool("add") if elems[inputs].float().is_some() => {
-            site.numbers = Numbers::Small
+            site.numbers = b.one_of([Numbers::Small, Numbers::Ordinary])
         }
         _ => {}
     }

@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 
 use plumbline_ir::dialects::stablehlo::{self, Stablehlo};
 use plumbline_ir::{Attr, Block, Float, Op, Sign, Type, Value, int};
-use plumbline_oracle::State;
 
 use crate::builder::{Builder, Sample};
 use crate::constants::{self, Numbers};
@@ -195,7 +194,7 @@ impl Maker<'_, '_, '_> {
         let result = results.map_or_else(|| self.b.emit(op, &typed(sizes)), Ok)?.pop().candidate()?;
         // A result that cannot be judged still tries the verifier and the passes, but it must not be the rule.
         let lanes = self.b.datum(&result).candidate()?.lanes();
-        let judged = lanes.iter().filter(|lane| lane.state <= State::Approximate).count();
+        let judged = lanes.iter().filter(|lane| lane.is_bounded()).count();
         (2 * judged >= lanes.len() || self.b.chance(15)).then_some(result).candidate()
     }
 }

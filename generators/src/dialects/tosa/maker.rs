@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use plumbline_ir::dialects::tensor::shapes::all_agree;
 use plumbline_ir::dialects::tosa::{self, Tosa};
 use plumbline_ir::{Attr, Container, Float, Op, Shaped, Type, Value};
-use plumbline_oracle::State;
 
 use crate::builder::Builder;
 use crate::constants::{self, Numbers};
@@ -215,7 +214,7 @@ impl Maker<'_, '_, '_> {
         }
         let result = self.b.emit_one(op, ty)?;
         // A result that cannot be judged still tries the verifier and the passes, but it must not be the rule.
-        let judged = self.b.datum(&result).candidate()?.lanes().iter().any(|lane| lane.state <= State::Approximate);
+        let judged = self.b.datum(&result).candidate()?.lanes().iter().any(|lane| lane.is_bounded());
         (judged || self.b.chance(15)).then_some(result).candidate()
     }
 }

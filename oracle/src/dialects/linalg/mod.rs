@@ -1,14 +1,18 @@
 //! The meaning of `linalg` ops.
 
+mod accumulation;
 mod nest;
 
 use plumbline_ir::dialects::linalg::{Linalg, Packing};
-use plumbline_ir::{Op, OpKind};
+use plumbline_ir::{Float, Op, OpKind};
 
 use crate::datum::mixed;
 use crate::machine::Machine;
+use crate::scalar::float::FloatOp;
+use crate::scalar::function::Function;
+use crate::scalar::sum::in_any_order;
 use crate::stop::{Result, Stop, Verified};
-use crate::{Array, Datum, Lane, State};
+use crate::{Array, Datum, Lane};
 
 /// The ops that are verified but never run.
 pub(super) const WITHOUT_MEANING: &[OpKind] = &[];
@@ -93,6 +97,15 @@ fn unpack(op: &Op, args: &[Datum]) -> Result<Array> {
     })
 }
 
+fn softmax_of(format: Float, row: &[Lane]) -> Vec<Lane> {
+    // The result is the same whatever is subtracted, so the maximum's own error does not count.
+    let shift = Lane::exact(in_any_order(FloatOp::Maximum, format, row).bits);
+    let powers: Vec<Lane> =
+        row.iter().map(|&x| Function::Exp.apply(format, FloatOp::Sub.apply(format, x, shift))).collect();
+    let sum = in_any_order(FloatOp::Add, format, &powers);
+    powers.into_iter().map(|power| FloatOp::Div.apply(format, power, sum)).collect()
+}
+
 fn softmax(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let format = op.ty("input").and_then(|ty| ty.float()).filter(|&format| op.operands[1].ty.float() == Some(format));
     let (format, dim) = (format.verified()?, op.int("dimension").verified()? as usize);
@@ -103,20 +116,20 @@ fn softmax(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     if input.dims != args[1].dims() {
         return Err(SIZES_DIFFER);
     }
-    m.spend(input.lanes.len().saturating_mul(input.dims[dim]))?;
-    let output = Array::from_fn(&input.dims, |index| {
-        let mut at = index.to_vec();
-        let along = (0..input.dims[dim]).map(|i| {
-            at[dim] = i;
-            input.get(&at)
-        });
-        let row = along.collect::<Result<Vec<Lane>>>()?;
-        let own = format.decode(row[index[dim]].bits);
-        let sum: f64 = row.iter().map(|lane| (format.decode(lane.bits) - own).exp()).sum();
-        let moderate = row.iter().all(|lane| format.decode(lane.bits).abs() < 8.0);
-        let state = if moderate { State::Approximate } else { State::Inexact };
-        Ok(Lane { bits: format.encode(1.0 / sum), state }.given(&row))
-    })?;
+    m.spend(input.lanes.len().saturating_mul(4))?;
+    let (length, step) = (input.dims[dim], input.dims[dim + 1..].iter().product::<usize>());
+    let mut output = input;
+    for block in output.lanes.chunks_mut((length * step).max(1)) {
+        for first in 0..step {
+            let row: Vec<Lane> = block.iter().skip(first).step_by(step).copied().collect();
+            block
+                .iter_mut()
+                .skip(first)
+                .step_by(step)
+                .zip(softmax_of(format, &row))
+                .for_each(|(lane, new)| *lane = new);
+        }
+    }
     match &args[1] {
         Datum::MemRef(memref) => m.world.memory.write(memref, &output).map(|()| Vec::new()),
         _ => Ok(vec![output.into()]),

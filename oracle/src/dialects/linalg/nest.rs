@@ -1,13 +1,13 @@
 //! Runs a structured op. Reductions go in increasing order, as lowerings such as that of `tosa.argmax` assume.
+//! Only a plain float sum or product may go in any.
 
-use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::linalg::{Linalg, Nest, has_altered_body, implicit_body};
 use plumbline_ir::{Block, Op, Value, ValueId};
 
 use super::SIZES_DIFFER;
+use super::accumulation::{Accumulation, Total};
 use crate::datum::{OUT_OF_BOUNDS, for_each_index};
 use crate::machine::Machine;
-use crate::scalar::float::{FloatOp, in_any_order};
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane, State};
 
@@ -48,15 +48,6 @@ fn implied_body(op: &Op) -> Option<Block> {
     }
     let mut unused = (0..u32::MAX).rev();
     implicit_body(op, &mut |ty| Value { id: ValueId(unused.next().unwrap_or(0)), ty })
-}
-
-/// The float sum or product that the body makes of its argument `total` and yields, with the other term.
-fn accumulation<'a>(body: &'a Block, total: &Value, yielded: &Value) -> Option<(FloatOp, &'a Value)> {
-    let op = body.ops.iter().find(|op| op.results.contains(yielded))?;
-    let accumulates =
-        [Arith::AddF, Arith::SubF, Arith::MulF].iter().any(|&kind| op.is(kind)) && op.operands.contains(total);
-    let term = op.operands.iter().find(|&operand| operand != total).filter(|_| accumulates)?;
-    Some((if op.is(Arith::MulF) { FloatOp::Mul } else { FloatOp::Add }, term))
 }
 
 fn step_through(m: &mut Machine<'_>, body: &Block, point: &[i64], elements: Vec<Datum>) -> Result<Vec<Datum>> {
@@ -104,10 +95,7 @@ impl Run<'_> {
             let mut read = false;
             self.op.walk(&mut |op| read |= op.operands.contains(element));
             if let (Datum::Array(array), false) = (operand, read) {
-                std::sync::Arc::make_mut(array)
-                    .lanes
-                    .iter_mut()
-                    .for_each(|lane| *lane = lane.at_most(State::Unspecified));
+                std::sync::Arc::make_mut(array).lanes.iter_mut().for_each(|lane| *lane = lane.at_most(State::Unknown));
             }
         }
         operands
@@ -118,9 +106,10 @@ impl Run<'_> {
         let yielded = self.body.yielded().filter(|values| values.len() == outputs.len()).verified()?;
         let reduces = self.nest.reduces.contains(&true);
         let totals = self.body.args.get(outputs.clone()).verified()?.iter().zip(yielded);
-        let sums: Vec<_> =
-            totals.map(|(total, yielded)| accumulation(self.body, total, yielded).filter(|_| reduces)).collect();
-        let mut terms = std::collections::BTreeMap::<(usize, Vec<i64>), Vec<Lane>>::new();
+        let sums: Vec<_> = totals
+            .map(|(total, yielded)| if reduces { Accumulation::of(self.body, total, yielded) } else { None })
+            .collect();
+        let mut terms = std::collections::BTreeMap::<(usize, Vec<i64>), Total>::new();
         for_each_index(&self.counts, |index| {
             let position = |dim: usize| {
                 if backwards && !self.nest.reduces[dim] { self.counts[dim] - 1 - index[dim] } else { index[dim] }
@@ -137,21 +126,16 @@ impl Run<'_> {
             let before = elements[outputs.clone()].to_vec();
             for (n, result) in self.once(m, &point, elements)?.into_iter().enumerate() {
                 let i = self.first_output + n;
-                if let Some((_, term)) = sums[n] {
-                    let terms = terms.entry((i, places[i].clone())).or_default();
-                    if terms.is_empty() {
-                        terms.push(before[n].lane()?);
-                    }
-                    terms.push(m.value(term)?.lane()?);
+                if let Some(sum) = &sums[n] {
+                    let initial = before[n].lane()?;
+                    sum.record(m, terms.entry((i, places[i].clone())).or_insert_with(|| sum.start(initial)))?;
                 }
                 update(m, &mut operands[i], &places[i], |_| result.lane())?;
             }
             Ok(())
         })?;
-        for ((i, place), terms) in terms {
-            let ((combine, _), format) = sums[i - self.first_output].zip(self.body.args[i].ty.float()).verified()?;
-            let state = in_any_order(combine, format, &terms).state;
-            update(m, &mut operands[i], &place, |lane| Ok(lane.at_most(state)))?;
+        for ((i, place), total) in terms {
+            update(m, &mut operands[i], &place, |lane| Ok(total.around(lane)))?;
         }
         Ok(operands.drain(outputs).filter(|output| matches!(output, Datum::Array(_))).collect())
     }

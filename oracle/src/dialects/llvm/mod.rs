@@ -11,8 +11,10 @@ use plumbline_ir::{Attr, Op, OpKind, Type};
 use super::arith::{format, width};
 use crate::datum::lanewise;
 use crate::machine::Machine;
-use crate::scalar::float::{self, FastMath, FloatOp};
+use crate::scalar::fastmath::FastMath;
+use crate::scalar::float::{self, FloatOp};
 use crate::scalar::int::{Flags, IntOp};
+use crate::scalar::sum::in_any_order;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane, State};
 use aggregates::{filled, selected, shaped};
@@ -89,7 +91,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Llvm, op: &Op, args: &[Datum]) -> 
         SIToFP => arith(Arith::SIToFP),
         FPToUI | FPToSI => {
             let (from, to) = (format(&op.operands)?, width(&op.results)?);
-            lanewise(args, |[a]| Ok(float::to_int(a, from, to, kind == FPToSI).unwrap_or(Lane::POISON.given(&[a]))))
+            lanewise(args, |[a]| Ok(float::to_int(a, from, to, kind == FPToSI, Lane::POISON)))
         }
         Bitcast => aggregates::bitcast(op, &args[0]),
 
@@ -229,7 +231,7 @@ fn reduce_floats(operator: FloatOp, op: &Op, args: &[Datum]) -> Result<Datum> {
     let (format, fast) = (format(&op.results)?, FastMath::of(op, "fastmathFlags"));
     let terms: Vec<Lane> = args.iter().flat_map(Datum::lanes).copied().collect();
     let result = match operator {
-        FloatOp::Add | FloatOp::Mul => float::in_any_order(operator, format, &terms),
+        _ if !fast.is_strict() => in_any_order(operator, format, &terms),
         _ => terms.iter().copied().reduce(|a, b| operator.apply(format, a, b)).verified()?,
     };
     Ok(fast.apply(format, &terms, result, Some(format)).into())

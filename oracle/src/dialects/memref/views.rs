@@ -124,7 +124,7 @@ pub(super) fn strided_metadata(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> 
     let mut lanes: Vec<Lane> = strides.into_iter().map(Lane::index).collect();
     let open: Vec<usize> = (0..sizes.len()).filter(|&dim| sizes[dim] == 1 && stated[dim] == DYNAMIC).collect();
     if !open.is_empty() && any_op(m, keeps_some_unit_dims)? {
-        open.into_iter().for_each(|dim| lanes[dim] = Lane::UNSPECIFIED);
+        open.into_iter().for_each(|dim| lanes[dim] = Lane::UNKNOWN);
     }
     let base = MemRef { buffer: args[0].memref()?.buffer, offset: 0, sizes: Vec::new(), strides: Vec::new() };
     let numbers = [offset].into_iter().chain(sizes).map(Lane::index).chain(lanes);
@@ -157,5 +157,5 @@ pub(super) fn address(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Da
         !compares && !keeps && user.operands.contains(&op.results[0])
     })?;
     let address = Lane::index((args[0].memref()?.buffer as i64 + 1) << 32);
-    Ok(if escapes { Lane::UNSPECIFIED } else { address }.into())
+    Ok(if escapes { Lane::UNKNOWN } else { address }.into())
 }

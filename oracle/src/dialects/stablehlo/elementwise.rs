@@ -9,6 +9,7 @@ use plumbline_ir::{Float, Op};
 use super::number::{Int, Number};
 use super::{BAD_SHAPES, chosen_by};
 use crate::datum::{lane_count, lanewise};
+use crate::scalar::function::Function;
 use crate::scalar::{float, int};
 use crate::stop::{Result, Verified};
 use crate::{Array, Datum, Lane, State};
@@ -28,33 +29,32 @@ fn on_integer(kind: Stablehlo, int: Int, lane: Lane) -> Option<Lane> {
 }
 
 fn on_float(kind: Stablehlo, format: Float, lane: Lane) -> Option<Lane> {
-    let exact = |function| float::exact(format, function, lane);
-    let rough = |function: fn(f64) -> f64| float::transcendental(format, [lane], |[x]| function(x));
+    let exact = |function: fn(f64) -> f64| float::exact(format, function, lane);
     Some(match kind {
         Abs => float::absolute(format, lane),
         Negate => float::negate(format, lane),
         Real => lane,
         Imag => Lane::exact(0),
-        IsFinite => Lane::bool(format.decode(lane.bits).is_finite()),
+        IsFinite => float::decide(format, lane, |x| Lane::bool(x.is_finite())),
         Sign => exact(|x| if x == 0.0 { x } else { x.signum() }),
         Ceil => exact(libm::ceil),
         Floor => exact(libm::floor),
         RoundNearestAfz => exact(libm::round),
         RoundNearestEven => exact(f64::round_ties_even),
         Sqrt => exact(libm::sqrt),
-        Cbrt => rough(libm::cbrt),
-        Cosine => rough(libm::cos),
-        Exponential => rough(libm::exp),
-        ExponentialMinusOne => rough(libm::expm1),
-        Exp2 => rough(libm::exp2),
-        Log2 => rough(libm::log2),
-        Log => rough(libm::log),
-        LogPlusOne => rough(libm::log1p),
-        Logistic => rough(|x| 1.0 / (1.0 + libm::exp(-x))),
-        Rsqrt => rough(|x| 1.0 / libm::sqrt(x)),
-        Sine => rough(libm::sin),
-        Tan => rough(libm::tan),
-        Tanh => rough(libm::tanh),
+        Cbrt => Function::Cbrt.apply(format, lane),
+        Cosine => Function::Cos.apply(format, lane),
+        Exponential => Function::Exp.apply(format, lane),
+        ExponentialMinusOne => Function::ExpM1.apply(format, lane),
+        Exp2 => Function::Exp2.apply(format, lane),
+        Log2 => Function::Log2.apply(format, lane),
+        Log => Function::Log.apply(format, lane),
+        LogPlusOne => Function::Log1p.apply(format, lane),
+        Logistic => Function::Logistic.apply(format, lane),
+        Rsqrt => Function::Rsqrt.apply(format, lane),
+        Sine => Function::Sin.apply(format, lane),
+        Tan => Function::Tan.apply(format, lane),
+        Tanh => Function::Tanh.apply(format, lane),
         _ => return None,
     })
 }
@@ -87,8 +87,13 @@ pub(super) fn unary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Datu
     let result = lanewise(args, |[lane]| {
         let result = match (kind, from) {
             (Convert, _) => return Ok(from.convert(to, lane)),
-            (ReducePrecision, Number::Float(format)) => bits.map(|(e, m)| reduce_precision(format, lane, e, m)),
-            (_, Number::Float(format)) => on_float(kind, format, lane),
+            (ReducePrecision, Number::Float(format)) => {
+                let (exponent, mantissa) = bits.verified()?;
+                let reduce = |bits| reduce_precision(format, Lane::exact(bits), exponent, mantissa);
+                let image = || lane.interval(format).map(|x| format.decode(reduce(format.encode(x)).bits));
+                return Ok(reduce(lane.bits).given_bounds(format, &[lane], image));
+            }
+            (_, Number::Float(format)) => return on_float(kind, format, lane).verified(),
             (_, Number::Int(int)) => on_integer(kind, int, lane),
             (_, Number::Bool) => Some(Lane::exact(lane.bits ^ 1)),
         };
@@ -115,13 +120,18 @@ pub(super) fn binary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Dat
     }
     let direction = op.keyword("comparison_direction").verified()?.to_ascii_lowercase();
     let is_total = op.keyword("compare_type") == Some("TOTALORDER");
-    let result = lanewise(args, |[a, b]| {
-        let (order, state) = match number {
-            Number::Float(format) if is_total => total_order(format, a, b),
-            _ => (number.order(a, b), State::Exact),
-        };
-        let holds = order.map_or(Some(direction == "ne"), |order| float::relation(&direction, order)).verified()?;
-        Ok(Lane::bool(holds).at_most(state).given(&[a, b]))
+    float::relation(&direction, Ordering::Equal).verified()?;
+    let holds = |order: Option<Ordering>| {
+        order.and_then(|order| float::relation(&direction, order)).unwrap_or(direction == "ne")
+    };
+    let result = lanewise(args, |[a, b]| match number {
+        Number::Float(format) if is_total => {
+            let (order, state) = total_order(format, a, b);
+            let apart = number.test(a, b, |order| order.is_some_and(Ordering::is_ne)) == Lane::bool(true);
+            let result = Lane::bool(holds(order)).at_most(state);
+            Ok(if apart { result } else { result.given(&[a, b]) })
+        }
+        _ => Ok(number.test(a, b, holds)),
     });
     Ok(vec![result?])
 }
@@ -134,9 +144,7 @@ pub(super) fn ternary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Da
         _ => arg.clone(),
     };
     let result = lanewise(&args.iter().map(spread).collect::<Vec<_>>(), |[a, b, c]| match kind {
-        // Either arm may be the one, so the worse of them counts.
-        Select if !a.is_exact() => Ok(Lane::select(a, b, c).given(&[a, b, c])),
-        Select => Ok(Lane::select(a, b, c)),
+        Select => Ok(Lane::select(a, b, c, op.results[0].ty.float())),
         Fma => Ok(float::multiply_add(op.results[0].ty.float().verified()?, [a, b, c])),
         _ => number.binary(Minimum, number.binary(Maximum, b, a)?, c),
     });
@@ -162,14 +170,12 @@ pub(super) fn bitcast(op: &Op, operand: &Array) -> Result<Array> {
         lane_count(&dims)?;
         let parts = |&lane: &Lane| {
             let state = trusted(&[lane]);
-            (0..old / new).map(move |part| Lane { bits: lane.bits >> (part * new) & mask(new), state })
+            (0..old / new).map(move |part| Lane::new(lane.bits >> (part * new) & mask(new), state))
         };
         return Ok(Array { dims, lanes: operand.lanes.iter().flat_map(parts).collect() });
     }
     let count = dims.pop().filter(|&count| count == (new / old) as usize).ok_or(BAD_SHAPES)?;
-    let joined = |parts: &[Lane]| Lane {
-        bits: parts.iter().rev().fold(0, |bits, part| bits << old | part.bits),
-        state: trusted(parts),
-    };
+    let joined =
+        |parts: &[Lane]| Lane::new(parts.iter().rev().fold(0, |bits, part| bits << old | part.bits), trusted(parts));
     Ok(Array { dims, lanes: operand.lanes.chunks(count).map(joined).collect() })
 }

@@ -83,7 +83,7 @@ pub(super) fn gather(call: &Call<'_>) -> Result<Array> {
             start[dim] = start[dim].clamp(0, operand.dims[dim] as i64 - sizes[dim]);
         }
         // A collapsed slice of size 0 can start past the end.
-        Ok(operand.get(&locator.element(start, index)).unwrap_or(Lane::UNSPECIFIED).at_most(state.max(order)))
+        Ok(operand.get(&locator.element(start, index)).unwrap_or(Lane::UNKNOWN).at_most(state.max(order)))
     })
 }
 

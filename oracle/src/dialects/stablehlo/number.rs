@@ -6,7 +6,9 @@ use plumbline_ir::dialects::stablehlo::Stablehlo::{self, *};
 use plumbline_ir::int::{mask, signed, wrap};
 use plumbline_ir::{Float, Rounding, Type};
 
+use crate::scalar::fastmath::unrounded;
 use crate::scalar::float::{self, FloatOp};
+use crate::scalar::{function, sum};
 use crate::stop::{Result, Stop, Verified};
 use crate::{Lane, State};
 
@@ -75,7 +77,7 @@ impl Int {
                     ShiftRightLogical => lhs.bits >> amount,
                     _ => wrap(signed(lhs.bits, width) >> amount, width),
                 };
-                Lane { bits, state: if amount < width.into() { State::Exact } else { State::Inexact } }
+                Lane::new(bits, if amount < width.into() { State::Exact } else { State::Inexact })
             }
             _ => return None,
         })
@@ -111,6 +113,14 @@ impl Number {
         }
     }
 
+    /// Whether `holds` is true of the order of two lanes.
+    pub fn test(self, a: Lane, b: Lane, holds: impl Fn(Option<Ordering>) -> bool) -> Lane {
+        match self {
+            Number::Float(format) => float::test(format, a, b, holds),
+            _ => Lane::bool(holds(self.order(a, b))).given(&[a, b]),
+        }
+    }
+
     pub fn binary(self, kind: Stablehlo, a: Lane, b: Lane) -> Result<Lane> {
         let result = match (self, kind) {
             (Number::Bool, Add | Or | Maximum) => Lane::exact(a.bits | b.bits),
@@ -124,32 +134,33 @@ impl Number {
             (Number::Float(format), Remainder) => FloatOp::Rem.apply(format, a, b),
             (Number::Float(format), Maximum) => FloatOp::Maximum.apply(format, a, b),
             (Number::Float(format), Minimum) => FloatOp::Minimum.apply(format, a, b),
-            (Number::Float(format), Power) => float::transcendental(format, [a, b], |[a, b]| libm::pow(a, b)),
-            (Number::Float(format), Atan2) => float::transcendental(format, [a, b], |[a, b]| libm::atan2(a, b)),
+            (Number::Float(format), Power) => function::power(format, a, b),
+            (Number::Float(format), Atan2) => function::atan2(format, a, b),
             _ => return None.verified(),
         };
-        // A guessed divisor of zero is no better known than a certain one.
-        Ok(result.at_most(super::chosen_by(&[a, b])))
+        Ok(if matches!(self, Number::Float(_)) { result } else { result.given(&[a, b]) })
     }
 
     /// A value that the other type cannot hold exactly is the implementation's to round or to wrap.
     pub fn convert(self, to: Number, lane: Lane) -> Lane {
         let result = match (self, to) {
             _ if self == to => return lane,
-            (_, Number::Bool) => Lane::bool(self.order(lane, Lane::exact(0)) != Some(Ordering::Equal)),
+            (_, Number::Bool) => return self.test(lane, Lane::exact(0), |order| order != Some(Ordering::Equal)),
             (Number::Bool, Number::Int(int)) => int.lane(lane.bits as i128),
             (Number::Bool, Number::Float(format)) => Lane::exact(format.encode_unsigned(lane.bits)),
             (Number::Int(from), Number::Int(int)) => int.lane(from.value(lane)),
             (Number::Int(from), Number::Float(format)) => {
-                let bits = format.encode_signed(from.value(lane));
-                rounded(format, bits, format.decode(bits) as i128 == from.value(lane))
+                let result = Lane::exact(format.encode_signed(from.value(lane)));
+                let fits = format.decode(result.bits) as i128 == from.value(lane);
+                if fits { result } else { unrounded(std::iter::empty(), result, format) }
             }
             (Number::Float(from), Number::Int(int)) => {
-                float::to_int(lane, from, int.width, int.signed).unwrap_or(Lane::UNSPECIFIED)
+                return float::to_int(lane, from, int.width, int.signed, Lane::UNSPECIFIED);
             }
             (Number::Float(from), Number::Float(format)) => {
-                let bits = float::convert(lane, from, format, Rounding::NearestEven).bits;
-                rounded(format, bits, from.is_nan(lane.bits) || format.decode(bits) == from.decode(lane.bits))
+                let (result, values) = (float::convert(lane, from, format, Rounding::NearestEven), lane.interval(from));
+                let fits = values == result.interval(format);
+                return if fits { result } else { unrounded([values].into_iter(), result, format) };
             }
         };
         result.at_most(super::chosen_by(&[lane]))
@@ -157,51 +168,12 @@ impl Number {
 
     /// Combines terms with a commutative op, in an order that the implementation chooses.
     pub fn in_any_order(self, kind: Stablehlo, first: Lane, rest: &[Lane]) -> Result<Lane> {
-        let result = rest.iter().try_fold(first, |total, &term| self.binary(kind, total, term))?;
-        Ok(match (self, kind) {
+        match (self, kind) {
             (Number::Float(format), Add | Multiply) if !rest.is_empty() => {
-                let terms = [&[first], rest].concat();
-                let state = match kind {
-                    Add => sum_state(
-                        format,
-                        format,
-                        &terms.iter().map(|term| format.decode(term.bits)).collect::<Vec<_>>(),
-                    ),
-                    _ => float::in_any_order(FloatOp::Mul, format, &terms).state,
-                };
-                result.at_most(state)
+                let op = if kind == Add { FloatOp::Add } else { FloatOp::Mul };
+                Ok(sum::in_any_order(op, format, &[&[first], rest].concat()))
             }
-            _ => result,
-        })
-    }
-}
-
-fn rounded(format: Float, bits: u128, is_exact: bool) -> Lane {
-    let near_overflow = bits & !format.sign_bit() >= format.infinity() - 1;
-    Lane::exact(bits).at_most(match (is_exact, near_overflow) {
-        (true, _) => State::Exact,
-        (false, false) => State::Approximate,
-        (false, true) => State::Inexact,
-    })
-}
-
-/// How far a sum of these terms, as a `result`, depends on the order of adding them with the precision of `working`.
-pub(super) fn sum_state(working: Float, result: Float, terms: &[f64]) -> State {
-    let reach: f64 = terms.iter().map(|term| term.abs()).sum();
-    let whole_up_to = (2u64 << working.fraction_bits()) as f64;
-    let never_rounds =
-        |scale: f64| reach * scale < whole_up_to && terms.iter().all(|term| (term * scale).fract() == 0.0);
-    let error = 2.0 * terms.len() as f64 * reach / whole_up_to;
-    // A fifth of the comparison's tolerance, so that two sums that are both off still agree.
-    let allowed = if result.width() > 16 { 0.002 } else { 0.05 } * terms.iter().sum::<f64>().abs().max(1.0);
-    if terms.iter().all(|&term| term == 0.0) && terms.iter().any(|term| term.is_sign_negative()) {
-        // The sum may or may not start from +0.
-        State::Approximate
-    } else if [1.0, 16.0, 1024.0].into_iter().any(never_rounds) {
-        State::Exact
-    } else if error <= allowed && reach < 32768.0 {
-        State::Approximate
-    } else {
-        State::Inexact
+            _ => rest.iter().try_fold(first, |total, &term| self.binary(kind, total, term)),
+        }
     }
 }

@@ -3,10 +3,11 @@
 use plumbline_ir::dialects::stablehlo::Stablehlo::{Add, Multiply};
 use plumbline_ir::dialects::stablehlo::{self, Record};
 
-use super::number::{Number, sum_state};
-use super::{Call, chosen_by, offsets, others, strides};
+use super::number::Number;
+use super::{Call, offsets, others, strides};
 use crate::datum::for_each_index;
 use crate::machine::Machine;
+use crate::scalar::sum::{Sum, Term};
 use crate::stop::{Result, Verified};
 use crate::{Array, Lane, State};
 
@@ -26,17 +27,10 @@ fn sum_of_products(call: &Call<'_>, pairs: &[[Lane; 2]]) -> Result<Lane> {
     // The products may be rounded to the operands' precision, or fused.
     let working =
         call.op.operands[0].ty.float().filter(|from| from.fraction_bits() < format.fraction_bits()).unwrap_or(format);
-    let terms: Vec<f64> = pairs.iter().map(|[a, b]| format.decode(a.bits) * format.decode(b.bits)).collect();
-    let state = match sum_state(working, format, &terms) {
-        _ if call.op.attr("algorithm").is_some() => State::Inexact,
-        // An f64 product may only look whole because it was rounded here.
-        State::Exact if pairs.as_flattened().iter().any(|lane| (format.decode(lane.bits) * 1024.0).fract() != 0.0) => {
-            State::Approximate
-        }
-        state => state,
-    };
-    let sum = terms.iter().fold(0.0, |sum, term| sum + term);
-    Ok(Lane { bits: format.encode(sum), state: state.max(chosen_by(pairs.as_flattened())) })
+    let products = pairs.iter().map(|&[a, b]| Term::new(format, a).times(Term::new(format, b)));
+    let sum = Sum::of(working, products).lane(format);
+    // An algorithm rounds the operands to formats of its own.
+    Ok(if call.op.attr("algorithm").is_some() { sum.at_most(State::Inexact) } else { sum })
 }
 
 pub(super) fn dot_general(m: &mut Machine<'_>, call: &Call<'_>) -> Result<Array> {

@@ -11,6 +11,7 @@ use super::number::Number;
 use super::{Call, chosen_by, offsets, on_elements, others};
 use crate::datum::{for_each_index, lane_count};
 use crate::machine::Machine;
+use crate::scalar::float;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Lane, State};
 
@@ -64,10 +65,12 @@ impl<'a> Combiner<'a> {
         };
         let (number, terms) = (self.numbers[0].1, rest.into_iter().map(|row| row[0]).collect::<Vec<_>>());
         let result = number.in_any_order(kind, first[0], &terms)?;
-        let other_zero =
-            |lane: &Lane| lane.bits != result.bits && number.order(*lane, result).is_some_and(|order| order.is_eq());
-        let either_zero = m.world.loose_floats && kind != Add && terms.iter().chain(first).any(other_zero);
-        Ok(vec![if either_zero { result.at_most(State::Approximate) } else { result }])
+        Ok(vec![match number {
+            Number::Float(format) if m.world.loose_floats && kind != Add => {
+                float::either_of_two_zeros(format, &[&first[..], &terms].concat(), result)
+            }
+            _ => result,
+        }])
     }
 
     /// Combines the two halves of the rows, which are not none.
@@ -84,14 +87,13 @@ impl<'a> Combiner<'a> {
         for ((lane, other), (_, number)) in result.iter_mut().zip(other).zip(&self.numbers) {
             let same = lane.bits == other.bits || (number.is_nan(*lane) && number.is_nan(*other));
             let zeros = number.order(*lane, *other).is_some_and(|order| order.is_eq());
-            let agreement = if same {
-                State::Exact
-            } else if zeros {
-                State::Approximate
-            } else {
-                State::Inexact
+            *lane = match *number {
+                Number::Float(format) if (same || zeros) && other.is_bounded() => {
+                    lane.or_within(format, other.interval(format))
+                }
+                _ if same => lane.at_most(other.state),
+                _ => lane.at_most(other.state.max(State::Inexact)),
             };
-            *lane = lane.at_most(other.state.max(agreement));
         }
     }
 
@@ -113,7 +115,7 @@ impl<'a> Combiner<'a> {
             for other in rows[at.saturating_sub(NEAR)..at].iter().filter(|&other| other != row).chain([initial]) {
                 let (mut one_way, other_way) = (self.fold(m, row, [other])?, self.fold(m, other, [row])?);
                 self.weaken(&mut one_way, &other_way);
-                if one_way.iter().any(|lane| lane.state > State::Approximate) {
+                if one_way.iter().any(|lane| !lane.is_bounded()) {
                     return Ok(false);
                 }
             }
@@ -137,6 +139,7 @@ impl<'a> Combiner<'a> {
         }
         // Adding zero once more is exact, though it follows a sum that is not.
         if self.plain == Some(Add)
+            && initial[0].is_exact()
             && self.numbers[0].1.order(initial[0], Lane::exact(0)).is_some_and(|order| order.is_eq())
         {
             orders.truncate(if rows.is_empty() { 2 } else { 0 });

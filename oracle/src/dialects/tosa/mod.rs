@@ -44,7 +44,10 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tosa, op: &Op, args: &[Datum]) -> 
         Add | Sub | Mul | IntDiv | Pow | Maximum | Minimum | BitwiseAnd | BitwiseOr | BitwiseXor | LogicalAnd
         | LogicalOr | LogicalXor | LogicalLeftShift | LogicalRightShift | ArithmeticRightShift | Equal | Greater
         | GreaterEqual => shaped(m, |_, call| elementwise::binary(call)),
-        Select => shaped(m, |_, call| call.broadcast(|[test, yes, no]| Ok(Lane::select(test, yes, no)))),
+        Select => shaped(m, |_, call| {
+            let float = call.op.results[0].ty.float();
+            call.broadcast(|[test, yes, no]| Ok(Lane::select(test, yes, no, float)))
+        }),
         Table => shaped(m, |_, call| quantized::table(call)),
         Rescale => shaped(m, |_, call| quantized::rescale(call)),
         ArgMax | ReduceAll | ReduceAny | ReduceMax | ReduceMin | ReduceProduct | ReduceSum => shaped(m, window::reduce),

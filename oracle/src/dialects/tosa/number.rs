@@ -1,11 +1,14 @@
 //! TOSA's reading of an element: integers that must not overflow, and floats with a choice about NaN.
 
+use std::cmp::Ordering;
+
 use plumbline_ir::int::{mask, max_signed, min_signed, signed};
 use plumbline_ir::{Float, Type};
 
+use crate::Lane;
 use crate::scalar::float::{self, FloatOp};
+use crate::scalar::sum::{Sum, Term, in_any_order};
 use crate::stop::{Result, Stop};
-use crate::{Lane, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Number {
@@ -71,24 +74,36 @@ impl Number {
         matches!(self, Number::Float(format) if format.is_nan(lane.bits))
     }
 
-    pub fn order(self, a: Lane, b: Lane) -> Option<std::cmp::Ordering> {
+    pub fn order(self, a: Lane, b: Lane) -> Option<Ordering> {
         match self {
             Number::Int(int) => int.value(a.bits).partial_cmp(&int.value(b.bits)),
             Number::Float(format) => format.decode(a.bits).partial_cmp(&format.decode(b.bits)),
         }
     }
 
+    /// Whether `holds` is true of the order of two lanes.
+    pub fn test(self, a: Lane, b: Lane, holds: impl Fn(Option<Ordering>) -> bool) -> Lane {
+        match self {
+            Number::Float(format) => float::test(format, a, b, holds),
+            Number::Int(_) => Lane::bool(holds(self.order(a, b))).given(&[a, b]),
+        }
+    }
+
     /// The greatest or least of some lanes. Of two zeros, either may win.
     pub fn extreme(self, greatest: bool, ignores_nan: bool, lanes: &[Lane]) -> Lane {
-        let better = |best: Lane, next: Lane| match self.order(next, best) {
-            Some(order) if order.is_eq() => {
-                best.at_most(if next.bits == best.bits { State::Exact } else { State::Approximate })
-            }
-            Some(order) if order.is_gt() == greatest => next,
-            None if self.is_nan(best) == ignores_nan => next,
-            _ => best,
+        let Number::Float(format) = self else {
+            let better = |best: Lane, next: Lane| {
+                if self.order(next, best).is_some_and(Ordering::is_gt) == greatest { next } else { best }
+            };
+            return lanes.iter().copied().reduce(better).unwrap_or(Lane::UNKNOWN).given(lanes);
         };
-        lanes.iter().copied().reduce(better).unwrap_or(Lane::UNSPECIFIED).given(lanes)
+        let op = match (greatest, ignores_nan) {
+            (true, true) => FloatOp::MaxNum,
+            (true, false) => FloatOp::Maximum,
+            (false, true) => FloatOp::MinNum,
+            (false, false) => FloatOp::Minimum,
+        };
+        float::either_of_two_zeros(format, lanes, in_any_order(op, format, lanes))
     }
 
     /// Adds the products of some pairs, after taking the zero points from them, and then adds `bias`.
@@ -99,7 +114,7 @@ impl Number {
             (Number::Int(sum), [(Number::Int(a), a_zero), (Number::Int(b), b_zero)], Number::Int(added)) => {
                 if ![sum, a, b, added].iter().all(|int| int.signed) || sum.width < a.width.max(b.width).max(added.width)
                 {
-                    return Ok(Lane::UNSPECIFIED);
+                    return Ok(Lane::UNKNOWN);
                 }
                 let product = |[x, y]: &[Lane; 2]| (a.value(x.bits) - a_zero) * (b.value(y.bits) - b_zero);
                 let mut total = 0;
@@ -110,22 +125,10 @@ impl Number {
                 Ok(sum.wrapped(total, &operands))
             }
             (Number::Float(sum), [(Number::Float(a), _), (Number::Float(b), _)], Number::Float(added)) => {
-                let mut terms: Vec<f64> = pairs.iter().map(|[x, y]| a.decode(x.bits) * b.decode(y.bits)).collect();
-                terms.extend(bias.map(|(_, lane)| added.decode(lane.bits)));
-                // Products may be rounded or fused, so only small whole numbers are certain.
-                let limit = (2u64 << sum.fraction_bits()) as f64;
-                let whole = |format: Float, lane: &Lane| {
-                    format.decode(lane.bits).fract() == 0.0 && format.decode(lane.bits).abs() < limit
-                };
-                let certain = pairs.iter().all(|[x, y]| whole(a, x) && whole(b, y))
-                    && terms.iter().all(|term| term.fract() == 0.0)
-                    && terms.iter().map(|term| term.abs()).sum::<f64>() < limit;
-                let terms: Vec<Lane> = terms.into_iter().map(|term| Lane::exact(sum.encode(term))).collect();
-                let total = float::in_any_order(FloatOp::Add, sum, &terms);
+                let products = pairs.iter().map(|&[x, y]| Term::new(a, x).times(Term::new(b, y)));
+                let total = Sum::of(sum, products.chain(bias.map(|(_, lane)| Term::new(added, lane)))).lane(sum);
                 // Products with zero are folded, so the sign of a sum of them is open.
-                let all_zero = terms.iter().all(|term| sum.decode(term.bits) == 0.0);
-                let total = total.at_most(if all_zero { State::Approximate } else { State::Exact });
-                Ok(total.at_most(if certain { State::Exact } else { State::Inexact }).given(&operands))
+                Ok(float::either_zero(sum, total))
             }
             _ => Err(Stop::unsupported("a sum of products that mixes integers and floats")),
         }
@@ -134,6 +137,6 @@ impl Number {
 
 /// TOSA folds `x + 0.0` to `x` and `x * 0.0` to `0.0`, so a zero's sign is open wherever a -0 is involved.
 pub(super) fn either_zero(format: Float, result: Lane, operands: &[Lane]) -> Lane {
-    let negative_zero = operands.iter().chain([&result]).any(|lane| lane.bits == format.sign_bit());
-    if negative_zero && format.decode(result.bits) == 0.0 { result.at_most(State::Approximate) } else { result }
+    let negative_zero = operands.iter().chain([&result]).any(|lane| lane.interval(format).contains(-0.0));
+    if negative_zero { float::either_zero(format, result) } else { result }
 }

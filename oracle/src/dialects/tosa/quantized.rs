@@ -31,8 +31,7 @@ pub(super) fn apply_scale(op: &Op, args: &[Datum]) -> Result<Datum> {
     lanewise(args, |lanes @ [value, multiplier, shift]| {
         let result = (known && shift.bits < 64)
             .then(|| scaled(from.value(value.bits), by.value(multiplier.bits), shift.bits as u32, double));
-        let result =
-            result.filter(|&result| to.holds(result)).map_or(Lane::UNSPECIFIED, |result| to.wrapped(result, &[]));
+        let result = result.filter(|&result| to.holds(result)).map_or(Lane::UNKNOWN, |result| to.wrapped(result, &[]));
         Ok(result.at_most(state).at_most(Lane::exact(0).given(&lanes).state))
     })
 }

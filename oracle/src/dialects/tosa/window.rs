@@ -7,7 +7,9 @@ use super::number::{I32, Int, Number};
 use super::quantized::scaled;
 use crate::datum::{for_each_index, lane_count};
 use crate::machine::Machine;
-use crate::scalar::float::{self, FloatOp};
+use crate::scalar::float::FloatOp;
+use crate::scalar::interval::{Interval, epsilon};
+use crate::scalar::sum::{Sum, Term, in_any_order};
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Lane, State};
 
@@ -31,7 +33,7 @@ fn combine(call: &Call<'_>, number: Number, lanes: &[Lane]) -> Result<Lane> {
             Ok(Lane::bool(lanes.iter().any(|lane| lane.bits == 1)).given(lanes))
         }
         (ReduceAll | ReduceAny, _) => Err(call.no_meaning()),
-        _ if !number.has_arithmetic() => Ok(Lane::UNSPECIFIED),
+        _ if !number.has_arithmetic() => Ok(Lane::UNKNOWN),
         (ReduceMax | MaxPool2d | ReduceMin, _) => Ok(number.extreme(call.kind != ReduceMin, call.ignores_nan(), lanes)),
         (ArgMax, _) => {
             let Number::Int(int) = call.result()? else { return Err(call.no_meaning()) };
@@ -39,10 +41,18 @@ fn combine(call: &Call<'_>, number: Number, lanes: &[Lane]) -> Result<Lane> {
             let is_best = |&lane: &Lane| {
                 number.order(lane, best).map_or(number.is_nan(lane) && number.is_nan(best), |order| order.is_eq())
             };
-            int.checked(lanes.iter().position(is_best).unwrap_or(0) as i128, lanes)
+            let at = lanes.iter().position(is_best).unwrap_or(0);
+            // Of equal elements the first wins.
+            let wins = |(other, &lane): (usize, &Lane)| match other == at {
+                true => Lane::bool(true).at_most(if lane.is_bounded() { State::Exact } else { lane.state }),
+                false => number.test(lanes[at], lane, |order| {
+                    order.map(|order| order.is_gt() || (order.is_eq() && at < other)) == Some(true)
+                }),
+            };
+            int.checked(at as i128, &lanes.iter().enumerate().map(wins).collect::<Vec<_>>())
         }
-        (ReduceSum, Number::Float(format)) => Ok(float::in_any_order(FloatOp::Add, format, lanes)),
-        (_, Number::Float(format)) => Ok(float::in_any_order(FloatOp::Mul, format, lanes)),
+        (ReduceSum, Number::Float(format)) => Ok(in_any_order(FloatOp::Add, format, lanes)),
+        (_, Number::Float(format)) => Ok(in_any_order(FloatOp::Mul, format, lanes)),
         (_, Number::Int(int)) => lanes[1..].iter().try_fold(lanes[0], |total, &next| {
             let (a, b) = (int.value(total.bits), int.value(next.bits));
             int.checked(if call.kind == ReduceSum { a + b } else { a * b }, &[total, next])
@@ -75,22 +85,9 @@ fn average(call: &Call<'_>, number: Number, lanes: &[Lane]) -> Result<Lane> {
     match number {
         _ if number != call.result()? => Err(call.no_meaning()),
         Number::Float(format) => {
-            let sum = float::in_any_order(FloatOp::Add, format, lanes);
-            let mean = Lane::exact(format.encode(format.decode(sum.bits) / count as f64));
-            // The sum may be held in a wider type, and the division may be a product with a reciprocal.
-            Ok(match format.decode(sum.bits) {
-                _ if count == 1 => sum,
-                _ if !lanes.iter().all(|lane| format.decode(lane.bits).fract() == 0.0) => {
-                    mean.at_most(State::Inexact).given(&[sum])
-                }
-                total if total.abs() >= (2u64 << format.fraction_bits()) as f64 => {
-                    mean.at_most(State::Inexact).given(&[sum])
-                }
-                _ if count.is_power_of_two() => mean.given(&[sum]),
-                _ => mean.at_most(State::Approximate).given(&[sum]),
-            })
+            Ok(Sum::of(format, lanes.iter().map(|&lane| Term::new(format, lane))).divided(format, count as u64))
         }
-        Number::Int(int) if !int.signed || int.width > 16 => Ok(Lane::UNSPECIFIED),
+        Number::Int(int) if !int.signed || int.width > 16 => Ok(Lane::UNKNOWN),
         Number::Int(int) => {
             let sum = lanes.iter().map(|lane| int.value(lane.bits) - input_zero).sum();
             I32.checked(sum, lanes)?;
@@ -145,15 +142,12 @@ fn convolution_trust(call: &Call<'_>, sum: Number) -> Result<State> {
     let accumulator = Number::of(call.op.attr("acc_type").and_then(|ty| ty.as_type()).verified()?)?;
     let finite = |position: usize| {
         let format = call.op.operands[position].ty.float();
-        call.args[position]
-            .lanes
-            .iter()
-            .all(|lane| format.is_none_or(|format| lane.is_exact() && format.decode(lane.bits).is_finite()))
+        call.args[position].lanes.iter().all(|lane| format.is_none_or(|format| lane.interval(format).is_finite()))
     };
     let usual = accumulator == sum
         || matches!((accumulator, sum), (Number::Float(wide), Number::Float(narrow)) if wide.width() > narrow.width());
     Ok(if !usual {
-        State::Unspecified
+        State::Unknown
     } else if finite(0) && finite(1) {
         State::Exact
     } else {
@@ -210,9 +204,17 @@ pub(super) fn resize(call: &Call<'_>) -> Result<Array> {
                 )
             }
             (Number::Float(format), _) if number == result => {
-                let sum: f64 =
-                    lanes.iter().zip(weights).map(|(lane, weight)| format.decode(lane.bits) * weight as f64).sum();
-                Ok(float::approximate(format, format.encode(sum / (units[0] * units[1]) as f64), &lanes))
+                let scale = (units[0] * units[1]) as f64;
+                let term = |(&lane, weight)| Term::new(format, lane).times(Term::constant(weight as f64 / scale));
+                let result = Sum::of(format, lanes.iter().zip(weights).map(term)).lane(format);
+                // The weights are rounded, and one is found by subtracting the other from 1. So each corner bears on
+                // the error, whatever its weight.
+                let corners = lanes.iter().fold(Interval::EMPTY, |all, lane| all.hull(lane.interval(format)));
+                let error = 4.0 * epsilon(format) * corners.magnitude();
+                Ok(match corners.is_finite() {
+                    true => result.or_within(format, result.interval(format).widened(0.0, error)),
+                    false => result.at_most(State::Inexact),
+                })
             }
             _ => Err(call.no_meaning()),
         }

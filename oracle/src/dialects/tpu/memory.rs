@@ -150,7 +150,7 @@ pub(super) fn store_elements(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Re
     for_each_index(value.dims(), |index| {
         let (at, mut lane) = (access.index(&strides, index)?, lanes.next().verified()?);
         if let Some(mask) = access.mask {
-            lane = Lane::select(mask.get(index)?, lane, access.elements.load(memory, &at)?);
+            lane = Lane::select(mask.get(index)?, lane, access.elements.load(memory, &at)?, None);
         }
         access.elements.store(memory, &at, lane)
     })
@@ -191,7 +191,8 @@ pub(super) fn store_register(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Re
             }
             let at = usize::try_from(start + lane as i64).map_err(|_| OUT_OF_BOUNDS)?;
             let word = buffer.get_mut(at).ok_or(OUT_OF_BOUNDS)?;
-            *word = join(packing, at, |i| Lane::select(enabled(i), value.lanes[first + i], part(*word, i, packing)));
+            *word =
+                join(packing, at, |i| Lane::select(enabled(i), value.lanes[first + i], part(*word, i, packing), None));
         }
     }
     Ok(())

@@ -39,7 +39,7 @@ fn is_garbage(lane: Lane) -> bool {
 
 pub(super) fn part(word: Lane, position: usize, packing: usize) -> Lane {
     let width = 32 / packing;
-    Lane { bits: word.bits >> (position * width) & mask(width as u32), ..word }
+    if packing == 1 { word } else { Lane::new(word.bits >> (position * width) & mask(width as u32), word.state) }
 }
 
 /// The word made of these parts. The bits of a part that is not exact are one possible value, and are taken for it.
@@ -54,7 +54,7 @@ pub(super) fn join(packing: usize, seed: usize, parts: impl Fn(usize) -> Lane) -
         let lane = if is_garbage(lane) { part(Lane::exact(noise(seed)), position, packing) } else { lane };
         bits |= lane.bits << (position * 32 / packing);
     }
-    Lane { bits, state: if garbage { State::Uninitialised } else { State::Exact } }
+    Lane::new(bits, if garbage { State::Uninitialised } else { State::Exact })
 }
 
 fn at(register: &Array, packing: usize, row: usize, lane: usize) -> Lane {
@@ -80,9 +80,10 @@ pub(super) fn bitcast(source: &Array, from: &Type, to: &Type) -> Result<Array> {
     ensure(packing_of(&source.dims)? == from && packing_of(&dims)? == to)?;
     let settled = |i: usize, lane: Lane| match lane.state {
         // What is left of garbage after a shift or a mask. Its bits were computed from the noise below.
-        State::Unspecified => Lane::exact(lane.bits),
-        State::Uninitialised | State::Poison => Lane { bits: noise(i) & mask(32 / to as u32), ..Lane::UNINITIALISED },
-        _ => lane,
+        State::Unknown | State::Unspecified => Lane::exact(lane.bits),
+        State::Uninitialised | State::Poison => Lane::new(noise(i) & mask(32 / to as u32), State::Uninitialised),
+        // Bounds mean nothing in another type.
+        _ => lane.at_most(lane.state),
     };
     let mut lanes = Vec::with_capacity(SUBLANES * LANES * to);
     for (i, parts) in source.lanes.chunks(from).enumerate() {
@@ -133,7 +134,7 @@ fn conversion(op: &Op) -> Result<impl Fn(Lane) -> Lane> {
         (Some(from), Some(to)) => float::convert(lane, from, to, Rounding::NearestEven),
         (None, Some(to)) => float::from_int(lane, widths.0, signed, to),
         _ if extends => resize(lane, widths.0, widths.1, signed),
-        _ => Lane { bits: (noise(lane.bits as usize) << widths.0 | lane.bits) & mask(widths.1), ..lane },
+        _ => Lane::new((noise(lane.bits as usize) << widths.0 | lane.bits) & mask(widths.1), lane.state),
     })
 }
 

@@ -9,6 +9,8 @@ use crate::datum::{for_each_index, lanewise, resolve_dims};
 use crate::machine::Machine;
 use crate::scalar::float::{self, FloatOp};
 use crate::scalar::int::IntOp;
+use crate::scalar::interval::{Interval, epsilon, greatest, least_normal};
+use crate::scalar::sum::in_any_order;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, State};
 
@@ -131,7 +133,7 @@ pub(super) fn bitcast(source: &Array, from: &Type, to: &Type, dims: &[usize]) ->
             at[rows] = bit / narrow;
             let piece = float::bitcast(source.get(&at)?, from.float(), None);
             let bits = result.bits | (piece.bits >> (bit % narrow) & mask(wide as u32)) << (bit - first);
-            result = Lane { bits, state: result.state.max(piece.state) };
+            result = Lane::new(bits, result.state.max(piece.state));
         }
         Ok(result)
     })
@@ -148,7 +150,7 @@ pub(super) fn convert(kind: Tpu, op: &Op, args: &[Datum]) -> Result<Datum> {
         (None, Some(to)) if !truncates => Ok(float::from_int(lane, from_width, is_signed, to)),
         (Some(from), None) => {
             let whole = if truncates { lane } else { float::exact(from, f64::round_ties_even, lane) };
-            Ok(float::to_int(whole, from, to_width, is_signed).unwrap_or(Lane::UNSPECIFIED.given(&[lane])))
+            Ok(float::to_int(whole, from, to_width, is_signed, Lane::UNSPECIFIED))
         }
         _ => None.verified(),
     })
@@ -163,7 +165,7 @@ pub(super) fn all_reduce(op: &Op, source: &Array) -> Result<Array> {
         let floats = |operator: FloatOp, format| Ok(terms.iter().fold(terms[0], |a, &b| operator.apply(format, a, b)));
         let ints = |operator: IntOp| terms[1..].iter().try_fold(terms[0], |a, &b| operator.apply(width(ty)?, a, b));
         match (kind, ty.float()) {
-            ("sum", Some(format)) => Ok(float::in_any_order(FloatOp::Add, format, terms)),
+            ("sum", Some(format)) => Ok(in_any_order(FloatOp::Add, format, terms)),
             ("max" | "maxf", Some(format)) => floats(FloatOp::Maximum, format),
             ("min" | "minf", Some(format)) => floats(FloatOp::Minimum, format),
             ("sum", None) => ints(IntOp::Add),
@@ -193,19 +195,28 @@ pub(super) fn all_reduce(op: &Op, source: &Array) -> Result<Array> {
 /// The factors that one operand brings to one element of a matmul.
 struct Factors {
     values: Vec<f64>,
+    /// How far each may be from its value when it is multiplied.
+    errors: Vec<f64>,
     state: State,
 }
 
-/// The matrix unit rounds its operands to bf16 unless told otherwise, and sums in any order. So a float is exact here
+/// How far a bounded float may be from its bits.
+fn radius(format: Float, lane: Lane) -> f64 {
+    let (value, bounds) = (format.decode(lane.bits), lane.interval(format));
+    if bounds.is_finite() { (bounds.high - value).max(value - bounds.low) } else { f64::INFINITY }
+}
+
+/// A factor and its error. The matrix unit rounds its operands to bf16 unless told otherwise, so a float is exact here
 /// only if it is a whole number that bf16 holds.
-fn number(lane: Lane, ty: &Type, state: &mut State) -> f64 {
-    *state = Lane::exact(0).given(&[lane]).state.max(*state);
-    let Some(format) = ty.float() else { return signed(lane.bits, ty.width().unwrap_or(32)) as f64 };
-    let value = format.decode(lane.bits);
-    if value.fract() != 0.0 || value.abs() > 256.0 {
-        *state = State::Inexact.max(*state);
+fn number(lane: Lane, ty: &Type, state: &mut State) -> (f64, f64) {
+    *state = lane.state.max(*state);
+    let Some(format) = ty.float() else { return (signed(lane.bits, ty.width().unwrap_or(32)) as f64, 0.0) };
+    let (value, radius) = (format.decode(lane.bits), radius(format, lane));
+    if radius == 0.0 && value.fract() == 0.0 && value.abs() <= 256.0 {
+        return (value, 0.0);
     }
-    value
+    *state = State::Bounded.max(*state);
+    (value, radius + (value.abs() + radius) * epsilon(Float::BF16) + least_normal(Float::BF16))
 }
 
 pub(super) fn matmul(m: &mut Machine<'_>, op: &Op, args: &[&Array]) -> Result<Array> {
@@ -225,12 +236,13 @@ pub(super) fn matmul(m: &mut Machine<'_>, op: &Op, args: &[&Array]) -> Result<Ar
         let (summed, mut lines) = (unsigned(&dot.contracting[side]), Vec::new());
         lines.resize_with(size(&operand.dims, &kept[side]) as usize, || Factors {
             values: vec![0.0; size(&operand.dims, &summed) as usize],
+            errors: vec![0.0; size(&operand.dims, &summed) as usize],
             state: State::Exact,
         });
         for_each_index(&operand.dims, |index| {
             let line = &mut lines[collapse(index, &operand.dims, &kept[side])];
-            line.values[collapse(index, &operand.dims, &summed)] =
-                number(operand.get(index)?, types[side], &mut line.state);
+            let at = collapse(index, &operand.dims, &summed);
+            (line.values[at], line.errors[at]) = number(operand.get(index)?, types[side], &mut line.state);
             Ok(())
         })?;
         Ok(lines)
@@ -246,7 +258,7 @@ pub(super) fn matmul(m: &mut Machine<'_>, op: &Op, args: &[&Array]) -> Result<Ar
 }
 
 fn product(row: &Factors, column: &Factors, start: Lane, format: Option<Float>) -> Lane {
-    let state = row.state.max(column.state).max(Lane::exact(0).given(&[start]).state);
+    let state = row.state.max(column.state).max(start.state);
     if state >= State::Uninitialised {
         return Lane::UNINITIALISED;
     }
@@ -256,14 +268,21 @@ fn product(row: &Factors, column: &Factors, start: Lane, format: Option<Float>) 
         sum += a * b;
         reach += (a * b).abs();
     }
-    let result = match format {
-        None if reach < f64::from(i32::MAX) => Lane::int(sum as i128, 32),
-        None => Lane::UNSPECIFIED,
-        Some(format) => {
-            // The sign of a zero that starts from -0 depends on the padding.
-            let exact = first.fract() == 0.0 && reach < f64::from(1 << 24) && (sum != 0.0 || first.is_sign_positive());
-            Lane { bits: format.encode(sum), state: if exact { State::Exact } else { State::Inexact } }
-        }
+    let Some(format) = format else {
+        return if reach < f64::from(i32::MAX) { Lane::int(sum as i128, 32) } else { Lane::UNKNOWN }.at_most(state);
     };
-    result.at_most(state)
+    let result = Lane::exact(format.encode(sum));
+    if state == State::Exact && first.fract() == 0.0 && reach < f64::from(1 << 24) {
+        // The sign of a zero that starts from -0 depends on the padding.
+        return if first.is_sign_negative() { float::either_zero(format, result) } else { result };
+    }
+    let factors = row.values.iter().zip(&row.errors).zip(column.values.iter().zip(&column.errors));
+    let carried: f64 = factors.map(|((a, da), (b, db))| a.abs() * db + da * (b.abs() + db)).sum();
+    let (carried, count) = (carried + radius(format, start), row.values.len() as f64 + 1.0);
+    let error = carried + libm::expm1(count * epsilon(format)) * (reach + carried) + count * least_normal(format);
+    if state <= State::Bounded && reach + error < greatest(format) {
+        result.or_within(format, Interval::point(sum).widened(0.0, error))
+    } else {
+        result.at_most(state.max(State::Inexact))
+    }
 }

@@ -98,7 +98,7 @@ pub(super) fn bitcast(op: &Op, source: &[Lane], to_dims: &[usize]) -> Result<Vec
             let part = float::bitcast(*source.get(at).verified()?, formats.0, formats.1);
             let bits =
                 if at * from >= start { part.bits << (at * from - start) } else { part.bits >> (start - at * from) };
-            lane = Lane { bits: lane.bits | bits & mask(to as u32), state: lane.state.max(part.state) };
+            lane = Lane::new(lane.bits | bits & mask(to as u32), lane.state.max(part.state));
         }
         Ok(lane)
     };

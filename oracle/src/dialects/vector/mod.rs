@@ -128,7 +128,10 @@ fn mask(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
         (Vector::Yield, [mask, passthru], [value])
             if mask.dims() == value.dims() && value.dims() == passthru.dims() =>
         {
-            Ok(vec![super::arith::select(&[mask.clone(), value.clone(), passthru.clone()])?])
+            Ok(vec![super::arith::select(
+                &[mask.clone(), value.clone(), passthru.clone()],
+                op.results.first().and_then(|result| result.ty.float()),
+            )?])
         }
         _ if inner.types().any(|ty| ty.is_scalable() || !ty.elem().is_scalar() || ty.width() > Some(128)) => {
             Err(Stop::unsupported("the types of a masked op"))

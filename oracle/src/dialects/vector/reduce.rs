@@ -6,8 +6,10 @@ use plumbline_ir::{Float, Op, Rounding, Type};
 use super::Masking;
 use super::lanes::{positions, row_major};
 use crate::machine::Machine;
-use crate::scalar::float::{self, FastMath, FloatOp};
+use crate::scalar::fastmath::FastMath;
+use crate::scalar::float::{self, FloatOp};
 use crate::scalar::int::{self, IntOp};
+use crate::scalar::sum::{Sum, Term, in_any_order};
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, State};
 
@@ -48,11 +50,10 @@ impl Combiner {
 
     /// Combines the terms in any order. Nothing says what no terms give.
     fn all(self, terms: &[Lane]) -> Result<Lane> {
-        let Some((&first, rest)) = terms.split_first() else { return Ok(Lane::UNSPECIFIED) };
+        let Some((&first, rest)) = terms.split_first() else { return Ok(Lane::UNKNOWN) };
         match self {
             Combiner::Int(op, width) => rest.iter().try_fold(first, |total, &term| op.apply(width, total, term)),
-            Combiner::Float(op @ (FloatOp::Add | FloatOp::Mul), format) => Ok(float::in_any_order(op, format, terms)),
-            Combiner::Float(op, format) => Ok(rest.iter().fold(first, |total, &term| op.apply(format, total, term))),
+            Combiner::Float(op, format) => Ok(in_any_order(op, format, terms)),
         }
     }
 }
@@ -86,7 +87,7 @@ pub(super) fn reduce(m: &mut Machine<'_>, op: &Op, args: &[Datum], masking: Mask
             offsets.iter().map(|offset| start + offset).filter(|&at| masking.allows(at)).map(|at| source.lanes[at]),
         );
         if terms.is_empty() && op.results[0].ty.is_vector() {
-            return Ok(Lane::UNSPECIFIED);
+            return Ok(Lane::UNKNOWN);
         }
         terms.extend(acc.get(position));
         let total = combiner.all(&terms)?;
@@ -135,8 +136,8 @@ fn promoted(lanes: &[Lane], from: &Type, to: &Type) -> Result<Vec<Lane>> {
 /// The two sides of a contraction.
 struct Factors {
     lanes: [Vec<Lane>; 2],
-    /// The values of floats, decoded once.
-    values: [Vec<f64>; 2],
+    /// Floats, decoded once.
+    terms: [Vec<Term>; 2],
     kind: Combiner,
     add: Combiner,
     mul: Combiner,
@@ -147,9 +148,9 @@ impl Factors {
         let ty = &op.results[0].ty;
         let side = |at: usize| promoted(args[at].lanes(), &op.operands[at].ty, ty);
         let lanes = [side(0)?, side(1)?];
-        let decoded = |lanes: &Vec<Lane>| lanes.iter().filter_map(|lane| Some(ty.float()?.decode(lane.bits))).collect();
+        let decoded = |lanes: &Vec<Lane>| lanes.iter().filter_map(|lane| Some(Term::new(ty.float()?, *lane))).collect();
         let (kind, add, mul) = (Combiner::of(op)?, Combiner::new("add", ty)?, Combiner::new("mul", ty)?);
-        Ok(Factors { values: lanes.each_ref().map(decoded), lanes, kind, add, mul })
+        Ok(Factors { terms: lanes.each_ref().map(decoded), lanes, kind, add, mul })
     }
 
     /// One lane of the result, from the positions of the factors that meet in it.
@@ -158,9 +159,12 @@ impl Factors {
         match (self.kind, pairs, acc) {
             (Combiner::Float(FloatOp::Add, format), &[(a, b)], Some(acc)) => {
                 let lane = float::multiply_add(format, [lhs[a], rhs[b], acc]);
-                Ok(if lane.bits == format.sign_bit() { lane.at_most(State::Approximate) } else { lane })
+                Ok(if lane.bits == format.sign_bit() { float::either_zero(format, lane) } else { lane })
             }
-            (Combiner::Float(FloatOp::Add, format), [_, _, ..], Some(acc)) => Ok(self.dot(format, pairs, acc)),
+            (Combiner::Float(FloatOp::Add, format), [_, _, ..], Some(acc)) => {
+                let products = pairs.iter().map(|&(a, b)| self.terms[0][a].times(self.terms[1][b]));
+                Ok(Sum::of(format, products.chain([Term::new(format, acc)])).lane(format))
+            }
             _ => {
                 let product = |&(a, b): &(usize, usize)| self.mul.all(&[lhs[a], rhs[b]]);
                 let mut terms = pairs.iter().map(product).collect::<Result<Vec<_>>>()?;
@@ -168,32 +172,16 @@ impl Factors {
                 // The documentation applies `kind` to the sum of the products, and lowerings to the products.
                 let documented = if terms.is_empty() { acc } else { self.kind.all(&[self.add.all(&terms)?, acc])? };
                 terms.push(acc);
-                let lowered = self.kind.all(&terms)?.at_most(documented.state);
-                Ok(if lowered.bits == documented.bits { lowered } else { lowered.at_most(State::Unspecified) })
+                let lowered = self.kind.all(&terms)?;
+                Ok(match self.kind {
+                    _ if lowered.bits != documented.bits => lowered.at_most(documented.state.max(State::Unknown)),
+                    Combiner::Float(_, format) if documented.is_bounded() => {
+                        lowered.or_within(format, documented.interval(format))
+                    }
+                    _ => lowered.at_most(documented.state),
+                })
             }
         }
-    }
-
-    /// A sum of products, which may be fused and taken in any order. Only small whole numbers make that exact.
-    fn dot(&self, format: Float, pairs: &[(usize, usize)], acc: Lane) -> Lane {
-        let is_whole = |value: f64| value as i64 as f64 == value;
-        let (mut sum, mut worst) = (format.decode(acc.bits), acc);
-        let (mut reach, mut whole) = (sum.abs(), is_whole(sum));
-        for &(a, b) in pairs {
-            let (x, y) = (self.values[0][a], self.values[1][b]);
-            sum += x * y;
-            reach += (x * y).abs();
-            whole &= is_whole(x) && is_whole(y);
-            worst = worst.at_most(self.lanes[0][a].state).at_most(self.lanes[1][b].state);
-        }
-        let bits = format.encode(sum);
-        let state = match whole && reach < (2u64 << format.fraction_bits()) as f64 {
-            false => State::Inexact,
-            // A sum may start from +0, and then it cannot end in -0.
-            true if bits == format.sign_bit() => State::Approximate,
-            true => State::Exact,
-        };
-        Lane { bits, state }.given(&[worst])
     }
 }
 
@@ -224,7 +212,7 @@ pub(super) fn contract(m: &mut Machine<'_>, op: &Op, args: &[Datum], masking: Ma
         pairs.clear();
         pairs.extend(active.map(|at| (lhs.0[out] + lhs.1[at], rhs.0[out] + rhs.1[at])));
         if pairs.is_empty() && op.results[0].ty.is_vector() {
-            return Ok(Lane::UNSPECIFIED);
+            return Ok(Lane::UNKNOWN);
         }
         factors.combine(&pairs, acc.get(out).copied())
     };

@@ -129,3 +129,23 @@ fn expansions_are_right_unless_they_lose_the_value() {
         expanded(op, argument).exits(1).says("wrong-result");
     }
 }
+
+#[test]
+#[ignore = "needs mlir@22"]
+fn a_pass_that_is_asked_to_regroup_a_sum_may_do_so() {
+    let desk = Desk::new();
+    let sum = "func.func @sum(%terms: memref<3xf32>, %start: f32) -> f32 {
+      %total = affine.for %i = 0 to 3 iter_args(%s = %start) -> f32 {
+        %x = affine.load %terms[%i] : memref<3xf32>
+        %t = arith.addf %s, %x : f32
+        affine.yield %t : f32
+      }
+      return %total : f32
+    }";
+    desk.write("sum.mlir", sum);
+    // One by one, each term is lost in the rounding.
+    let arguments = "--arg 'dense<3.0>' --arg 1.0e8";
+    desk.run(&format!("check sum.mlir --target mlir@22 --passes=--affine-parallelize=parallel-reductions {arguments}"))
+        .exits(0)
+        .says("same results");
+}

@@ -38,7 +38,7 @@ pub use mutants::Mutant;
 #[doc(hidden)]
 pub use passes::{
     CANONICALIZE, PassMenu, PassScheduler, USUAL_PASSES, acts_on, allows_aliasing, follows_data_flow, is_test_pass,
-    looks_for, must_refuse, only_checks, preserves_meaning, rewrites_comparisons, runs_code_of,
+    looks_for, must_refuse, only_checks, preserves_meaning, reassociates, rewrites_comparisons, runs_code_of,
 };
 pub use profile::Profile;
 pub use selection::{Selection, SelectionError};

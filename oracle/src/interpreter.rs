@@ -39,7 +39,7 @@ impl<'m> Interpreter<'m> {
         Interpreter { steps, ..self }
     }
 
-    /// For a compiler that flushes subnormals and regroups float arithmetic: what that may change counts as inexact.
+    /// For a compiler that flushes subnormals and regroups float arithmetic: what that may change gets wider bounds.
     pub fn with_loose_floats(self, loose_floats: bool) -> Interpreter<'m> {
         Interpreter { loose_floats, ..self }
     }

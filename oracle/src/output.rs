@@ -22,7 +22,8 @@ fn write_lanes(f: &mut fmt::Formatter<'_>, lanes: &[Lane], dims: &[usize], elem:
         return lanes.iter().try_for_each(|lane| {
             let literal = Attr::Scalar(lane.bits, elem.clone());
             match lane.state {
-                State::Exact | State::Approximate | State::Inexact => write!(f, "{}", Literal(&literal)),
+                State::Exact | State::Bounded | State::Inexact => write!(f, "{}", Literal(&literal)),
+                State::Unknown => f.write_str("unknown"),
                 State::Unspecified => f.write_str("unspecified"),
                 State::Uninitialised => f.write_str("uninitialised"),
                 State::Poison => f.write_str("poison"),

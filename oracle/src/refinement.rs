@@ -40,7 +40,7 @@ pub(crate) fn lane_refines(expected: Lane, actual: Lane, float: Option<Float>) -
                 true => None,
             }
         }
-        // A pass that was asked to reorder a sum leaves the original's value possible, but no longer certain.
+        // Where the compiled program may still give the original's value, no run of it is sure to be wrong.
         (State::Exact, _, Some(format)) => {
             let (wanted, got) = (format.decode(expected.bits), format.decode(actual.bits));
             let possible = match actual.state {

@@ -252,3 +252,16 @@ fn a_compiler_with_loose_floats_may_regroup_and_flush_but_no_more() {
     let tiny = loosely(1e-40, 0.0, "maximum");
     assert_eq!(["dense<0.0>", "dense<1.0e-30>"].map(|value| allows(&tiny, value)), [Some(true), Some(false)]);
 }
+
+#[test]
+fn a_convolution_may_skip_its_padding() {
+    let ty = "tensor<1x1x1xf32>";
+    let body = format!(
+        "%r = stablehlo.convolution(%a0, %a1) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {{pad = [[1, 0]]}}
+            {{batch_group_count = 1 : i64, feature_group_count = 1 : i64}} : ({ty}, tensor<2x1x1xf32>) -> {ty}"
+    );
+    let with = |first| {
+        run(&[&format!("dense<2.0> : {ty}"), &format!("dense<[[[{first}]], [[3.0]]]> : tensor<2x1x1xf32>")], ty, &body)
+    };
+    assert_eq!([allows(&with("0x7F800000"), "dense<6.0>"), allows(&with("1.0"), "dense<7.0>")], [None, Some(false)]);
+}

@@ -56,6 +56,7 @@ fn calls(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Opti
     // A group may mix kernels, which need many steps, with programs that a made-up input sends into a long loop.
     let is_brief = subject.calls.iter().any(|call| call.brief);
     let step_limit = if is_brief { judge.step_limit.min(SEARCH_STEPS) } else { judge.step_limit };
+    let regroups = pipeline.passes.iter().any(plumbline_generators::reassociates);
     let (mut tallies, mut failures) = (Vec::new(), Vec::new());
     let module_path = |call: &Call| call.entry.rsplit_once("::").map(|(path, _)| path.to_owned());
     for calls in subject.calls.chunk_by(|one, other| module_path(one) == module_path(other)) {
@@ -64,7 +65,7 @@ fn calls(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Opti
         let compiled = output.map(|output| (output, output.scope_of(path).0));
         let mut comparison = Comparison {
             original: &original,
-            before: Interpreter::new(&original).with_step_limit(step_limit),
+            before: Interpreter::new(&original).with_step_limit(step_limit).with_loose_floats(regroups),
             after: compiled.as_ref().map(|(output, compiled)| (*output, Interpreter::new(compiled))),
             pipeline,
             step_limit,

@@ -48,10 +48,12 @@ pub(super) fn passes() -> Vec<PassDef> {
         reorders("affine-loop-tile", FOR).always("tile-size", FACTORS).switch("separate"),
         reorders("affine-loop-tile", FOR).option("tile-sizes", &["2,3", "1,2", "3,2,2"]).weight(4),
         reorders("affine-loop-unroll-jam", FOR).always("unroll-jam-factor", FACTORS).weight(6),
-        reorders("affine-parallelize", FOR).option("max-nested", &["1", "2"]).switch("parallel-reductions"),
+        reorders("affine-parallelize", FOR)
+            .option("max-nested", &["1", "2"])
+            .reassociating_switch("parallel-reductions"),
         reorders("affine-super-vectorize", FOR)
             .always("virtual-vector-size", &["2", "4", "2,2"])
-            .switch("vectorize-reductions")
+            .reassociating_switch("vectorize-reductions")
             .weight(6),
         reorders("affine-data-copy-generate", FOR)
             .always("generate-dma", &["false"])

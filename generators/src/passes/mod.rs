@@ -54,6 +54,8 @@ pub(crate) struct PassDef {
     includes: &'static [&'static str],
     only_checks: bool,
     enforces: Enforces,
+    /// The switch under which it regroups float sums and products on purpose.
+    reassociates_with: Option<&'static str>,
     preserves: fn(&Module, &Pass) -> bool,
     /// Programs that it must not be given, because it documents that it assumes otherwise.
     suits: fn(&Module) -> bool,
@@ -85,6 +87,7 @@ pub(crate) fn optimises(name: &'static str, triggers: &'static [&'static str]) -
         includes: &[],
         only_checks: false,
         enforces: |_, _, _| None,
+        reassociates_with: None,
         preserves: |_, _| true,
         suits: |_| true,
         avoids: &[],
@@ -157,6 +160,11 @@ impl PassDef {
     /// It takes different memref arguments for different memory.
     pub fn assuming_no_aliasing(self) -> PassDef {
         PassDef { assumes_no_aliasing: true, ..self }
+    }
+
+    /// A switch that lets it regroup float sums and products.
+    pub fn reassociating_switch(self, name: &'static str) -> PassDef {
+        PassDef { reassociates_with: Some(name), ..self.switch(name) }
     }
 
     /// It preserves meaning only for some programs or options.
@@ -242,6 +250,15 @@ pub fn must_refuse(pipeline: &Pipeline, offered: &Offered, program: &Module) -> 
 /// Such a pass only serves the compiler's own tests, and is not meant to be robust.
 pub fn is_test_pass(name: &str) -> bool {
     name.starts_with("test-")
+}
+
+/// Whether the pass was asked to regroup float arithmetic.
+pub fn reassociates(pass: &Pass) -> bool {
+    let is_on = |switch: &str| {
+        let mut options = pass.options.split_whitespace().map(|option| option.split_once('=').unwrap_or((option, "")));
+        options.any(|(name, value)| name == switch && !["false", "0"].contains(&value))
+    };
+    rows(&pass.name).filter_map(|def| def.reassociates_with).any(is_on)
 }
 
 pub fn only_checks(pass: &Pass) -> bool {

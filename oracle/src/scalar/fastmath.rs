@@ -69,7 +69,8 @@ impl Freedom {
                 (sizes().all(|size| size == 0.0 || (least..most).contains(&size)), 0.0)
             }
         };
-        if !in_range || (results.has_infinity() && operands.clone().all(Interval::is_finite)) {
+        // A quotient may become a product with an infinite reciprocal, and `x / x` may become 1.
+        if !in_range || (!results.is_finite() && operands.clone().all(Interval::is_finite)) {
             return result.at_most(State::Inexact);
         }
         let error = ULPS * epsilon(to);

@@ -63,12 +63,12 @@ pub(super) fn convolution(m: &mut Machine<'_>, call: &Call<'_>) -> Result<Array>
     let groups = |name| call.op.int(name).map(|count| count as usize).verified();
     let (batch_groups, feature_groups) = (groups("batch_group_count")?, groups("feature_group_count")?);
     m.spend(call.dims.iter().product::<usize>().saturating_mul(window.iter().product::<usize>() * inputs.max(1)))?;
-    let [lhs, rhs] = factors(call)?;
+    let ([lhs, rhs], format) = (factors(call)?, call.op.results[0].ty.float());
     Array::from_fn(&call.dims, |index| {
         let feature = index[output[1]];
         let batch = feature / (outputs / batch_groups) * batches + index[output[0]];
         let first = feature / (outputs / feature_groups) * inputs;
-        let mut pairs = Vec::new();
+        let (mut pairs, mut pads_infinity) = (Vec::new(), false);
         for_each_index(&window, |entry| {
             let (mut source, mut weight) = (Some(batch * lhs_strides[input[0]]), feature * rhs_strides[kernel[1]]);
             for (i, axis) in axes.iter().enumerate() {
@@ -80,10 +80,13 @@ pub(super) fn convolution(m: &mut Machine<'_>, call: &Call<'_>) -> Result<Array>
             pairs.extend((0..inputs).map(|channel| {
                 let value =
                     source.map_or(Lane::exact(0), |start| lhs[start + (first + channel) * lhs_strides[input[1]]]);
-                [value, rhs[weight + channel * rhs_strides[kernel[0]]]]
+                let factor = rhs[weight + channel * rhs_strides[kernel[0]]];
+                pads_infinity |= source.is_none() && format.is_some_and(|format| !factor.interval(format).is_finite());
+                [value, factor]
             }));
             Ok(())
         })?;
-        sum_of_products(call, &pairs)
+        // Implementations skip the padding, where the specification multiplies by it.
+        Ok(sum_of_products(call, &pairs)?.at_most(if pads_infinity { State::Inexact } else { State::Exact }))
     })
 }

@@ -216,7 +216,10 @@ fn mutate_finds_what_lies_one_edit_away_from_a_users_test() {
     desk.write("tests/widen.mlir", WIDEN.replace("extui", "extsi"));
     let line = format!("fuzz --dialect tosa --passes=--fold {FAULT} --seed 1 --cases 4096");
     desk.run(&line).exits(0);
-    desk.run(&format!("{line} --mutate tests")).exits(1).says("1 pieces could not be read").says("arith.extui");
+    desk.run(&format!("{line} --mutate tests"))
+        .exits(1)
+        .says("not used: 1 pieces that plumbline cannot read")
+        .says("arith.extui");
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod mutants;
 mod passes;
 mod profile;
 mod selection;
+mod stock;
 mod variations;
 
 #[doc(hidden)]
@@ -42,5 +43,7 @@ pub use passes::{
 };
 pub use profile::Profile;
 pub use selection::{Selection, SelectionError};
+#[doc(hidden)]
+pub use stock::{is_stock_op, is_stock_pass};
 #[doc(hidden)]
 pub use variations::variation;

@@ -8,6 +8,7 @@ mod markdown;
 mod merge;
 mod page;
 mod records;
+mod seeds;
 mod shell;
 mod template;
 
@@ -21,5 +22,6 @@ pub use page::{Story, html_page, junit_xml};
 pub use records::{
     BaselineRecord, FORMAT, Finding, Functions, Kind, Native, ShardRecord, Status, Summary, TargetRecord,
 };
+pub use seeds::{SeedsRecord, Unused};
 pub use shell::{command_line, script};
 pub use template::RenderError;

@@ -117,6 +117,7 @@ fn add_totals(sum: &mut Summary, part: Summary) {
     sum.reductions = sum.reductions.saturating_add(part.reductions);
     sum.seconds = sum.seconds.max(part.seconds);
     sum.coverage.add(part.coverage);
+    sum.seeds = sum.seeds.take().or(part.seeds);
     add_counts(&mut sum.skipped, part.skipped);
     add_counts(&mut sum.uncompared, part.uncompared);
     for (reason, details) in part.skip_details {

@@ -275,6 +275,9 @@ pub struct Summary {
     pub coverage: Coverage,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub functions: Option<Functions>,
+    /// What became of the files of `--mutate`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seeds: Option<crate::SeedsRecord>,
     /// The ways in which a campaign did not look at what it was asked to, a sentence for each.
     #[serde(default)]
     pub blind: Vec<String>,
@@ -309,6 +312,7 @@ impl Default for Summary {
             problems: Vec::new(),
             coverage: Coverage::default(),
             functions: None,
+            seeds: None,
             blind: Vec::new(),
             unconfirmed: Vec::new(),
             notes: BTreeSet::new(),

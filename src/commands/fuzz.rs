@@ -34,13 +34,13 @@ struct Progress {
 }
 
 impl Progress {
-    fn show(&mut self, fuzz::Progress { summary, folder, known, seeds }: fuzz::Progress<'_>) {
+    fn show(&mut self, fuzz::Progress { summary, folder, known }: fuzz::Progress<'_>) {
         if self.folder.replace(folder.to_owned()).is_none() {
             let targets: Vec<_> =
                 summary.targets.iter().map(|target| format!("{} ({})", target.name, target.version)).collect();
             note!("fuzzing {} with seed {}, into {}", targets.join(", "), summary.seed, folder.display());
-            if seeds.functions > 0 {
-                note!("starting from {} functions; {} pieces could not be read", seeds.functions, seeds.unreadable);
+            for line in summary.seeds.iter().flat_map(|seeds| seeds.lines()) {
+                note!("{line}");
             }
             if known.cases > 0 {
                 note!("{} of the {} known cases fail on it", known.reproduce, known.cases);

@@ -72,6 +72,11 @@ pub trait Target: Send + Sync {
         Ok(None)
     }
 
+    /// Reads and verifies many pieces of text. A good one is [`Outcome::Compiled`]. `None` if it reads no files.
+    fn read(&self, _pieces: &[&str], _timeout: Duration) -> Result<Option<Vec<Outcome>>, TargetError> {
+        Ok(None)
+    }
+
     /// The program as the compiler's own tools read it: in its custom syntax if that reads back as the same program.
     fn print(&self, program: &Module) -> Result<String, TargetError> {
         Ok(program.to_string())

@@ -10,7 +10,6 @@ use plumbline_reports::Summary;
 use plumbline_targets::Info;
 
 use crate::Result;
-pub use crate::input::seeds::SeedCounts;
 use crate::input::{Options, Wanted, seeds};
 use crate::judge::{Preserving, SEARCH_STEPS};
 use crate::output::{Ledger, Store, target_record};
@@ -50,7 +49,6 @@ pub struct Progress<'a> {
     pub summary: &'a Summary,
     pub folder: &'a Path,
     pub known: KnownCounts,
-    pub seeds: SeedCounts,
 }
 
 impl Plan {
@@ -98,7 +96,9 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let (seed_files, seeds) = seeds::load(&*target, &plan.mutate)?;
     let store = Store::create(plan.out.as_deref())?;
     let folder = store.folder().to_owned();
-    let ledger = Ledger::new(plan.summary(options, info, baseline.as_ref()), Some(store))?;
+    let mut summary = plan.summary(options, info, baseline.as_ref());
+    summary.seeds = seeds;
+    let ledger = Ledger::new(summary, Some(store))?;
     let campaign = Campaign {
         seed: plan.seed,
         judge: judge.within_steps(if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS }),
@@ -115,5 +115,5 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
         cancel: options.settings.cancel.clone(),
     };
     let schedule = Schedule { budget: plan.budget, jobs: plan.jobs, shard: plan.shard };
-    schedule.run(&campaign, |summary| watch(Progress { summary, folder: &folder, known, seeds }))
+    schedule.run(&campaign, |summary| watch(Progress { summary, folder: &folder, known }))
 }

@@ -49,6 +49,10 @@ impl File {
         })
     }
 
+    pub(crate) fn is_bytecode(&self) -> bool {
+        self.bytecode.is_some()
+    }
+
     /// The pieces that hold more than comments; or the first, if none does.
     pub fn pieces(&self) -> Vec<Piece<'_>> {
         let has_code = |piece: &Piece<'_>| {

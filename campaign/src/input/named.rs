@@ -104,6 +104,10 @@ impl Target for Tailored {
         self.inner.to_generic(file)
     }
 
+    fn read(&self, pieces: &[&str], timeout: Duration) -> Result<Option<Vec<Outcome>>> {
+        self.inner.read(pieces, timeout)
+    }
+
     fn print(&self, program: &Module) -> Result<String> {
         self.inner.print(program)
     }

@@ -18,9 +18,9 @@ use crate::process::Limits;
 /// The size of a group of programs that are expected to succeed.
 pub(super) const GROUP: usize = 32;
 /// The attribute that numbers a piece. It is printed last.
-const MARK: &str = "plumbline.piece";
+pub(super) const MARK: &str = "plumbline.piece";
 /// The mark is longer than the tool's output buffer, so that a crash loses nothing of the pieces before it.
-const PADDING: usize = 4200;
+pub(super) const PADDING: usize = 4200;
 
 pub(super) struct Job<'a> {
     pub tool: &'a Tool,

@@ -72,14 +72,7 @@ impl Mlir {
         let job = self.job(&none, &[], time);
         let outcome = |(answer, text): (Answer, &&str)| {
             let answer = if answer == Answer::Failed(None) && texts.len() > 1 { job.alone(text)? } else { answer };
-            Ok(settle(
-                &answer,
-                |_| Outcome::Accepted,
-                |message| match lacks(&message) {
-                    true => Outcome::Lacks(message),
-                    false => Outcome::Rejected(message),
-                },
-            ))
+            Ok(settle(&answer, |_| Outcome::Accepted, refusal))
         };
         job.run(texts, group)?.into_iter().zip(texts).map(outcome).collect()
     }
@@ -156,7 +149,16 @@ impl Mlir {
     }
 }
 
-fn settle(answer: &Answer, printed: impl Fn(&str) -> Outcome, failed: impl Fn(String) -> Outcome) -> Outcome {
+/// What the message means when the tool does not take its input.
+pub(super) fn refusal(message: String) -> Outcome {
+    if lacks(&message) { Outcome::Lacks(message) } else { Outcome::Rejected(message) }
+}
+
+pub(super) fn settle(
+    answer: &Answer,
+    printed: impl Fn(&str) -> Outcome,
+    failed: impl Fn(String) -> Outcome,
+) -> Outcome {
     match answer {
         Answer::Printed(text) => printed(text),
         Answer::Failed(message) => failed(message.as_deref().unwrap_or(NO_REASON).to_owned()),
@@ -166,7 +168,7 @@ fn settle(answer: &Answer, printed: impl Fn(&str) -> Outcome, failed: impl Fn(St
     }
 }
 
-fn read(text: &str) -> Outcome {
+pub(super) fn read(text: &str) -> Outcome {
     if !text.contains("\"builtin.module\"") {
         return Outcome::Unreadable("it printed no module".to_owned());
     }

@@ -3,8 +3,10 @@
 mod batch;
 mod compile;
 mod crash;
+mod hazards;
 mod native;
 mod passes;
+mod reading;
 mod releases;
 mod spelling;
 pub(crate) mod tool;
@@ -35,6 +37,7 @@ struct Mlir {
     info: Info,
     /// `u32::MAX` if the tool does not say.
     major: u32,
+    hazards: hazards::Hazards,
     anchors: Mutex<BTreeMap<String, passes::Anchor>>,
     /// The passes whose options and anchors the tool has accepted.
     checked: Mutex<FxHashSet<Pass>>,
@@ -96,7 +99,8 @@ impl Mlir {
                 false => TargetError::Broken(format!("{name} does not work like mlir-opt: {why}")),
             });
         }
-        let (about, passes) = (version?.stdout, passes::listed(&help?.stdout));
+        let (about, help) = (version?.stdout, help?.stdout);
+        let passes = passes::listed(&help);
         if passes.is_empty() {
             return Err(TargetError::Broken(format!("{name} does not work like mlir-opt: its --help lists no passes")));
         }
@@ -121,6 +125,7 @@ impl Mlir {
             runner,
             info,
             major,
+            hazards: hazards::Hazards::from_help(&help),
             anchors: Mutex::default(),
             checked: Mutex::default(),
             probed: Mutex::default(),
@@ -224,6 +229,10 @@ impl Target for Mlir {
         };
         let pieces: Result<Vec<String>, TargetError> = ran.stdout.split("\n// -----\n").map(decoded).collect();
         Ok(Some(Ok(pieces?.join("\n// -----\n"))))
+    }
+
+    fn read(&self, pieces: &[&str], timeout: Duration) -> Result<Option<Vec<Outcome>>, TargetError> {
+        self.read_pieces(pieces, timeout).map(Some)
     }
 
     fn print(&self, program: &Module) -> Result<String, TargetError> {

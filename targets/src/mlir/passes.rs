@@ -110,7 +110,7 @@ impl Mlir {
         for pass in &pipeline.passes {
             let name = &pass.name;
             let options = self.info.passes.get(name).ok_or_else(|| TargetError::unknown_pass(&self.info, name))?;
-            if is_unsafe(pass) {
+            if is_unsafe(pass) || self.hazards.concern(pass) {
                 return Err(TargetError::Usage(format!(
                     "plumbline does not run `{name}` like this, because it can use files or start programs"
                 )));

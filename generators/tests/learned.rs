@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arbitrary::Unstructured;
-use plumbline_generators::{Generator, Selection, entropy, variation};
+use plumbline_generators::{Generator, Program, Selection, entropy, variation};
 use plumbline_ir::registry::{
     Arity, AttrConstraint, Attribute, Blocks, Body, Description, Group, Registry, Relation, RelationKind, Terminator,
     Traits, TypeConstraint, breaches,
 };
-use plumbline_ir::{Attr, Container, Module, Op, Type, parse, parse_type, verify};
+use plumbline_ir::{Attr, Container, Module, Op, OpKind, Type, parse, parse_type, verify};
+use plumbline_oracle::Interpreter;
 use plumbline_reducer::{Case, Predicate, reduce};
 
 fn registry() -> Arc<Registry> {
@@ -149,6 +150,24 @@ fn described_ops_are_chained_with_each_other_and_with_declared_ones() {
     assert!(links.iter().any(|(first, second)| first == "arith.constant" && second.starts_with("dsp.")));
     assert!(nested);
     assert_eq!(program(&generator, 7), program(&self::generator(&["dsp", "arith", "scf"], &[]), 7));
+}
+
+#[test]
+fn described_ops_mix_with_every_dialect_and_are_never_interpreted() {
+    let generator = generator(&[], &[]);
+    let mut partners = BTreeSet::new();
+    for seed in 0..150 {
+        let profile = generator.profile(&mut Unstructured::new(&entropy(&[seed], 4096)));
+        let Program { module, inputs, .. } = generator.persist(&[seed], &profile, Generator::program).unwrap();
+        assert_conforms_when_read_back(&module);
+        let fed = chains(&module).into_iter().filter(|(first, _)| first.starts_with("dsp."));
+        partners.extend(fed.filter_map(|(_, second)| Some(OpKind::named(&second)?.dialect().name())));
+        let body = &module.function(Program::ENTRY).unwrap().block(0).unwrap().ops;
+        if body.iter().any(|op| op.description().is_some()) {
+            assert!(inputs.iter().all(|input| Interpreter::new(&module).run(Program::ENTRY, input).is_err()));
+        }
+    }
+    assert!(partners.len() >= 4, "{partners:?}");
 }
 
 #[test]

@@ -33,9 +33,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let defined = programs.iter().zip(&inputs).filter(ends);
     let runs: Vec<Run<'_>> = defined.map(|(program, inputs)| Run { program, entry: Program::ENTRY, inputs }).collect();
 
+    let runner = target.runner().ok_or("the target runs no code")?;
     let time = |runs: &[Run<'_>], size: usize| {
         let start = Instant::now();
-        let done = runs.chunks(size).try_for_each(|batch| target.execute(batch, Duration::from_secs(60)).map(drop));
+        let done =
+            runs.chunks(size).try_for_each(|batch| runner.execute(batch, Duration::from_secs(60), None).map(drop));
         done.map(|()| start.elapsed().as_secs_f64())
     };
     // Starting the worker is not counted. The two ways take turns, so that a change in load hits both.

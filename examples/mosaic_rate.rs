@@ -47,7 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The passes alone would not survive a crash, so both sides go without those kernels.
     let mut kernels = Vec::new();
     for batch in generated.iter().collect::<Vec<_>>().chunks(BATCH) {
-        let survived = |outcome: &Outcome| !matches!(outcome, Outcome::Crash { .. } | Outcome::Hang(_));
+        let survived = |outcome: &Outcome| !matches!(outcome, Outcome::Crash(_) | Outcome::Hang(_));
         kernels.extend(
             batch.iter().zip(compile(&*target, batch)?).filter(|(_, end)| survived(end)).map(|(&kernel, _)| kernel),
         );

@@ -66,6 +66,15 @@ fn a_reproducer_that_shows_nothing_says_so() {
 }
 
 #[test]
+fn a_crash_that_needs_the_environment_of_a_campaign_gets_it() {
+    let desk = desk_with_tool("[ \"$1\" = case.mlir ] && [ -z \"$LD_BIND_NOW\" ] && exit 0");
+    desk.write("case.mlir", "\"fake.crash\"() : () -> ()\n");
+    desk.run("check case.mlir --target ./my-opt --passes=--tidy --out out").exits(1);
+    assert!(reproduces(&desk) == "yes" && !reproducer_succeeds(&desk));
+    assert!(file(&desk, "lit.mlir").starts_with("// RUN: env LD_BIND_NOW=1 my-opt %s --tidy\n"));
+}
+
+#[test]
 fn a_tool_that_vanishes_is_an_error() {
     let desk = desk_with_tool("case \"$*\" in *--pass-pipeline=*) rm \"$0\"; kill -SEGV $$ ;; esac");
     let ran = desk.run("fuzz --target ./my-opt --dialect arith --passes=--tidy --cases 50 --jobs 1 --out out");

@@ -47,7 +47,7 @@ pub use parse::{
     MAX_DEPTH, MAX_INPUT_BYTES, ParseError, parse, parse_attr, parse_literal, parse_piece, parse_type,
     reproducer_pipeline,
 };
-pub use pipeline::{Pass, Pipeline, PipelineError};
+pub use pipeline::{Pass, PassOption, PassOptions, Pipeline, PipelineError};
 pub use placement::Placement;
 pub use print::Literal;
 pub use source::{Piece, Source};

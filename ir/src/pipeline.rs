@@ -1,16 +1,27 @@
 //! Pass pipelines, read from flags or from MLIR's textual form.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Pass {
     pub name: String,
-    /// `key=value` pairs separated by spaces, as they stand between the braces.
-    pub options: String,
+    pub options: PassOptions,
     /// The ops that it is nested under, inside the top module. `None` leaves the choice to the target.
     pub anchor: Option<Vec<String>>,
+}
+
+/// What stands between a pass's braces, in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PassOptions(Vec<PassOption>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PassOption {
+    pub name: String,
+    /// As it was written, with any quotes or braces. A switch may have none.
+    pub value: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -27,9 +38,70 @@ pub struct PipelineError {
 
 const TOP: &str = "builtin.module";
 
+impl PassOptions {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &PassOption> {
+        self.0.iter()
+    }
+
+    /// The value that an option is last set to.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().rfind(|option| option.name == name)?.value.as_deref()
+    }
+}
+
+/// Splits at the spaces outside quotes and brackets.
+impl From<&str> for PassOptions {
+    fn from(text: &str) -> PassOptions {
+        let (mut depth, mut quote) = (0usize, None);
+        let separates = |c: char| {
+            match c {
+                _ if quote == Some(c) => quote = None,
+                _ if quote.is_some() => {}
+                '"' | '\'' => quote = Some(c),
+                '{' | '(' => depth += 1,
+                '}' | ')' => depth = depth.saturating_sub(1),
+                _ => return c.is_whitespace() && depth == 0,
+            }
+            false
+        };
+        let option = |text: &str| match text.split_once('=') {
+            Some((name, value)) => PassOption { name: name.to_owned(), value: Some(value.to_owned()) },
+            None => PassOption { name: text.to_owned(), value: None },
+        };
+        text.split(separates).filter(|text| !text.is_empty()).map(option).collect()
+    }
+}
+
+impl FromIterator<PassOption> for PassOptions {
+    fn from_iter<I: IntoIterator<Item = PassOption>>(options: I) -> PassOptions {
+        PassOptions(options.into_iter().collect())
+    }
+}
+
+impl fmt::Display for PassOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, PassOption { name, value }) in self.0.iter().enumerate() {
+            write!(f, "{}{name}", if position == 0 { "" } else { " " })?;
+            value.iter().try_for_each(|value| write!(f, "={value}"))?;
+        }
+        Ok(())
+    }
+}
+
+/// As the text: which cases a seed samples depends on their hashes.
+impl Hash for PassOptions {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.to_string().hash(state);
+    }
+}
+
 impl Pass {
     pub fn new(name: &str, options: &str) -> Pass {
-        Pass { name: name.to_owned(), options: options.to_owned(), anchor: None }
+        Pass { name: name.to_owned(), options: options.into(), anchor: None }
     }
 
     /// The pass as an element of a textual pipeline, under its anchor.
@@ -40,7 +112,7 @@ impl Pass {
     }
 
     fn flag(&self) -> String {
-        match self.options.as_str() {
+        match self.options.to_string().as_str() {
             "" => format!("--{}", self.name),
             options if options.contains([' ', '"', '\'', '\\', '#']) => {
                 format!("--{}=\"{}\"", self.name, options.replace('\\', "\\\\").replace('"', "\\\""))
@@ -163,12 +235,27 @@ fn read_textual(text: &str) -> Result<Vec<Pass>, &'static str> {
         let mut pass = Pass::new(name, "");
         if rest.starts_with('{') {
             let (options, after) = rest.split_at(braced_length(rest)?);
-            pass.options = options[1..options.len() - 1].split_whitespace().collect::<Vec<_>>().join(" ");
+            pass.options =
+                options[1..options.len() - 1].split_whitespace().collect::<Vec<_>>().join(" ").as_str().into();
             rest = after;
         }
         pass.anchor = anchors
             .split_first()
             .map(|(top, inner)| if top == TOP || top == "any" { inner.to_vec() } else { anchors.clone() });
         passes.push(pass);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_split_outside_their_values_and_print_as_they_were_written() {
+        let text = "a=1 b c={d=2 e=3} f='g h' p=i(j, k) a=";
+        let options = PassOptions::from(text);
+        assert_eq!(options.iter().map(|option| &*option.name).collect::<Vec<_>>(), ["a", "b", "c", "f", "p", "a"]);
+        assert_eq!(["a", "b", "c", "d"].map(|name| options.get(name)), [Some(""), None, Some("{d=2 e=3}"), None]);
+        assert_eq!(options.to_string(), text);
     }
 }

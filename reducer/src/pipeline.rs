@@ -1,6 +1,6 @@
 //! Drops passes and their options. Each pipeline tried costs a start of the compiler.
 
-use plumbline_ir::Pass;
+use plumbline_ir::{Pass, PassOption};
 
 use crate::{Case, Predicate};
 
@@ -12,12 +12,12 @@ pub(crate) fn shrink(case: &mut Case, predicate: &mut dyn Predicate) -> bool {
     };
     let mut passes = fewest(original.passes.clone(), |passes| fails(passes.to_vec()));
     for position in 0..passes.len() {
-        let with = |options: &[String]| {
+        let with = |options: &[PassOption]| {
             let mut passes = passes.clone();
-            passes[position].options = options.join(" ");
+            passes[position].options = options.iter().cloned().collect();
             passes
         };
-        passes = with(&fewest(options(&passes[position].options), |options| fails(with(options))));
+        passes = with(&fewest(passes[position].options.iter().cloned().collect(), |options| fails(with(options))));
     }
     case.pipeline = passes.into();
     case.pipeline != original
@@ -39,21 +39,4 @@ fn fewest<T: Clone>(mut items: Vec<T>, mut fails: impl FnMut(&[T]) -> bool) -> V
         run = if run == 1 { 0 } else { run.div_ceil(2) };
     }
     items
-}
-
-/// Splits at the spaces outside quotes and brackets.
-fn options(text: &str) -> Vec<String> {
-    let (mut depth, mut quote) = (0usize, None);
-    let separates = |c: char| {
-        match c {
-            _ if quote == Some(c) => quote = None,
-            _ if quote.is_some() => {}
-            '"' | '\'' => quote = Some(c),
-            '{' | '(' => depth += 1,
-            '}' | ')' => depth = depth.saturating_sub(1),
-            _ => return c == ' ' && depth == 0,
-        }
-        false
-    };
-    text.split(separates).filter(|option| !option.is_empty()).map(str::to_owned).collect()
 }

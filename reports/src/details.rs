@@ -11,6 +11,8 @@ pub struct Details {
     pub command: Vec<String>,
     /// If `command` is a run of a tool like `mlir-opt`: that tool with the user's own arguments, and no passes.
     pub tool: Vec<String>,
+    /// The variables that `command` needs, as `NAME=value`.
+    pub environment: Vec<String>,
     /// The bug shows only when `tool` reads what `command` printed.
     pub rereads: bool,
     /// The flags that `plumbline replay` needs to set the target up, besides `--target`.
@@ -44,8 +46,16 @@ pub enum Reproduces {
 impl Details {
     /// The reproducer, as a shell reads it.
     pub fn command_line(&self) -> String {
-        let command = command_line(&self.command);
+        let command = command_line(&self.in_environment(&self.command));
         if self.rereads { format!("{command} | {}", command_line(&self.tool)) } else { command }
+    }
+
+    pub(crate) fn in_environment(&self, command: &[String]) -> Vec<String> {
+        if self.environment.is_empty() {
+            command.to_vec()
+        } else {
+            [&["env".to_owned()], &self.environment[..], command].concat()
+        }
     }
 
     /// The command that has plumbline itself judge `case.mlir`.

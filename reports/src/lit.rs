@@ -30,9 +30,10 @@ fn with_own_tool(kind: Kind, details: &Details) -> Option<Vec<String>> {
     }
     let in_suite = |words: &[String]| {
         let (tool, flags) = words.split_first()?;
-        Some(run_line(&[&[suite_name(tool)], flags].concat()))
+        Some([&[suite_name(tool)], flags].concat())
     };
-    let (opt, tool) = (in_suite(&details.command)?, in_suite(&details.tool)?);
+    let (opt, tool) =
+        (run_line(&details.in_environment(&in_suite(&details.command)?)), run_line(&in_suite(&details.tool)?));
     Some(match kind {
         // Nobody knows yet what the fixed pass will print. Both sides go through the tool's own printer, so that a
         // change of syntax cannot make the test pass.

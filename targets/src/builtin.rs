@@ -3,17 +3,20 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::{Arc, Once};
 
 use plumbline_compiler::{CompileError, Compiler};
 use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Dialect, Module, Pipeline};
+use plumbline_ir::{Module, Pipeline};
 
 use crate::budget::has_passed;
-use crate::catalog::Spec;
-use crate::{Batch, Cancel, Goal, Info, Listing, Outcome, Reproducer, Settings, Target, TargetError};
+use crate::catalog::{Family, Installer, Spec};
+use crate::crash::Reason;
+use crate::normalise::Source;
+use crate::{
+    Batch, Capabilities, Crash, Goal, Info, Listing, Outcome, Reproducer, Settings, Target, TargetError, TargetKind,
+};
 
 const NAME: &str = "builtin";
 /// What is generated for it.
@@ -28,35 +31,48 @@ pub fn spelling() -> Arc<Spelling> {
 struct Builtin {
     compiler: Compiler,
     info: Info,
+    spelling: Arc<Spelling>,
 }
 
-pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
-    if spec.text != NAME {
-        return Err(TargetError::Usage(format!("`{}`: the built-in target has no versions or variants", spec.text)));
+pub(crate) struct Releases;
+
+impl Family for Releases {
+    fn has(&self, name: &str) -> bool {
+        name == NAME
     }
-    if !settings.args.is_empty() {
-        return Err(TargetError::Usage("the built-in target takes no --target-arg".to_owned()));
+
+    fn open(&self, spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
+        if spec.text != NAME {
+            return Err(TargetError::Usage(format!(
+                "`{}`: the built-in target has no versions or variants",
+                spec.text
+            )));
+        }
+        if !settings.args.is_empty() {
+            return Err(TargetError::Usage("the built-in target takes no --target-arg".to_owned()));
+        }
+        let compiler = Compiler::new(&settings.faults).map_err(|error| TargetError::Usage(error.to_string()))?;
+        let info = Info {
+            name: NAME.to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            passes: plumbline_compiler::passes().into_iter().map(|name| (name.to_owned(), BTreeSet::new())).collect(),
+            dialects: DIALECTS.to_vec(),
+            kind: TargetKind::Pipelines(plumbline_compiler::usual_pipelines()),
+            takes_kernels: true,
+            settings: settings.clone(),
+            ..Info::default()
+        };
+        Ok(Box::new(Builtin { compiler, info, spelling: spelling() }))
     }
-    let compiler = Compiler::new(&settings.faults).map_err(|error| TargetError::Usage(error.to_string()))?;
-    let info = Info {
-        name: NAME.to_owned(),
-        version: env!("CARGO_PKG_VERSION").to_owned(),
-        passes: plumbline_compiler::passes().into_iter().map(|name| (name.to_owned(), BTreeSet::new())).collect(),
-        dialects: DIALECTS.to_vec(),
-        usual_pipelines: plumbline_compiler::usual_pipelines(),
-        settings: settings.clone(),
-        ..Info::default()
-    };
-    Ok(Box::new(Builtin { compiler, info }))
-}
 
-pub(crate) fn list() -> Vec<Listing> {
-    vec![Listing { name: NAME.to_owned(), package: "part of plumbline".to_owned(), install: None }]
-}
+    fn list(&self) -> Vec<Listing> {
+        vec![Listing { name: NAME.to_owned(), package: "part of plumbline".to_owned(), install: None }]
+    }
 
-pub(crate) fn install(_: Spec<'_>, _: Option<&Path>, _: &Cancel, progress: &dyn Fn(&str)) -> Result<(), TargetError> {
-    progress("the built-in target needs no installation");
-    Ok(())
+    fn install(&self, _: Spec<'_>, installer: Installer<'_>) -> Result<(), TargetError> {
+        (installer.progress)("the built-in target needs no installation");
+        Ok(())
+    }
 }
 
 thread_local! {
@@ -79,24 +95,20 @@ pub fn in_process(compile: impl FnOnce() -> Result<Outcome, CompileError>, goal:
     let (compiled, place) = (catch_unwind(AssertUnwindSafe(compile)), PANICKED_AT.take().unwrap_or_default());
     match compiled {
         Ok(Ok(outcome)) => outcome,
-        Ok(Err(CompileError::Invalid(message))) => Outcome::Rejected(message),
+        Ok(Err(CompileError::Invalid(message))) => Outcome::Rejected(message.into()),
         Ok(Err(CompileError::Unsupported(message))) if goal != Goal::Compile => Outcome::Lacks(message),
-        Ok(Err(CompileError::Unsupported(message))) => Outcome::Refused(message),
-        Ok(Err(CompileError::InvalidOutput(message))) => Outcome::InvalidOutput(message),
-        Ok(Err(CompileError::Internal(message))) => Outcome::InternalError(message),
+        Ok(Err(CompileError::Unsupported(message))) => Outcome::Refused(message.into()),
+        Ok(Err(CompileError::InvalidOutput(message))) => Outcome::InvalidOutput(message.into()),
+        Ok(Err(CompileError::Internal(message))) => Outcome::InternalError(message.into()),
         Ok(Err(endless @ CompileError::Endless)) => Outcome::Hang(endless.to_string()),
-        Ok(Err(other)) => Outcome::InternalError(other.to_string()),
+        Ok(Err(other)) => Outcome::InternalError(other.to_string().into()),
         Err(panic) => {
             let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             let said = said.unwrap_or("no message");
             // Numbers differ from one program to the next, and lines from one version to the next.
             let file = place.split(':').next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
-            let words = said.lines().next().unwrap_or_default().split(|c: char| c.is_ascii_digit());
-            let words: Vec<&str> = words.map(str::trim).filter(|words| !words.is_empty()).collect();
-            Outcome::Crash {
-                signature: format!("panic in {file}: {}", words.join(" ")),
-                log: format!("panicked at {place}:\n{said}"),
-            }
+            let reason = Reason::Said(format!("panic in {file}: {}", Source::Panic.normalise(said)));
+            Outcome::Crash(Crash { reason, frames: Vec::new(), log: format!("panicked at {place}:\n{said}") })
         }
     }
 }
@@ -126,10 +138,6 @@ impl Target for Builtin {
         batch.programs.iter().map(outcome).collect()
     }
 
-    fn spelling(&self, _: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {
-        Ok(spelling())
-    }
-
     fn reproducer(&self, _program: &Module, _pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
         // The case file's header holds the passes and the inputs.
         let mut command: Vec<String> = ["plumbline", "check", "case.mlir", "--target", NAME].map(str::to_owned).into();
@@ -137,11 +145,7 @@ impl Target for Builtin {
         Ok(Reproducer { command, is_plumbline: true, ..Reproducer::default() })
     }
 
-    fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
-        pipeline.passes.iter().try_for_each(|pass| match self.info.passes.contains_key(&pass.name) {
-            false => Err(TargetError::unknown_pass(&self.info, &pass.name)),
-            true if pass.options.is_empty() => Ok(()),
-            true => Err(TargetError::Usage(format!("`{}` of {NAME} takes no options", pass.name))),
-        })
+    fn capabilities(&self) -> Capabilities<'_> {
+        Capabilities { dialects: Some(&self.spelling), pipeline_check: Some(&self.info), ..Capabilities::default() }
     }
 }

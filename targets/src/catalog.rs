@@ -14,24 +14,35 @@ pub(crate) struct Spec<'a> {
     pub variant: Option<&'a str>,
 }
 
-type Open = fn(Spec<'_>, &Settings) -> Result<Box<dyn Target>, TargetError>;
-/// Takes the Python to build on, if the user named one, and a function that shows progress.
-type Install = fn(Spec<'_>, Option<&Path>, &Cancel, &dyn Fn(&str)) -> Result<(), TargetError>;
-
 /// The targets that one adapter serves.
-struct Family {
-    names: &'static [&'static str],
-    open: Open,
-    list: fn() -> Vec<Listing>,
-    install: Install,
+pub(crate) trait Family {
+    /// Whether it serves the targets of this name, which has no version or variant.
+    fn has(&self, name: &str) -> bool;
+
+    fn open(&self, spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target>, TargetError>;
+
+    /// It starts no process.
+    fn list(&self) -> Vec<Listing>;
+
+    fn install(&self, spec: Spec<'_>, installer: Installer<'_>) -> Result<(), TargetError>;
 }
 
-const FAMILIES: [Family; 4] = [
-    Family { names: &["builtin"], open: builtin::open, list: builtin::list, install: builtin::install },
-    Family { names: &["mlir"], open: mlir::open, list: mlir::list, install: mlir::install },
-    Family { names: &["mosaic", "libtpu", "pallas"], open: tpu::open, list: tpu::list, install: tpu::install },
-    Family { names: &["stablehlo", "mhlo", "xla", "iree"], open: hlo::open, list: hlo::list, install: hlo::install },
+const FAMILIES: &[&dyn Family] = &[
+    &builtin::Releases,
+    &mlir::Releases,
+    &tpu::RELEASES,
+    &hlo::dialect::RELEASES,
+    &hlo::xla::RELEASES,
+    &hlo::iree::RELEASES,
 ];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Installer<'a> {
+    /// The Python to build on, if the user named one.
+    pub base_python: Option<&'a Path>,
+    pub cancel: &'a Cancel,
+    pub progress: &'a dyn Fn(&str),
+}
 
 /// One line of `plumbline targets`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +59,7 @@ fn split(text: &str, at: char) -> (&str, Option<&str>) {
     text.split_once(at).map_or((text, None), |(before, after)| (before, Some(after)))
 }
 
-fn known(text: &str) -> Option<(Spec<'_>, &'static Family)> {
+fn known(text: &str) -> Option<(Spec<'_>, &'static dyn Family)> {
     let (rest, variant) = split(text, ':');
     let (name, version) = split(rest, '@');
     let harmless = |part: &str| {
@@ -56,7 +67,7 @@ fn known(text: &str) -> Option<(Spec<'_>, &'static Family)> {
             && part.len() <= 64
             && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_'))
     };
-    let family = FAMILIES.iter().find(|family| family.names.contains(&name))?;
+    let family = *FAMILIES.iter().find(|family| family.has(name))?;
     version.into_iter().chain(variant).all(harmless).then_some((Spec { text, name, version, variant }, family))
 }
 
@@ -72,7 +83,7 @@ pub fn open(spec: &str, settings: &Settings) -> Result<Box<dyn Target>, TargetEr
         return Err(TargetError::Usage(format!("--fault is for the built-in target, not for {spec}")));
     }
     if let Some((spec, family)) = known {
-        return (family.open)(spec, settings);
+        return family.open(spec, settings);
     }
     match which::which(spec) {
         Ok(path) => mlir::open_tool(spec, &path, settings),
@@ -85,7 +96,7 @@ pub fn open(spec: &str, settings: &Settings) -> Result<Box<dyn Target>, TargetEr
 
 /// The known targets, installed or not. It starts no process.
 pub fn list() -> Vec<Listing> {
-    FAMILIES.iter().flat_map(|family| (family.list)()).collect()
+    FAMILIES.iter().flat_map(|family| family.list()).collect()
 }
 
 /// Fetches a known target into the user's cache folder. Nothing else in plumbline uses the network.
@@ -97,5 +108,5 @@ pub fn install(
 ) -> Result<(), TargetError> {
     let unknown = || TargetError::Usage(format!("cannot install `{spec}`; `plumbline targets` lists what can be"));
     let (spec, family) = known(spec).ok_or_else(unknown)?;
-    (family.install)(spec, base_python, cancel, progress)
+    family.install(spec, Installer { base_python, cancel, progress })
 }

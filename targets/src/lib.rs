@@ -1,14 +1,20 @@
 //! The compilers under test. Each one is a [`Target`]: programs go in by the batch, and an [`Outcome`] comes out for
 //! each, whatever happened to the others.
 
+mod batch;
 mod budget;
 #[doc(hidden)]
 pub mod builtin;
 mod cache;
+mod capabilities;
 mod catalog;
+pub mod crash;
+mod diagnostic;
+mod error;
 mod harmless;
 mod hlo;
 mod mlir;
+mod normalise;
 mod process;
 mod python;
 mod script;
@@ -16,8 +22,12 @@ mod tables;
 mod target;
 mod tpu;
 
+pub use batch::{Batch, Execution, Goal, Outcome, Run};
+pub use capabilities::{BulkReader, Capabilities, CrashSearch, Dialects, PipelineCheck, Runner, Syntax};
 pub use catalog::{Listing, install, is_known_name, list, open};
-pub use script::{Ending, run_reproducer, run_script};
-pub use target::{
-    Batch, Cancel, Execution, Goal, Info, OptTool, Outcome, Reproducer, Run, Settings, Target, TargetError,
-};
+pub use crash::Crash;
+pub use diagnostic::Diagnostic;
+pub use error::TargetError;
+pub use normalise::{normalise, one_line};
+pub use script::{Reproduced, run_reproducer, run_script};
+pub use target::{Cancel, Info, OptTool, Reproducer, Settings, Speed, Target, TargetKind};

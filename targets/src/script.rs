@@ -26,7 +26,7 @@ pub fn run_script(script: &Path, file: &Path, timeout: Duration, cancel: &Cancel
 
 /// How a run of a reproducer ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum Reproduced {
     /// With what it printed.
     Succeeded(Vec<u8>),
     /// It reported an error.
@@ -44,7 +44,7 @@ pub fn run_reproducer(
     files: &[(String, String)],
     timeout: Duration,
     cancel: &Cancel,
-) -> Result<Ending, TargetError> {
+) -> Result<Reproduced, TargetError> {
     const DOING: &str = "cannot write a reproducer to the temporary folder";
     let folder = tempfile::TempDir::with_prefix("plumbline-reproducer-").map_err(TargetError::io(DOING))?;
     for (name, text) in files {
@@ -55,10 +55,10 @@ pub fn run_reproducer(
     let size = files.iter().map(|(_, text)| text.len()).sum();
     let output = process::run(&mut shell, b"", Limits::new(timeout).for_input(size), cancel)?;
     Ok(match output.end {
-        End::Exited(status) if matches!(status.code(), Some(126 | 127)) => Ending::NotStarted,
-        End::Exited(status) if died(status, &String::from_utf8_lossy(&output.stderr)) => Ending::Crashed,
-        End::Exited(status) if status.success() => Ending::Succeeded(output.stdout),
-        End::Exited(_) => Ending::Failed,
-        End::Limit(_) | End::Answered => Ending::Hung,
+        End::Exited(status) if matches!(status.code(), Some(126 | 127)) => Reproduced::NotStarted,
+        End::Exited(status) if died(status, &String::from_utf8_lossy(&output.stderr)) => Reproduced::Crashed,
+        End::Exited(status) if status.success() => Reproduced::Succeeded(output.stdout),
+        End::Exited(_) => Reproduced::Failed,
+        End::Limit(_) | End::Answered => Reproduced::Hung,
     })
 }

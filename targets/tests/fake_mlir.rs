@@ -31,7 +31,10 @@ fn compile(target: &dyn Target, names: &[&str], timeout: Duration) -> Result<Vec
 fn describe(outcome: &Outcome) -> String {
     match outcome {
         Outcome::Compiled(module) => module.to_string(),
-        Outcome::Crash { signature, .. } => signature.clone(),
+        Outcome::Crash(crash) => crash.signature(),
+        Outcome::Rejected(why) => format!("Rejected({:?})", why.message),
+        Outcome::Refused(why) => format!("Refused({:?})", why.message),
+        Outcome::InvalidOutput(why) => format!("InvalidOutput({:?})", why.message),
         other => format!("{other:?}"),
     }
 }
@@ -110,7 +113,8 @@ fn a_death_after_the_output_is_traced_to_its_program() {
 
         let (programs, pipeline) = (&modules[17..23].iter().collect::<Vec<_>>(), &"--tidy".parse().unwrap());
         let batch = Batch { programs, pipeline, goal: Goal::Compile, timeout: AMPLE, deadline: None };
-        assert_eq!(target.first_crash(&batch).unwrap(), Some((3, signature.to_owned())));
+        let (at, crash) = target.first_crash(&batch).unwrap().unwrap();
+        assert_eq!((at, crash.signature().as_str()), (3, signature));
     }
 }
 
@@ -149,7 +153,7 @@ fn cancelling_ends_a_run_and_its_children() {
 fn a_tool_is_asked_about_itself() {
     let target = open(FAKE, &Settings::default()).unwrap();
     let info = target.info();
-    assert_eq!((info.version.as_str(), info.assertions, info.native), ("22.0.0git", true, false));
+    assert_eq!((info.version.as_str(), info.assertions, target.runner().is_some()), ("22.0.0git", true, false));
     assert_eq!(info.passes, [("tidy".to_owned(), ["depth".to_owned()].into())].into());
     let check = |passes: &str| target.check_pipeline(&passes.parse().unwrap()).map_err(|error| error.to_string());
     assert_eq!(check("--tidy=depth=2"), Ok(()));

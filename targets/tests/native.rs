@@ -36,7 +36,11 @@ fn releases() -> [Box<dyn Target>; 3] {
 }
 
 fn execute(target: &dyn Target, cases: &[Case]) -> Vec<Execution> {
-    target.execute(&cases.iter().map(Case::run).collect::<Vec<_>>(), Duration::from_secs(1)).unwrap()
+    target
+        .runner()
+        .unwrap()
+        .execute(&cases.iter().map(Case::run).collect::<Vec<_>>(), Duration::from_secs(1), None)
+        .unwrap()
 }
 
 #[test]
@@ -143,8 +147,12 @@ fn a_native_reproducer_runs_by_itself() {
     ];
     for target in releases() {
         for (case, printed) in &cases {
-            let reproducer =
-                target.native_reproducer(&case.run(), &"--canonicalize".parse().unwrap()).unwrap().unwrap();
+            let reproducer = target
+                .runner()
+                .unwrap()
+                .native_reproducer(&case.run(), &"--canonicalize".parse().unwrap())
+                .unwrap()
+                .unwrap();
             let folder = tempfile::tempdir().unwrap();
             reproducer.files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
             let (program, args) = reproducer.command.split_first().unwrap();

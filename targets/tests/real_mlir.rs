@@ -39,7 +39,9 @@ fn bad_programs_leave_the_rest_of_a_batch_judged() {
         (programs[3], programs[40], programs[99]) = (ILL_TYPED, "\"nowhere.op\"() : () -> ()", ILL_TYPED);
         for (at, outcome) in compile(&*target, &programs, "--canonicalize", Goal::Compile).iter().enumerate() {
             match at {
-                3 | 99 => assert!(matches!(outcome, Outcome::Rejected(why) if why.starts_with("'arith.extsi' op"))),
+                3 | 99 => {
+                    assert!(matches!(outcome, Outcome::Rejected(why) if why.message.starts_with("'arith.extsi' op")))
+                }
                 40 => assert!(matches!(outcome, Outcome::Lacks(_)), "{outcome:?}"),
                 _ => assert!(is_folded(outcome), "{outcome:?}"),
             }
@@ -63,7 +65,7 @@ fn a_crash_has_one_signature_alone_and_in_a_batch() {
     for target in releases() {
         let signatures = [&[GOOD][..], &[GOOD; 3]].into_iter().flat_map(|programs| {
             compile(&*target, programs, "--test-pass-crash", Goal::Compile).into_iter().map(|outcome| match outcome {
-                Outcome::Crash { signature, .. } => signature,
+                Outcome::Crash(crash) => crash.signature(),
                 other => panic!("{other:?}"),
             })
         });

@@ -82,7 +82,7 @@ impl<F: FnMut(Checked)> Checker<'_, F> {
     fn task(&mut self, task: &Task, expects_error: bool) -> Result<()> {
         let judge = task.judge(self.options);
         self.findings.ledger.note_target(task.target.info());
-        let ran = task.target.info().runs_only || task.is_native();
+        let ran = !task.target.info().kind.prints_ir() || task.is_native();
         // A function counts as judged only if it is under every pipeline.
         let mut functions = BTreeMap::<&str, bool>::new();
         for (subject, pipeline, mut judgement) in task.judgements(judge)? {

@@ -1,8 +1,8 @@
 //! Puts a judgement into the lines that `check` prints.
 
 use plumbline_ir::Pipeline;
+use plumbline_targets::one_line;
 
-use crate::judge::text::one_line;
 use crate::judge::{Claim, Judgement, Subject, Tally};
 
 fn describe_call(tally: &Tally) -> String {

@@ -90,7 +90,7 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let target = options.target(None)?;
     let (generator, info) = (plan.wanted.generator(&*target)?, target.info());
     let baseline = plan.baseline.as_ref().map(|name| options.baseline(name).map(Baseline)).transpose()?;
-    let draws_passes = options.passes.is_empty() && info.usual_pipelines.is_empty();
+    let draws_passes = options.passes.is_empty() && info.kind.pipelines().is_empty();
     let judge = options.judge(&*target, if draws_passes { Preserving::Listed } else { Preserving::All });
     let (known_cases, known) = known::load(options, impatient(judge), &plan.known)?;
     let (seed_files, seeds) = seeds::load(&*target, &plan.mutate)?;

@@ -32,8 +32,8 @@ use arbitrary::{Arbitrary, Unstructured};
 pub use plumbline_compiler::CompileError;
 use plumbline_generators::{Generator, Selection, entropy};
 use plumbline_ir::{Module, Pipeline};
-use plumbline_targets::builtin::in_process;
 use plumbline_targets::{Batch, Goal, Info, Outcome, Reproducer, Target, TargetError};
+use plumbline_targets::{TargetKind, builtin::in_process};
 
 pub(crate) use trial::Trial;
 pub use trial::{Bug, Verdict};
@@ -66,7 +66,7 @@ impl<C: RustCompiler> Case<C> {
     /// Compiles the program, and holds the result against the reference interpreter.
     pub fn check(&self) -> Result<Verdict, Bug> {
         let mut info = Info::default();
-        info.fixed_pipeline = true;
+        info.kind = TargetKind::ToIr;
         self.0.as_ref().map_err(|error| Bug(error.clone()))?.judge(&Adapter { info, compile: C::compile })
     }
 }

@@ -97,7 +97,11 @@ impl File {
             (Err(error), Some(target)) if !error.is_over_limit() => (error, target),
             (Err(error), _) => return Err(self.unreadable(error.offset, &error.message)),
         };
-        match target.to_generic(self.bytecode.as_deref().unwrap_or(piece.text().as_bytes()))? {
+        match target
+            .syntax()
+            .map(|syntax| syntax.to_generic(self.bytecode.as_deref().unwrap_or(piece.text().as_bytes())))
+            .transpose()?
+        {
             Some(Ok(generic)) => {
                 let unreadable = |error: ParseError| {
                     Source::new(format!("{} in generic form", self.source.name()), &generic)

@@ -1,11 +1,9 @@
 //! Targets as a team has set them up: under its own names, with its own pipelines, and with passes left alone.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Dialect, Module, Pass, Pipeline};
-use plumbline_targets::{Batch, Execution, Info, Outcome, Reproducer, Run, Target, TargetError};
+use plumbline_ir::{Module, Pass, Pipeline};
+use plumbline_targets::{Batch, Capabilities, Info, Outcome, Reproducer, Target, TargetError, TargetKind};
 
 use super::Wanted;
 
@@ -46,13 +44,15 @@ impl Named {
         if self.tool.is_some() {
             info.name = name.to_owned();
         }
-        if !self.passes.is_empty() {
-            info.usual_pipelines = self.passes.clone();
+        if !self.passes.is_empty() && info.kind.takes_passes() {
+            info.kind = TargetKind::Pipelines(self.passes.clone());
         }
-        // The later passes may need a skipped one, but the earlier ones do not.
-        for pipeline in &mut info.usual_pipelines {
-            let skipped = pipeline.passes.iter().position(|pass| self.skip_passes.contains(&pass.name));
-            pipeline.passes.truncate(skipped.unwrap_or(usize::MAX));
+        if let TargetKind::Pipelines(pipelines) = &mut info.kind {
+            // The later passes may need a skipped one, but the earlier ones do not.
+            for pipeline in pipelines {
+                let skipped = pipeline.passes.iter().position(|pass| self.skip_passes.contains(&pass.name));
+                pipeline.passes.truncate(skipped.unwrap_or(usize::MAX));
+            }
         }
         Ok(Box::new(Tailored { inner, info }))
     }
@@ -68,47 +68,11 @@ impl Target for Tailored {
         self.inner.compile(batch)
     }
 
-    fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, String)>> {
-        self.inner.first_crash(batch)
-    }
-
     fn reproducer(&self, program: &Module, pipeline: &Pipeline) -> Result<Reproducer> {
         self.inner.reproducer(program, pipeline)
     }
 
-    fn spelling(&self, dialects: &[Dialect]) -> Result<Arc<Spelling>> {
-        self.inner.spelling(dialects)
-    }
-
-    fn check_pipeline(&self, pipeline: &Pipeline) -> Result<()> {
-        self.inner.check_pipeline(pipeline)
-    }
-
-    fn execute(&self, runs: &[Run<'_>], timeout: Duration) -> Result<Vec<Execution>> {
-        self.inner.execute(runs, timeout)
-    }
-
-    fn execute_until(&self, runs: &[Run<'_>], timeout: Duration, deadline: Option<Instant>) -> Result<Vec<Execution>> {
-        self.inner.execute_until(runs, timeout, deadline)
-    }
-
-    fn native_pipeline(&self, program: &Module) -> Option<Pipeline> {
-        self.inner.native_pipeline(program)
-    }
-
-    fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>> {
-        self.inner.native_reproducer(run, pipeline)
-    }
-
-    fn to_generic(&self, file: &[u8]) -> Result<Option<std::result::Result<String, String>>> {
-        self.inner.to_generic(file)
-    }
-
-    fn read(&self, pieces: &[&str], timeout: Duration) -> Result<Option<Vec<Outcome>>> {
-        self.inner.read(pieces, timeout)
-    }
-
-    fn print(&self, program: &Module) -> Result<String> {
-        self.inner.print(program)
+    fn capabilities(&self) -> Capabilities<'_> {
+        self.inner.capabilities()
     }
 }

@@ -107,8 +107,7 @@ impl Options {
     }
 
     pub(crate) fn judge<'t>(&self, target: &'t dyn Target, preserving: Preserving) -> Judge<'t> {
-        // A whole compiler behind a worker takes far longer over one program than a few passes do.
-        let usual = Duration::from_secs(if target.info().fixed_pipeline { 60 } else { 10 });
+        let usual = target.info().speed.timeout();
         let own = self.named.get(&target.info().name).and_then(|named| named.timeout);
         Judge::new(target, preserving, self.timeout.or(own).unwrap_or(usual))
     }

@@ -66,11 +66,11 @@ fn with_public_functions(module: &Module) -> Module {
 /// What a file is checked under when nobody names passes.
 fn usual_pipelines(target: &dyn Target) -> Vec<Pipeline> {
     let info = target.info();
-    let usual = USUAL_PASSES.into_iter().filter(|name| info.passes.contains_key(*name) && !info.fixed_pipeline);
-    let pipelines = if info.usual_pipelines.is_empty() {
+    let usual = USUAL_PASSES.into_iter().filter(|name| info.passes.contains_key(*name) && info.kind.takes_passes());
+    let pipelines = if info.kind.pipelines().is_empty() {
         usual.map(|name| vec![Pass::new(name, "")].into()).collect()
     } else {
-        info.usual_pipelines.clone()
+        info.kind.pipelines().to_vec()
     };
     if pipelines.is_empty() { vec![Pipeline::default()] } else { pipelines }
 }

@@ -17,8 +17,9 @@ impl Wanted {
         let ops: Vec<&str> = self.ops.iter().map(String::as_str).collect();
         let dialects: Vec<&str> = self.dialects.iter().map(String::as_str).collect();
         let own = &target.info().dialects;
+        let only_kernels = target.info().takes_kernels && own.len() == 1;
         let selection = Selection::new(
-            if dialects.is_empty() && (ops.is_empty() || own == &["kernel"]) { own } else { &dialects },
+            if dialects.is_empty() && (ops.is_empty() || only_kernels) { own } else { &dialects },
             &ops,
         )?;
         let spelling = target.spelling(&selection.reach())?;

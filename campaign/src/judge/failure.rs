@@ -3,8 +3,7 @@
 use plumbline_ir::{Attr, Literal, Module, Violation};
 use plumbline_oracle::{Evaluation, Mismatch, Output};
 use plumbline_reports::Kind;
-
-use super::text::{is_generic, normalise, one_line};
+use plumbline_targets::{Crash, Diagnostic, one_line};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
@@ -15,6 +14,8 @@ pub(crate) struct Failure {
     pub signature: String,
     /// All that the compiler said.
     pub log: Option<String>,
+    pub diagnostic: Option<Diagnostic>,
+    pub crash: Option<Crash>,
     pub violation: Option<Violation>,
     pub wrong: Option<Wrong>,
 }
@@ -68,49 +69,50 @@ impl Wrong {
 }
 
 impl Failure {
+    fn new(kind: Kind, message: String, signature: String) -> Failure {
+        Failure { kind, message, signature, log: None, diagnostic: None, crash: None, violation: None, wrong: None }
+    }
+
     /// A failure that the compiler's own words describe.
-    pub fn said(kind: Kind, log: &str) -> Failure {
-        let signature = normalise(log);
-        Failure {
-            kind,
-            message: one_line(log, 300),
-            signature,
-            log: Some(log.to_owned()),
-            violation: None,
-            wrong: None,
-        }
+    pub fn reported(kind: Kind, diagnostic: Diagnostic) -> Failure {
+        let log = diagnostic.to_string();
+        let failure = Failure::new(kind, one_line(&log, 300), diagnostic.signature());
+        Failure { log: Some(log), diagnostic: Some(diagnostic), ..failure }
+    }
+
+    pub fn crashed(crash: Crash) -> Failure {
+        let failure = Failure::new(Kind::Crash, one_line(&crash.signature(), 300), crash.signature());
+        Failure { log: Some(crash.log.clone()), crash: Some(crash), ..failure }
+    }
+
+    pub fn hung(limit: &str) -> Failure {
+        Failure { log: Some(limit.to_owned()), ..Failure::new(Kind::Hang, one_line(limit, 300), String::new()) }
+    }
+
+    /// Whether the compiler said only that IR was broken somewhere, and nothing of what broke it.
+    pub fn is_generic(&self) -> bool {
+        self.diagnostic.as_ref().is_some_and(Diagnostic::is_generic)
+            || self.crash.as_ref().is_some_and(Crash::is_generic)
     }
 
     pub fn accepted(violation: &Violation) -> Failure {
         let family = violation.op.map(|op| op.family()).unwrap_or_default();
-        Failure {
-            kind: Kind::AcceptsInvalid,
-            message: format!("accepted a program that breaks {}: {}", violation.name(), violation.says),
-            signature: format!("{family}.{}", violation.rule),
-            log: None,
-            violation: Some(violation.clone()),
-            wrong: None,
-        }
+        let message = format!("accepted a program that breaks {}: {}", violation.name(), violation.says);
+        let failure = Failure::new(Kind::AcceptsInvalid, message, format!("{family}.{}", violation.rule));
+        Failure { violation: Some(violation.clone()), ..failure }
     }
 
     pub fn wrong(wrong: Wrong) -> Failure {
         let [input, expected, actual] = wrong.lines(160);
         let message = format!("@{}({input}): expected {expected}, got {actual}", one_line(&wrong.entry, 80));
-        Failure {
-            kind: Kind::WrongResult,
-            message,
-            signature: String::new(),
-            log: None,
-            violation: None,
-            wrong: Some(wrong),
-        }
+        Failure { wrong: Some(wrong), ..Failure::new(Kind::WrongResult, message, String::new()) }
     }
 
     /// Whether `other`, seen on a smaller program or a shorter pipeline, is still this failure.
     pub fn is_like(&self, other: &Failure) -> bool {
         let broken = |failure: &Failure| failure.violation.as_ref().map(Violation::name);
         // Invalid IR is noticed by whichever op uses it first, and that op is often the first to be reduced away.
-        let user_complains = self.kind == Kind::InvalidOutput && is_generic(&other.signature);
+        let user_complains = self.kind == Kind::InvalidOutput && other.is_generic();
         self.kind == other.kind
             && broken(self) == broken(other)
             && (self.signature == other.signature || user_complains)

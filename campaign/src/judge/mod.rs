@@ -9,7 +9,6 @@ mod refinement;
 pub(crate) mod reprint;
 mod skip;
 mod subject;
-pub(crate) mod text;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -98,7 +97,7 @@ impl<'t> Judge<'t> {
         let compiles = match route {
             Route::Native => return native::judge(self, subjects),
             Route::Verifier => false,
-            Route::Passes(pipeline) => !pipeline.is_empty() || self.target.info().fixed_pipeline,
+            Route::Passes(pipeline) => !pipeline.is_empty() || !self.target.info().kind.takes_passes(),
         };
         let goal_of = |subject: &Subject| match subject.claim {
             Claim::Breaks(_) => Goal::Reject,
@@ -135,7 +134,7 @@ impl<'t> Judge<'t> {
         if subjects.is_empty() {
             return Ok(Vec::new());
         }
-        if goal == Goal::Compile && self.target.info().runs_only {
+        if goal == Goal::Compile && !self.target.info().kind.prints_ir() {
             return native::judge(self, &subjects.iter().copied().cloned().collect::<Vec<_>>());
         }
         let programs: Vec<&Module> = subjects.iter().map(|subject| &subject.module).collect();

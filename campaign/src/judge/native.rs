@@ -4,10 +4,9 @@
 use plumbline_ir::{Attr, Op, Pipeline, Placement};
 use plumbline_oracle::{Comparison, Evaluation, Interpreter, Mismatch, compare_native};
 use plumbline_reports::Native;
-use plumbline_targets::{Execution, Run};
+use plumbline_targets::{Execution, Run, normalise, one_line};
 
 use super::failure::show;
-use super::text::{normalise, one_line};
 use super::{Call, Failure, Judge, Judgement, Reason, Skip, Subject, Tally, Wrong, contained, entry, outcome};
 use crate::Result;
 
@@ -17,6 +16,7 @@ const INPUTS: usize = 8;
 const INPUTS_FOR_FILES: usize = 64;
 
 const OUT_OF_REACH: &str = "native runs neither place inputs nor observe effects";
+const NO_RUNNER: &str = "the target runs no native code";
 
 fn can_run(input: &[Attr], expected: &Evaluation) -> bool {
     !Placement::any(input) && expected.effects.is_quiet()
@@ -31,7 +31,7 @@ struct Defined<'s> {
 }
 
 fn defined<'s>(judge: &Judge<'_>, subject: &'s Subject, call: &'s Call) -> Defined<'s> {
-    let runs_only = judge.target.info().runs_only;
+    let runs_only = !judge.target.info().kind.prints_ir();
     let interpreter = Interpreter::new(&subject.module).with_step_limit(judge.step_limit).with_loose_floats(runs_only);
     // Compiling costs so much more than running that further inputs are almost free.
     let more = match call.more {
@@ -67,7 +67,7 @@ fn defined<'s>(judge: &Judge<'_>, subject: &'s Subject, call: &'s Call) -> Defin
 
 /// The calls to run. A compiler that only runs is also given a program that cannot run, since it may still crash.
 fn runnable<'s>(judge: &Judge<'_>, subject: &'s Subject) -> Vec<Defined<'s>> {
-    let runs_only = judge.target.info().runs_only;
+    let runs_only = !judge.target.info().kind.prints_ir();
     let mut calls = Vec::new();
     if plumbline_ir::verify(&subject.module).violations.is_empty() {
         let wanted = subject.calls.iter().take(if runs_only { usize::MAX } else { 1 });
@@ -84,7 +84,7 @@ fn runnable<'s>(judge: &Judge<'_>, subject: &'s Subject) -> Vec<Defined<'s>> {
 /// Compares native code with the interpreter: on each subject's first call or, where there is no other way to judge
 /// the target, on all of them.
 pub(super) fn judge(judge: &Judge<'_>, subjects: &[Subject]) -> Result<Vec<Judgement>> {
-    let runs_only = judge.target.info().runs_only;
+    let runs_only = !judge.target.info().kind.prints_ir();
     let is_run = |defined: &Defined<'_>| runs_only || !defined.inputs.is_empty();
     let calls: Vec<_> = subjects.iter().map(|subject| runnable(judge, subject)).collect();
     let mut runs = Vec::new();
@@ -92,7 +92,11 @@ pub(super) fn judge(judge: &Judge<'_>, subjects: &[Subject]) -> Result<Vec<Judge
         let calls = calls.iter().filter(|defined| is_run(defined));
         runs.extend(calls.map(|call| Run { program: &subject.module, entry: call.entry, inputs: &call.inputs }));
     }
-    let mut executions = judge.target.execute_until(&runs, judge.timeout, judge.deadline)?.into_iter();
+    let mut executions = match judge.target.runner() {
+        Some(runner) => runner.execute(&runs, judge.timeout, judge.deadline)?,
+        None => vec![Execution::Unavailable(NO_RUNNER.to_owned()); runs.len()],
+    }
+    .into_iter();
     let mut judgements = Vec::new();
     for (subject, calls) in subjects.iter().zip(calls) {
         let (mut tallies, mut failures) = (Vec::new(), Vec::new());
@@ -124,13 +128,14 @@ pub(crate) fn witness(judge: &Judge<'_>, wrong: &Wrong) -> Result<(Native, Optio
     }
     let (program, entry) = program.scope_of(&wrong.entry);
     let run = Run { program: &program, entry, inputs: std::slice::from_ref(&wrong.input) };
+    let Some(runner) = judge.target.runner() else { return Ok((Native::NotRun, Some(NO_RUNNER.to_owned()))) };
     // A wrong loop often never ends, and what the interpreter could run takes native code no time.
     let patience = if wrong.expected.steps < 1_000_000 {
         judge.timeout.min(std::time::Duration::from_secs(1))
     } else {
         judge.timeout
     };
-    Ok(match judge.target.execute(&[run], patience)?.pop() {
+    Ok(match runner.execute(&[run], patience, None)?.pop() {
         Some(Execution::Returned(mut returned)) => {
             match compare_native(&wrong.expected, &returned.pop().unwrap_or_default()) {
                 (Comparison::Differs { .. }, outputs) => (Native::ShowsIt, Some(show(&outputs).join(", "))),

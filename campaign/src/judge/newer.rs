@@ -31,7 +31,7 @@ pub(super) fn defer_to_the_target(judge: &Judge<'_>, subjects: &[Subject], judge
         for (at, outcome) in
             accepted.into_iter().zip(judge.target.compile(&judge.batch(&programs, &pipeline, Goal::Compile))?)
         {
-            if matches!(outcome, Outcome::Crash { .. } | Outcome::InvalidOutput(_)) {
+            if matches!(outcome, Outcome::Crash(_) | Outcome::InvalidOutput(_)) {
                 contradicted.push(at);
             }
         }

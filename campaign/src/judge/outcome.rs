@@ -3,9 +3,8 @@
 use plumbline_generators::must_refuse;
 use plumbline_ir::{Pipeline, Violation};
 use plumbline_reports::Kind;
-use plumbline_targets::Outcome;
+use plumbline_targets::{Outcome, normalise};
 
-use super::text::normalise;
 use super::{Claim, Failure, Judge, Judgement, Reason, Skip, Subject, refinement};
 
 pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, outcome: Outcome) -> Judgement {
@@ -13,8 +12,8 @@ pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, o
     match (outcome, &subject.claim) {
         (Outcome::Accepted, Claim::Breaks(violation)) => Failure::accepted(violation).into(),
         (Outcome::Accepted, Claim::WellTyped) | (Outcome::Rejected(_), Claim::Breaks(_)) => Judgement::default(),
-        (Outcome::Rejected(message), Claim::WellTyped) => Failure::said(Kind::RejectsValid, &message).into(),
-        (Outcome::Rejected(message), _) => Skip::new(Reason::Rejected, normalise(&message)).into(),
+        (Outcome::Rejected(diagnostic), Claim::WellTyped) => Failure::reported(Kind::RejectsValid, diagnostic).into(),
+        (Outcome::Rejected(diagnostic), _) => Skip::new(Reason::Rejected, diagnostic.signature()).into(),
         (Outcome::Accepted, _) => {
             Skip::new(Reason::Unsupported, "the reference verifier cannot check all of it").into()
         }
@@ -23,15 +22,13 @@ pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, o
             None => refinement::judge(judge, subject, pipeline, output),
         },
         (Outcome::Refused(_), _) if against_specification().is_some() => Judgement::default(),
-        (Outcome::Refused(message), _) => Skip::new(Reason::Refused, normalise(&message)).into(),
+        (Outcome::Refused(diagnostic), _) => Skip::new(Reason::Refused, diagnostic.signature()).into(),
         (Outcome::Lacks(what), _) => Skip::new(Reason::TargetLacks, normalise(&what)).into(),
         (Outcome::Unreadable(message), _) => Skip::new(Reason::UnreadableOutput, normalise(&message)).into(),
-        (Outcome::InvalidOutput(message), _) => Failure::said(Kind::InvalidOutput, &message).into(),
-        (Outcome::InternalError(message), _) => Failure::said(Kind::InternalError, &message).into(),
-        (Outcome::Crash { signature, log }, _) => {
-            Failure { log: Some(log), signature: signature.clone(), ..Failure::said(Kind::Crash, &signature) }.into()
-        }
-        (Outcome::Hang(limit), _) => Failure { signature: String::new(), ..Failure::said(Kind::Hang, &limit) }.into(),
+        (Outcome::InvalidOutput(diagnostic), _) => Failure::reported(Kind::InvalidOutput, diagnostic).into(),
+        (Outcome::InternalError(diagnostic), _) => Failure::reported(Kind::InternalError, diagnostic).into(),
+        (Outcome::Crash(crash), _) => Failure::crashed(crash).into(),
+        (Outcome::Hang(limit), _) => Failure::hung(&limit).into(),
         (Outcome::NotRun, _) => Skip::new(Reason::NotRun, "its batch was cut short").into(),
         _ => Skip::new(Reason::Unsupported, "an outcome that this version does not know").into(),
     }

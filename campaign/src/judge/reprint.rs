@@ -23,7 +23,7 @@ pub(crate) fn discount(judge: &Judge<'_>, subjects: &[Subject], judgements: &mut
         judgement.output.as_ref().is_some_and(|output| op_names(output) == op_names(&subject.module))
     };
     let (subjects, doubtful): (Vec<_>, Vec<_>) = subjects.iter().zip(judgements).filter(same_ops).unzip();
-    if doubtful.is_empty() || judge.target.info().fixed_pipeline {
+    if doubtful.is_empty() || !judge.target.info().kind.takes_passes() {
         return Ok(());
     }
     let programs: Vec<&Module> = subjects.iter().map(|subject| &subject.module).collect();

@@ -4,8 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use plumbline_oracle::{Stop, Unjudged};
-
-use super::text::one_line;
+use plumbline_targets::one_line;
 
 /// `docs/oracles.md` explains each, under its [`Reason::name`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

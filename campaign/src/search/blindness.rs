@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use plumbline_ir::{Module, Pipeline};
-use plumbline_targets::Info;
+use plumbline_targets::{Info, Target};
 
 use crate::Result;
 use crate::judge::{Judge, Judgement, Route, Subject, reprint};
@@ -41,7 +41,7 @@ impl Blindness {
     pub fn new(info: &Info, named: &[Pipeline], native_asked_for: bool) -> Blindness {
         let mut seen = Seen::default();
         // What a pass does cannot be seen in a compiler that prints no IR.
-        if !info.runs_only {
+        if info.kind.prints_ir() {
             let passes = named.iter().flat_map(|pipeline| &pipeline.passes);
             seen.idle =
                 passes.filter(|pass| !plumbline_generators::only_checks(pass)).map(|pass| pass.name.clone()).collect();
@@ -85,7 +85,7 @@ impl Blindness {
     }
 
     /// A sentence for each way in which the campaign has been blind.
-    pub fn reasons(&self, info: &Info) -> Vec<String> {
+    pub fn reasons(&self, target: &dyn Target) -> Vec<String> {
         let seen = self.seen();
         let mut reasons: Vec<String> =
             seen.idle.iter().map(|pass| format!("`{pass}` never changed a program")).collect();
@@ -93,8 +93,8 @@ impl Blindness {
         if skipped > judged {
             reasons.push(format!("{skipped} of the {} cases that met a pass were skipped", judged + skipped));
         }
-        if self.native_asked_for && !info.native && !info.runs_only {
-            reasons.push(format!("--native was asked for, but {} has no runner", info.name));
+        if self.native_asked_for && target.runner().is_none() {
+            reasons.push(format!("--native was asked for, but {} has no runner", target.info().name));
         } else if self.native_asked_for && seen.native.skipped > seen.native.judged {
             reasons.push("--native was asked for, but most native runs were skipped".to_owned());
         }

@@ -14,6 +14,7 @@ use plumbline_generators::{Generator, PassMenu};
 use plumbline_ir::Pipeline;
 use plumbline_reports::Summary;
 use plumbline_targets::Cancel;
+use plumbline_targets::Speed;
 
 pub(crate) use self::blindness::Blindness;
 pub use self::scheduler::{Budget, STACK_BYTES};
@@ -47,7 +48,10 @@ pub(crate) struct Campaign<'a> {
 
 /// A judge that gives up on a program early. A new hang is then confirmed under the full limit.
 pub(crate) fn impatient(judge: Judge<'_>) -> Judge<'_> {
-    if judge.target.info().fixed_pipeline { judge } else { judge.within(Duration::from_secs(2)) }
+    match judge.target.info().speed {
+        Speed::Fast => judge.within(Duration::from_secs(2)),
+        Speed::Slow => judge,
+    }
 }
 
 impl Campaign<'_> {
@@ -57,7 +61,7 @@ impl Campaign<'_> {
 
     /// Writes the summary as it stands, and returns it.
     fn save(&self) -> Result<Summary> {
-        let (ledger, blind) = (&self.findings.ledger, self.blindness.reasons(self.judge.target.info()));
+        let (ledger, blind) = (&self.findings.ledger, self.blindness.reasons(self.judge.target));
         ledger.update(|summary| summary.blind = summary.mostly_skipped().into_iter().chain(blind).collect());
         ledger.save()
     }

@@ -23,7 +23,7 @@ pub(super) fn first_bad_pass(judge: Judge<'_>, failing: Failing) -> Result<Faili
     };
     // With no passes at all, a crash is the parser's or the verifier's.
     let may_need_no_pass =
-        matches!(failing.failure.kind, Kind::Crash | Kind::AcceptsInvalid) && !judge.target.info().fixed_pipeline;
+        matches!(failing.failure.kind, Kind::Crash | Kind::AcceptsInvalid) && judge.target.info().kind.takes_passes();
     let (mut shortest, mut input) = (failing.clone(), failing.case.module.clone());
     for length in usize::from(!may_need_no_pass)..passes.len() {
         let case = with(&failing.case.module, &passes[..length]);
@@ -46,7 +46,7 @@ pub(super) fn first_bad_pass(judge: Judge<'_>, failing: Failing) -> Result<Faili
 /// Looks for the step of the native lowering at which the interpreter sees the program go wrong.
 fn first_bad_step(judge: Judge<'_>, failing: Failing) -> Result<Failing> {
     let mut case = failing.case.clone();
-    for pass in judge.target.native_pipeline(&case.module).unwrap_or_default().passes {
+    for pass in judge.target.runner().map(|runner| runner.lowering(&case.module)).unwrap_or_default().passes {
         // Each step costs a process. Passes on tensors go by types as well as by ops.
         let mut idle = true;
         case.module.walk(&mut |op| idle &= !looks_for(&pass, op.name()) && !op.types().any(Type::is_tensor));

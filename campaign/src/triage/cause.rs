@@ -8,9 +8,8 @@ use plumbline_reports::Kind;
 
 use super::Failing;
 use super::telling_ops::{self, loses_a_body, names};
-use super::wording::{self, OF_BYSTANDERS, is_in_analysis, portable};
+use super::wording::{self, is_in_analysis};
 use crate::judge::Failure;
-use crate::judge::text::is_generic;
 
 /// The longest part of an id that names its pass or rule.
 const LABEL_BYTES: usize = 48;
@@ -63,15 +62,16 @@ impl Cause {
     pub fn of(failing: &Failing) -> Cause {
         let (failure, blamed) = (&failing.failure, failing.pass().map(|pass| pass.name.as_str()));
         let (kind, words) = (failure.kind, wording::words(failure));
-        let is_nameless_crash = kind == Kind::Crash && portable(&failure.signature).is_empty();
-        let told_by_ops = words.is_empty() || is_generic(&words);
+        let is_nameless_crash = wording::is_nameless(failure);
+        let of_bystander = wording::of_bystander(failure).is_some();
+        let is_generic = failure.is_generic() && !of_bystander;
+        let told_by_ops = words.is_empty() || is_generic;
         // One broken builder, verifier or analysis shows in many passes, and the message or the stack says which it is.
-        let told_by_pass =
-            told_by_ops || OF_BYSTANDERS.contains(&words.as_str()) || (kind == Kind::Crash && !is_in_analysis(&words));
+        let told_by_pass = told_by_ops || of_bystander || (kind == Kind::Crash && !is_in_analysis(&words));
         let pass = if told_by_pass { blamed } else { None };
         // The canonicalizer and the lowerings have code for each op. Any other pass breaks IR in one way whatever the op.
         let has_code_for_each_op = blamed == Some(CANONICALIZE) || PassMenu::lowers(&failing.case.pipeline);
-        let ops_in_id = is_nameless_crash || words.is_empty() || (is_generic(&words) && has_code_for_each_op);
+        let ops_in_id = is_nameless_crash || words.is_empty() || (is_generic && has_code_for_each_op);
         let ops = if ops_in_id { telling_ops::of_reduced(failing) } else { BTreeSet::new() };
         let words_in_id = if is_nameless_crash {
             ""

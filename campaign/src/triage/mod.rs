@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 
 use plumbline_reducer::Case;
 use plumbline_reports::Kind;
+use plumbline_targets::Speed;
 
 pub(crate) use self::baseline::Baseline;
 pub(crate) use self::cause::Cause;
@@ -32,7 +33,7 @@ use crate::judge::{Failure, Judge};
 
 /// The longest that a campaign reduces one failure for.
 pub(crate) fn reduction_time(judge: Judge<'_>) -> Duration {
-    Duration::from_secs(if judge.target.info().fixed_pipeline { 80 } else { 40 })
+    Duration::from_secs(if judge.target.info().speed == Speed::Slow { 80 } else { 40 })
 }
 
 /// The smallest case of a confirmed failure, under the one pass that is to blame.
@@ -129,7 +130,7 @@ mod tests {
     fn hang(passes: &str) -> Failing {
         let text = "func.func @f(%x: i8, %y: i8) -> i8 {
             %a = arith.subi %x, %y : i8  %b = arith.muli %a, %y : i8  return %b : i8 }";
-        let failure = Failure { signature: String::new(), ..Failure::said(Kind::Hang, "") };
+        let failure = Failure::hung("");
         Failing::new(&plumbline_ir::parse(text).unwrap(), &passes.parse().unwrap(), failure)
     }
 

@@ -6,7 +6,7 @@ use plumbline_ir::{Attr, Module, Op, ValueId, verify};
 use plumbline_oracle::{Interpreter, Stop};
 use plumbline_reducer::{Case, Predicate};
 use plumbline_reports::Kind;
-use plumbline_targets::Goal;
+use plumbline_targets::{Goal, Speed};
 use rustc_hash::FxHashMap;
 
 use super::Failing;
@@ -72,8 +72,8 @@ impl StillFails<'_> {
             _ if self.careful => 1,
             Kind::Hang => 1,
             _ if self.like.is_native() && self.like.wrong.as_ref().is_some_and(|wrong| wrong.output().is_none()) => 1,
-            Kind::WrongResult if self.judge.target.info().runs_only => 8,
-            _ if self.judge.target.info().fixed_pipeline => 1,
+            Kind::WrongResult if !self.judge.target.info().kind.prints_ir() => 8,
+            _ if self.judge.target.info().speed == Speed::Slow => 1,
             _ => usize::MAX,
         }
     }
@@ -85,8 +85,8 @@ impl StillFails<'_> {
             let programs: Vec<&Module> = cases.iter().map(|case| &case.module).collect();
             let goal = if first.pipeline.is_empty() { Goal::Verify } else { Goal::Compile };
             let mut rest = self.judge.batch(&programs, &first.pipeline, goal);
-            while let Some((at, signature)) = self.judge.target.first_crash(&rest)? {
-                if signature == self.like.signature {
+            while let Some((at, crash)) = self.judge.target.first_crash(&rest)? {
+                if crash.signature() == self.like.signature {
                     return Ok(vec![programs.len() - rest.programs.len() + at]);
                 }
                 rest.programs = &rest.programs[at + 1..];
@@ -132,7 +132,7 @@ impl Predicate for StillFails<'_> {
 pub(super) fn reduce(judge: Judge<'_>, failing: Failing, deadline: Instant) -> Result<Failing> {
     let steps = failing.failure.wrong.as_ref().map_or(0, |wrong| wrong.expected.steps);
     let mut quick = judge.within_steps(4 * steps + 100_000);
-    if !judge.target.info().fixed_pipeline {
+    if judge.target.info().speed == Speed::Fast {
         // A small program that has run this long is hanging; the result is confirmed under the full limit.
         quick = quick.within(Duration::from_millis(if failing.failure.kind == Kind::Hang { 200 } else { 1000 }));
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use plumbline_reports::{Details, Kind, Reproduces};
-use plumbline_targets::{Ending, run_reproducer};
+use plumbline_targets::{OptTool, Reproduced, run_reproducer};
 
 use crate::Result;
 use crate::judge::{Failure, Judge};
@@ -13,17 +13,22 @@ use crate::output::store::CASE;
 const HANG_TIME: Duration = Duration::from_secs(2);
 
 /// Forms of a reproducer that are less pleasant to read, and closer to how plumbline ran the tool.
-pub(super) fn exact_forms(usual: &Details, flags: &[String], generic: String, kind: Kind) -> Vec<Details> {
+pub(super) fn exact_forms(usual: &Details, opt: &OptTool, generic: String, kind: Kind) -> Vec<Details> {
     let mut exact = usual.clone();
-    exact.command.extend_from_slice(flags);
+    exact.command.extend_from_slice(&opt.exact_flags);
     exact.before = generic;
-    if kind != Kind::InvalidOutput {
-        return vec![exact];
+    let mut forms = vec![exact.clone()];
+    if kind == Kind::InvalidOutput {
+        // Some invalid attributes get past every verifier, and only the parser refuses them.
+        let mut reread = exact.clone();
+        reread.rereads = true;
+        forms.push(reread);
     }
-    // Some invalid attributes get past every verifier, and only the parser refuses them.
-    let mut reread = exact.clone();
-    reread.rereads = true;
-    vec![exact, reread]
+    for mut form in [usual.clone(), exact] {
+        form.environment = opt.exact_environment.clone();
+        forms.push(form);
+    }
+    forms
 }
 
 /// The first form that shows the failure, or else the usual one, marked as not doing so. `files` stand beside the case.
@@ -47,30 +52,31 @@ pub(super) fn working_reproducer(
     Ok(usual)
 }
 
-fn shows(judge: Judge<'_>, failure: &Failure, ending: &Ending) -> Result<Option<Reproduces>> {
+fn shows(judge: Judge<'_>, failure: &Failure, ending: &Reproduced) -> Result<Option<Reproduces>> {
     let shown = match (&failure.wrong, ending) {
-        (Some(wrong), Ending::Succeeded(printed)) => match &wrong.compiled {
+        (Some(wrong), Reproduced::Succeeded(printed)) => match &wrong.compiled {
             Some(compiled) => reads_as(judge, printed, &compiled.to_string())?,
             // Each runtime prints values in its own way.
             None if wrong.output().is_some() => return Ok(Some(Reproduces::Runs)),
             None => false,
         },
-        (Some(wrong), Ending::Failed | Ending::Crashed | Ending::Hung) => {
+        (Some(wrong), Reproduced::Failed | Reproduced::Crashed | Reproduced::Hung) => {
             wrong.compiled.is_none() && wrong.output().is_none()
         }
-        (None, Ending::Succeeded(_)) => failure.kind == Kind::AcceptsInvalid,
-        (None, Ending::Failed) => {
+        (None, Reproduced::Succeeded(_)) => failure.kind == Kind::AcceptsInvalid,
+        (None, Reproduced::Failed) => {
             matches!(failure.kind, Kind::RejectsValid | Kind::InvalidOutput | Kind::InternalError)
         }
-        (None, Ending::Crashed) => failure.kind == Kind::Crash,
-        (None, Ending::Hung) => failure.kind == Kind::Hang,
-        (_, Ending::NotStarted) => false,
+        (None, Reproduced::Crashed) => failure.kind == Kind::Crash,
+        (None, Reproduced::Hung) => failure.kind == Kind::Hang,
+        (_, Reproduced::NotStarted) => false,
     };
     Ok(shown.then_some(Reproduces::Yes))
 }
 
 /// Whether the compiler printed the program that plumbline prints as `expected`.
 fn reads_as(judge: Judge<'_>, printed: &[u8], expected: &str) -> Result<bool> {
-    let Some(Ok(generic)) = judge.target.to_generic(printed)? else { return Ok(false) };
+    let Some(syntax) = judge.target.syntax() else { return Ok(false) };
+    let Ok(generic) = syntax.to_generic(printed)? else { return Ok(false) };
     Ok(plumbline_ir::parse(&generic).is_ok_and(|module| module.to_string() == expected))
 }

@@ -2,12 +2,11 @@
 
 use plumbline_ir::{Literal, Module, OpKind};
 use plumbline_reports::{Details, Finding, Header, Kind, Native, bug_report, command_line, lit_test, script};
-use plumbline_targets::{Info, Reproducer, Run, Settings};
+use plumbline_targets::{Info, Reproducer, Run, Settings, one_line};
 
 use super::reproducer::{exact_forms, working_reproducer};
 use super::{Failing, lanes};
 use crate::Result;
-use crate::judge::text::one_line;
 use crate::judge::{Judge, Wrong, native};
 use crate::output::store::{CASE, DETAILS, REPORT};
 use crate::output::{Folder, target_record};
@@ -94,7 +93,8 @@ fn details(judge: Judge<'_>, failing: &Failing, effort: Effort) -> Result<Detail
 /// Adds the way to see a wrong result in native code. Where no pass is to blame, that is the reproducer.
 fn add_native_run(judge: Judge<'_>, failing: &Failing, wrong: &Wrong, reproducer: &mut Reproducer) -> Result<()> {
     let run = Run { program: &failing.case.module, entry: &wrong.entry, inputs: std::slice::from_ref(&wrong.input) };
-    let Some(native) = judge.target.native_reproducer(&run, &failing.case.pipeline)? else { return Ok(()) };
+    let Some(runner) = judge.target.runner() else { return Ok(()) };
+    let Some(native) = runner.native_reproducer(&run, &failing.case.pipeline)? else { return Ok(()) };
     if failing.failure.is_native() {
         *reproducer = native;
         return Ok(());
@@ -120,8 +120,8 @@ pub(super) fn write_up(judge: Judge<'_>, id: &str, failing: &Failing, effort: Ef
     (details.command, details.notes) = (reproducer.command, reproducer.notes);
     let mut others = Vec::new();
     if let Some(opt) = reproducer.opt {
-        details.tool = opt.command;
-        others = exact_forms(&details, &opt.exact_flags, text(judge, &case.module, Effort::Draft)?, failure.kind);
+        details.tool = opt.command.clone();
+        others = exact_forms(&details, &opt, text(judge, &case.module, Effort::Draft)?, failure.kind);
     }
     if effort == Effort::Full && !reproducer.is_plumbline {
         details = working_reproducer(judge, failure, details, others, &reproducer.files)?;

@@ -255,8 +255,9 @@ pub fn is_test_pass(name: &str) -> bool {
 /// Whether the pass was asked to regroup float arithmetic.
 pub fn reassociates(pass: &Pass) -> bool {
     let is_on = |switch: &str| {
-        let mut options = pass.options.split_whitespace().map(|option| option.split_once('=').unwrap_or((option, "")));
-        options.any(|(name, value)| name == switch && !["false", "0"].contains(&value))
+        pass.options
+            .iter()
+            .any(|option| option.name == switch && !matches!(option.value.as_deref(), Some("false" | "0")))
     };
     rows(&pass.name).filter_map(|def| def.reassociates_with).any(is_on)
 }

@@ -26,10 +26,10 @@ static TO_LINALG: LazyLock<Vec<&str>> = LazyLock::new(|| {
 /// TOSA's dialect is wider than its specification, whose own rules are `tosa-validate`'s to enforce. Releases that
 /// validate against an older specification have no such options.
 fn specification(pipeline: &Pipeline, offered: &Offered, program: &Module) -> Option<Violation> {
-    let is_set = |option| pipeline.passes.iter().any(|pass| pass.options.contains(option));
+    let is_set = |name, value| pipeline.passes.iter().any(|pass| pass.options.get(name) == Some(value));
     let only_validates =
         pipeline.passes.iter().all(|pass| matches!(pass.name.as_str(), "tosa-attach-target" | "tosa-validate"));
-    let is_strict = only_validates && is_set("strict-op-spec-alignment=true") && is_set("level=8k");
+    let is_strict = only_validates && is_set("strict-op-spec-alignment", "true") && is_set("level", "8k");
     let is_modern = offered.get("tosa-validate")?.contains("allow-invalid-op-datatype-combinations");
     if is_strict && is_modern { specification_violations(program).pop() } else { None }
 }

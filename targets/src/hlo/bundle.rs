@@ -11,7 +11,7 @@ use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Signature, Type};
 
 use super::wire::{Array, dtype};
 use crate::budget::{Budget, Time};
-use crate::{Execution, Run, TargetError, harmless};
+use crate::{Batch, Execution, Outcome, Run, Runner, TargetError, harmless};
 
 pub(super) const MAIN: &str = "main";
 /// How long a module of several programs may take for each. If it takes longer they run alone, under the full limit.
@@ -143,6 +143,22 @@ impl Bundle {
     }
 }
 
+/// What [`crate::Goal::Compile`] gives on a compiler that prints no IR: nothing that could be read, unless it fails.
+pub(super) fn compile_only(runner: &dyn Runner, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
+    let runs: Vec<Run<'_>> = batch
+        .programs
+        .iter()
+        .map(|program| Run { program, entry: super::script::entry(program), inputs: &[] })
+        .collect();
+    let outcome = |execution| match execution {
+        Execution::Failed(outcome) => outcome,
+        Execution::Unavailable(why) => Outcome::Lacks(why),
+        Execution::NotRun => Outcome::NotRun,
+        _ => Outcome::Unreadable("it prints no IR".into()),
+    };
+    Ok(runner.execute(&runs, batch.timeout, batch.deadline)?.into_iter().map(outcome).collect())
+}
+
 /// One execution for each run. A failure is only ever given for a program that failed in a module of its own.
 pub(super) fn execute(
     runs: &[Run<'_>],
@@ -171,13 +187,13 @@ pub(super) fn execute(
         match attempt(&bundle)? {
             Attempt::Ran(rounds) => share_out(&group, &rounds, &mut executions),
             Attempt::Failed(execution, _) if group.len() == 1 => {
-                if matches!(execution, Execution::Failed(crate::Outcome::Hang(_))) {
+                if matches!(execution, Execution::Failed(Outcome::Hang(_))) {
                     budget.charge();
                 }
                 executions[group[0].at] = execution;
             }
             // Each further hang would cost a whole time-out.
-            Attempt::Failed(Execution::Failed(crate::Outcome::Hang(_)), _) => {
+            Attempt::Failed(Execution::Failed(Outcome::Hang(_)), _) => {
                 pending.extend(group.into_iter().map(|member| vec![member]));
             }
             Attempt::Failed(_, line) => {
@@ -215,7 +231,6 @@ mod tests {
     use plumbline_ir::{parse, parse_attr, verify};
 
     use super::*;
-    use crate::Outcome;
 
     fn identity(size: usize) -> (Module, Vec<Vec<Attr>>) {
         let ty = format!("tensor<{size}xi8>");
@@ -231,7 +246,7 @@ mod tests {
     fn attempts(points_at_it: bool) -> usize {
         let programs: Vec<_> = (1..=16).map(identity).collect();
         let runs: Vec<_> = programs.iter().map(|(program, inputs)| Run { program, entry: MAIN, inputs }).collect();
-        let (count, refusal) = (Cell::new(0), Execution::Failed(Outcome::Refused("seven".to_owned())));
+        let (count, refusal) = (Cell::new(0), Execution::Failed(Outcome::Refused("seven".into())));
         let attempt = |bundle: &Bundle| {
             count.set(count.get() + 1);
             assert!(verify(&parse(&bundle.text).unwrap()).is_well_typed());

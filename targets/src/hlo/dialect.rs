@@ -9,15 +9,24 @@ use plumbline_ir::versions::{Change, Difference, Spelling, When, differences};
 use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
 use serde_json::{Value, json};
 
-use super::bindings::{Bindings, PROBE_TIME};
+use super::bindings::{self, Context};
 use super::bundle::{MAIN, is_check, joined};
-use super::release::{Product, Release};
 use super::script::{self, SCRIPT};
-use super::verdict;
+use super::{in_jaxlib, verdict};
 use crate::budget::Time;
-use crate::harmless;
-use crate::python::Reply;
-use crate::{Batch, Execution, Info, Outcome, Reproducer, Run, Settings, Target, TargetError};
+use crate::python::{Bindings, Environment, Packaged, Release, Reply};
+use crate::tables::is_newer_jaxlib;
+use crate::{
+    Batch, Capabilities, Execution, Info, Outcome, PipelineCheck, Reproducer, Run, Runner, Settings, Target,
+    TargetError, TargetKind, harmless,
+};
+
+pub(crate) const RELEASES: Packaged = Packaged {
+    releases: || vec![in_jaxlib("stablehlo"), old_mhlo("20220109.9"), old_mhlo("20220415.108"), in_jaxlib(MHLO)],
+    open: DialectTarget::open,
+};
+
+const MHLO: &str = "mhlo";
 
 /// The passes of jaxlib that bear on StableHLO: each with its options, and whether it runs on functions. The bindings
 /// cannot list theirs, and some of the others write files.
@@ -42,12 +51,22 @@ const PASSES: [(&str, &[&str], bool); 18] = [
     ("vhlo-to-version", &["target"], false),
 ];
 
-pub(super) struct DialectTarget {
+struct DialectTarget {
     info: Info,
     release: Release,
     python: PathBuf,
     bindings: Bindings,
-    spelling: Arc<Spelling>,
+    context: Context,
+}
+
+/// A release of `iree-compiler`, which held MHLO.
+fn old_mhlo(version: &'static str) -> Release {
+    Release::new(MHLO, version, Environment::pinned("iree-compiler", &["iree-compiler"], version, 9..=9))
+}
+
+/// The date, as YYYYMMDD, of a release that is named by one.
+fn date(release: &Release) -> Option<u32> {
+    release.version.split('.').next().filter(|first| first.len() == 8)?.parse().ok()
 }
 
 /// The pass's name, and a textual pipeline that runs it alone.
@@ -64,8 +83,8 @@ fn steps(pipeline: &Pipeline) -> Vec<(String, String)> {
 
 /// The rows of the version tables that apply to a release, and the ops that it has under no name.
 fn probe_spelling(release: &Release, bindings: &Bindings) -> Result<Spelling, TargetError> {
-    let is_mhlo = release.product == Product::Mhlo;
-    let date = release.date().unwrap_or(u32::MAX - 1);
+    let is_mhlo = release.product == MHLO;
+    let date = date(release).unwrap_or(u32::MAX - 1);
     let applies = |row: &&Difference| is_mhlo && matches!(row.when, When::Mhlo(before) if date < before);
     let rows: Vec<&Difference> = differences().iter().filter(applies).collect();
     let name = |op: OpKind| {
@@ -76,33 +95,32 @@ fn probe_spelling(release: &Release, bindings: &Bindings) -> Result<Spelling, Ta
         let usual = || if is_mhlo { op.name().replacen("stablehlo.", "mhlo.", 1) } else { op.name().to_owned() };
         rows.iter().find_map(renamed).unwrap_or_else(usual)
     };
-    let cases: Vec<Value> = OpKind::all().map(|op| json!({ "op": name(op) })).collect();
-    let answers = OpKind::all().zip(bindings.pool.ask(&cases, PROBE_TIME)?);
+    let names: Vec<String> = OpKind::all().map(name).collect();
+    let known = bindings.registered(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
     // Old bindings load the dialect of functions only once they meet one.
-    let missing = answers.filter(|(op, reply)| op.dialect() != Dialect::Func && *reply != Reply::Done("True".into()));
-    Ok(Spelling::new(rows.iter().copied(), missing.map(|(op, _)| op)))
+    let missing = OpKind::all().filter(|&op| op.dialect() != Dialect::Func && !known.contains(name(op).as_str()));
+    Ok(Spelling::new(rows.iter().copied(), missing))
 }
 
 impl DialectTarget {
-    pub fn open(release: Release, python: PathBuf, settings: &Settings) -> Result<DialectTarget, TargetError> {
-        let name = release.name();
-        if !settings.args.is_empty() {
-            return Err(TargetError::Usage(format!("{name} takes no --target-arg")));
-        }
-        let bindings = Bindings::new(&release, python.clone(), &settings.cancel);
-        let spelling = Arc::new(probe_spelling(&release, &bindings)?);
-        let mut info =
-            Info { name, version: release.version.to_owned(), dialects: vec!["stablehlo"], ..Info::default() };
-        info.settings = settings.clone();
-        info.newer_than_tables = release.is_newer_jaxlib();
-        if release.product == Product::Stablehlo {
+    fn open(release: Release, python: PathBuf, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
+        release.refuse_args(settings)?;
+        let is_old = date(&release).is_some();
+        let context = if is_old { bindings::OLD_MHLO } else { bindings::JAXLIB };
+        let mut bindings = bindings::open(context, python.clone(), &settings.cancel);
+        bindings.spelling = Arc::new(probe_spelling(&release, &bindings)?);
+        let mut info = Info {
+            dialects: vec!["stablehlo"],
+            newer_than_tables: !is_old && is_newer_jaxlib(release.version),
+            ..release.info(settings)
+        };
+        if release.product == MHLO {
+            info.kind = TargetKind::Pipelines(vec![Pipeline::default()]);
+        } else {
             let options = |options: &[&str]| options.iter().map(|&option| option.to_owned()).collect::<BTreeSet<_>>();
             info.passes = PASSES.iter().map(|&(name, own, _)| (name.to_owned(), options(own))).collect();
-            info.native = true;
-        } else {
-            info.usual_pipelines = vec![Pipeline::default()];
         }
-        Ok(DialectTarget { info, release, python, bindings, spelling })
+        Ok(Box::new(DialectTarget { info, release, python, bindings, context }))
     }
 
     /// What the interpreter is given, or why it cannot run the program.
@@ -140,21 +158,32 @@ impl Target for DialectTarget {
     }
 
     fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
-        self.bindings.compile(batch, &self.spelling, &steps(batch.pipeline))
+        bindings::compile(&self.bindings, batch, &steps(batch.pipeline))
     }
 
+    fn reproducer(&self, _: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
+        Ok(self.reproducer_with(script::with_passes(self.context.1, &steps(pipeline))))
+    }
+
+    fn capabilities(&self) -> Capabilities<'_> {
+        Capabilities {
+            dialects: Some(&self.bindings.spelling),
+            syntax: Some(&self.bindings),
+            pipeline_check: Some(self),
+            runner: if self.release.product == MHLO { None } else { Some(self) },
+            ..Capabilities::default()
+        }
+    }
+}
+
+impl PipelineCheck for DialectTarget {
     fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
         let usage = |why: String| Err(TargetError::Usage(format!("{} {why}", self.info.name)));
+        if self.info.passes.is_empty() && !pipeline.is_empty() {
+            return usage("is only a verifier; use --passes none".to_owned());
+        }
+        self.info.check_names(pipeline)?;
         for pass in &pipeline.passes {
-            if self.info.passes.is_empty() {
-                return usage("is only a verifier; use --passes none".to_owned());
-            }
-            let options = self.info.passes.get(&pass.name);
-            let options = options.ok_or_else(|| TargetError::unknown_pass(&self.info, &pass.name))?;
-            let mut given = pass.options.split_whitespace().filter_map(|option| option.split('=').next());
-            if let Some(option) = given.find(|&option| !options.contains(option)) {
-                return usage(format!("has no option `{option}` for `{}`", pass.name));
-            }
             // Some passes fail on a module with no function.
             let trial = json!({ "text": "func.func @main() { return }", "passes": [step(pass)] });
             if let Reply::Failed(failure) = self.bindings.ask(trial)? {
@@ -163,32 +192,21 @@ impl Target for DialectTarget {
         }
         Ok(())
     }
+}
 
-    fn reproducer(&self, _: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
-        Ok(self.reproducer_with(script::with_passes(self.bindings.context, &steps(pipeline))))
-    }
-
-    fn spelling(&self, _: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {
-        Ok(Arc::clone(&self.spelling))
-    }
-
-    fn execute_until(
+impl Runner for DialectTarget {
+    fn execute(
         &self,
         runs: &[Run<'_>],
         timeout: Duration,
         deadline: Option<Instant>,
     ) -> Result<Vec<Execution>, TargetError> {
-        if !self.info.native {
-            return Ok(vec![Execution::Unavailable("the target is only a verifier".to_owned()); runs.len()]);
-        }
-        let prepared: Vec<_> = runs.iter().map(DialectTarget::interpreted).collect();
-        let cases: Vec<Value> = prepared.iter().flatten().cloned().collect();
-        let mut replies = self.bindings.pool.ask(&cases, Time { timeout, deadline })?.into_iter();
-        let execution = |(run, prepared): (&Run<'_>, Result<Value, String>)| match prepared {
-            Err(why) => Some(Execution::Unavailable(why)),
-            Ok(_) => replies.next().map(|reply| verdict::of_interpreter(reply, run.inputs.len())),
+        let cases = runs.iter().map(DialectTarget::interpreted).collect();
+        let replies = self.bindings.pool.ask_some(cases, Time { timeout, deadline })?;
+        let execution = |(run, reply): (&Run<'_>, Result<Reply, String>)| {
+            reply.map_or_else(Execution::Unavailable, |reply| verdict::of_interpreter(reply, run.inputs.len()))
         };
-        Ok(runs.iter().zip(prepared).filter_map(execution).collect())
+        Ok(runs.iter().zip(replies).map(execution).collect())
     }
 
     fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
@@ -196,17 +214,9 @@ impl Target for DialectTarget {
         let name = if pipeline.is_empty() { SCRIPT } else { "interpret.py" };
         Ok(Some(Reproducer {
             command: vec![self.python.display().to_string(), name.to_owned()],
-            files: vec![(name.to_owned(), script::with_interpreter(self.bindings.context, &steps(pipeline), input))],
+            files: vec![(name.to_owned(), script::with_interpreter(self.context.1, &steps(pipeline), input))],
             notes: vec![self.release.needs(name), "Native code here means StableHLO's own interpreter.".to_owned()],
             ..Reproducer::default()
         }))
-    }
-
-    fn to_generic(&self, file: &[u8]) -> Result<Option<Result<String, String>>, TargetError> {
-        self.bindings.to_generic(file).map(Some)
-    }
-
-    fn print(&self, program: &Module) -> Result<String, TargetError> {
-        self.bindings.print(program, &self.spelling)
     }
 }

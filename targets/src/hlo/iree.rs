@@ -5,28 +5,33 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Attr, Dialect, Module, Pipeline};
+use plumbline_ir::{Attr, Module, Pipeline};
 use serde_json::json;
 
-use super::bindings::PROBE_TIME;
 use super::bundle::{self, Attempt, Bundle};
-use super::release::Release;
 use super::script::{self, Input};
-use super::xla::{ARRAYS, compile_only, refuse_passes, runner};
+use super::xla::ARRAYS;
 use super::{reach, verdict};
 use crate::budget::Time;
 use crate::mlir::tool::{Answer, Ran, Tool};
 use crate::process::Limits;
-use crate::python::{Launch, Pool};
-use crate::{Batch, Execution, Goal, Info, Outcome, Reproducer, Run, Settings, Target, TargetError, mlir};
+use crate::python::{Environment, Launch, PROBE_TIME, Packaged, Pool, Release};
+use crate::{
+    Batch, Capabilities, Execution, Goal, Info, Outcome, Reproducer, Run, Runner, Settings, Speed, Target, TargetError,
+    TargetKind, mlir,
+};
 
+pub(crate) const RELEASES: Packaged = Packaged { releases: || vec![release("3.14.0")], open: Iree::open };
+
+/// The back ends that run on a CPU.
+const BACK_ENDS: [&str; 2] = ["llvm-cpu", "vmvx"];
 const WORKER: (&str, &str) = ("iree_worker.py", include_str!("../../workers/iree_worker.py"));
 const SCRIPT: &str = "reproduce.sh";
 const DIALECTS: [&str; 2] = ["stablehlo", "tosa"];
 /// The most programs in one module. A failure late in the pipeline wastes the work on all of them.
 const BUNDLED: usize = 16;
 
-pub(super) struct Iree {
+struct Iree {
     info: Info,
     release: Release,
     /// The environment's `bin`.
@@ -36,6 +41,12 @@ pub(super) struct Iree {
     opt: Box<dyn Target>,
     runtime: Pool,
     reach: Arc<Spelling>,
+}
+
+fn release(version: &'static str) -> Release {
+    let mut environment = Environment::pinned("iree", &["iree-base-compiler", "iree-base-runtime"], version, 10..=14);
+    environment.packages.push("ml_dtypes".to_owned());
+    Release { variants: BACK_ENDS.to_vec(), ..Release::new("iree", version, environment) }
 }
 
 /// The folder of the compiler's own programs. Those in `bin` only start Python to start them.
@@ -55,7 +66,7 @@ fn flags(back_end: &str, own: &[String]) -> Vec<String> {
 }
 
 impl Iree {
-    pub fn open(release: Release, python: PathBuf, settings: &Settings) -> Result<Iree, TargetError> {
+    fn open(release: Release, python: PathBuf, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
         let broken = || TargetError::Broken(format!("{} holds no iree-compile; install it again", release.name()));
         let programs = programs(&python).ok_or_else(broken)?;
         let plain = Settings { cancel: settings.cancel.clone(), ..Settings::default() };
@@ -64,10 +75,17 @@ impl Iree {
             info: Info {
                 assertions: opt.info().assertions,
                 newer_than_tables: opt.info().newer_than_tables,
-                ..runner(&release, DIALECTS.to_vec(), settings)
+                kind: TargetKind::ToCode,
+                speed: Speed::Slow,
+                dialects: DIALECTS.to_vec(),
+                ..release.info(settings)
             },
             tools: python.with_file_name(""),
-            compiler: Tool::new(&programs.join("iree-compile"), &flags(release.variant, &settings.args), settings),
+            compiler: Tool::new(
+                &programs.join("iree-compile"),
+                &flags(BACK_ENDS[release.variant], &settings.args),
+                settings,
+            ),
             runtime: Pool::new(Launch { python, files: vec![WORKER, ARRAYS], args: Vec::new() }, &settings.cancel),
             reach: Arc::new(reach::spelling(&DIALECTS, true)),
             release,
@@ -79,7 +97,7 @@ impl Iree {
                 return Err(TargetError::Usage(format!("iree-compile refuses --target-arg: {}", ran.complaint())));
             }
         }
-        Ok(iree)
+        Ok(Box::new(iree))
     }
 
     fn build(&self, text: &str, module: &Path, timeout: Duration) -> Result<Ran, TargetError> {
@@ -92,7 +110,7 @@ impl Iree {
         let module = folder.path().join("module.vmfb");
         let ran = self.build(&bundle.text, &module, bundle.timeout)?;
         let (outcome, line) = match ran.death {
-            Some(Answer::Crash { signature, log }) => (Outcome::Crash { signature, log }, None),
+            Some(Answer::Crash(crash)) => (Outcome::Crash(crash), None),
             Some(Answer::Hang(limit)) => (Outcome::Hang(limit), None),
             _ if !ran.succeeded => verdict::of_iree(&ran.stderr),
             _ if bundle.inputs.is_empty() => return Ok(Attempt::Ran(Vec::new())),
@@ -127,14 +145,25 @@ impl Target for Iree {
     }
 
     fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
-        if batch.goal == Goal::Compile { compile_only(self, batch) } else { self.opt.compile(batch) }
+        if batch.goal == Goal::Compile { bundle::compile_only(self, batch) } else { self.opt.compile(batch) }
     }
 
-    fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
-        refuse_passes(&self.info, pipeline)
+    fn reproducer(&self, program: &Module, _: &Pipeline) -> Result<Reproducer, TargetError> {
+        Ok(self.script(program, script::entry(program), None))
     }
 
-    fn execute_until(
+    fn capabilities(&self) -> Capabilities<'_> {
+        Capabilities {
+            dialects: Some(&self.reach),
+            syntax: self.opt.syntax(),
+            runner: Some(self),
+            ..Capabilities::default()
+        }
+    }
+}
+
+impl Runner for Iree {
+    fn execute(
         &self,
         runs: &[Run<'_>],
         timeout: Duration,
@@ -153,23 +182,7 @@ impl Target for Iree {
         Ok(executions.into_iter().map(|(_, execution)| execution).collect())
     }
 
-    fn reproducer(&self, program: &Module, _: &Pipeline) -> Result<Reproducer, TargetError> {
-        Ok(self.script(program, script::entry(program), None))
-    }
-
     fn native_reproducer(&self, run: &Run<'_>, _: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
         Ok(Some(self.script(run.program, run.entry, run.inputs.first().map(Vec::as_slice))))
-    }
-
-    fn spelling(&self, _: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {
-        Ok(Arc::clone(&self.reach))
-    }
-
-    fn to_generic(&self, file: &[u8]) -> Result<Option<Result<String, String>>, TargetError> {
-        self.opt.to_generic(file)
-    }
-
-    fn print(&self, program: &Module) -> Result<String, TargetError> {
-        self.opt.print(program)
     }
 }

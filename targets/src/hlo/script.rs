@@ -5,6 +5,7 @@ use plumbline_ir::{Attr, Literal, Module, Op, Type};
 
 use super::bundle::{MAIN, joined, stands_alone};
 use super::wire::{dtype, elements};
+use crate::python::quoted;
 
 pub(super) const SCRIPT: &str = "reproduce.py";
 
@@ -31,11 +32,6 @@ impl Input {
     pub fn files(&self) -> impl Iterator<Item = (String, String)> {
         self.text.clone().map(|text| (self.name.to_owned(), text)).into_iter()
     }
-}
-
-/// A JSON string is a Python string too.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }
 
 fn transform(context: &str, steps: &[(String, String)]) -> String {

@@ -6,13 +6,14 @@ use plumbline_ir::parse_attr;
 use regex::Regex;
 
 use super::bundle::Attempt;
+use crate::crash::{Ending, Frame, Reason};
+use crate::mlir::lacks;
 use crate::mlir::tool::errors;
-use crate::mlir::{lacks, regex};
-use crate::python::{Failure, Reply, without_particulars};
-use crate::{Execution, Outcome};
+use crate::normalise::{Source, regex};
+use crate::python::{Failure, Reply};
+use crate::{Diagnostic, Execution, Outcome};
 
-const QUOTED_LINES: usize = 20;
-const QUOTED_WIDTH: usize = 600;
+const SIGFPE: i32 = 8;
 
 /// The sentence that says what went wrong, without the wrappers and locations around it.
 pub(super) fn core(message: &str) -> &str {
@@ -44,21 +45,20 @@ fn complaint(core: &str, said: &str) -> Outcome {
     // Some messages go on to print the op, or its types.
     static PARTICULARS: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(: %| in %?\S+ = |[:,]? \(?(pred|[su]\d+|b?f\d+)\[).*"));
-    let message = without_particulars(&PARTICULARS.replace(core, ""));
+    let message = Source::Package.normalise(&PARTICULARS.replace(core, ""));
     if is_refusal(core) {
-        return Outcome::Refused(message);
+        return Outcome::Refused(message.into());
     }
-    let said = said.lines().take(QUOTED_LINES).map(|line| line.chars().take(QUOTED_WIDTH).collect());
-    Outcome::InternalError([message, String::new()].into_iter().chain(said).collect::<Vec<_>>().join("\n"))
+    Outcome::InternalError(Diagnostic::quoting(message, said))
 }
 
 pub(super) fn of_bindings(failure: &Failure) -> Outcome {
     let core = core(&failure.message).to_owned();
     match failure.stage.as_str() {
         "parse" if lacks(&core) => Outcome::Lacks(core),
-        "parse" => Outcome::Rejected(core),
-        "verify" => Outcome::InvalidOutput(core),
-        _ => Outcome::Refused(core),
+        "parse" => Outcome::Rejected(core.into()),
+        "verify" => Outcome::InvalidOutput(core.into()),
+        _ => Outcome::Refused(core.into()),
     }
 }
 
@@ -73,12 +73,13 @@ pub(super) fn of_interpreter(reply: Reply, inputs: usize) -> Execution {
             Err(error) => Execution::Unavailable(format!("its results cannot be read: {}", error.message)),
         },
         Reply::Failed(failure) => Execution::Unavailable(core(&failure.message).to_owned()),
-        Reply::Crash { signature, .. } if is_refusal(&signature) => Execution::Unavailable(signature),
+        Reply::Crash(crash) if is_refusal(&crash.signature()) => Execution::Unavailable(crash.signature()),
         // The specification leaves it to the implementation.
-        Reply::Crash { signature, .. } if signature.starts_with("SIGFPE") => {
+        Reply::Crash(crash) if crash.reason == Reason::Ended(Ending::Signal(SIGFPE)) => {
             Execution::Unavailable("it traps on an integer division by zero".to_owned())
         }
-        Reply::Crash { signature: how, .. } | Reply::Hang(how) => Execution::Died(how),
+        Reply::Crash(crash) => Execution::Died(crash.signature()),
+        Reply::Hang(limit) => Execution::Died(limit),
         Reply::NotRun => Execution::NotRun,
     }
 }
@@ -101,10 +102,10 @@ pub(super) fn of_runtime(reply: Reply) -> Attempt {
             };
             Attempt::Failed(execution, line)
         }
-        Reply::Crash { signature, .. } if signature.ends_with(" in run") => {
-            Attempt::Failed(Execution::Died(signature), None)
+        Reply::Crash(crash) if crash.frames == [Frame::Stage("run".to_owned())] => {
+            Attempt::Failed(Execution::Died(crash.signature()), None)
         }
-        Reply::Crash { signature, log } => failed(Outcome::Crash { signature, log }),
+        Reply::Crash(crash) => failed(Outcome::Crash(crash)),
         Reply::Hang(limit) => failed(Outcome::Hang(limit)),
         Reply::NotRun => Attempt::Failed(Execution::NotRun, None),
     }
@@ -124,7 +125,7 @@ mod tests {
     #[test]
     fn one_cause_has_one_first_line_whatever_the_types_and_the_op() {
         let first_line = |core| match complaint(core, "") {
-            Outcome::InternalError(message) => message.lines().next().map(str::to_owned),
+            Outcome::InternalError(diagnostic) => Some(diagnostic.message),
             _ => None,
         };
         assert_eq!(first_line("shapes differ: s64[] vs u8[]").as_deref(), Some("shapes differ"));

@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 use plumbline_ir::Pipeline;
 
 use super::tool::{Answer, GENERIC, Ran, Tool, errors, gist};
-use crate::TargetError;
 use crate::budget::{Budget, has_passed};
 use crate::process::Limits;
+use crate::{Crash, TargetError};
 
 /// The size of a group of programs that are expected to succeed.
 pub(super) const GROUP: usize = 32;
@@ -102,8 +102,8 @@ impl Job<'_> {
         Ok(if answer == Answer::NotRun { death.clone() } else { answer })
     }
 
-    /// The first program that crashes the tool, and the crash's signature.
-    pub fn first_crash(&self, programs: &[&str]) -> Result<Option<(usize, String)>, TargetError> {
+    /// The first program that crashes the tool.
+    pub fn first_crash(&self, programs: &[&str]) -> Result<Option<(usize, Crash)>, TargetError> {
         let mut start = 0;
         while start < programs.len() && !has_passed(self.deadline) {
             let nested = programs[start..].iter().take_while(|program| can_nest(program)).count();
@@ -123,8 +123,8 @@ impl Job<'_> {
                 (vec![start], start + 1)
             };
             for at in suspects {
-                if let Answer::Crash { signature, .. } = self.alone(programs[at])? {
-                    return Ok(Some((at, signature)));
+                if let Answer::Crash(crash) = self.alone(programs[at])? {
+                    return Ok(Some((at, crash)));
                 }
             }
             start = next;
@@ -160,8 +160,8 @@ impl Job<'_> {
         }
         // A piece can die as it is freed, and a process at its exit, so these printed pieces are not cleared.
         let doubted = match ran.death {
-            Some(Answer::Crash { .. }) if fatal + 1 == groups.len() => 0..fatal,
-            Some(Answer::Crash { .. }) => fatal.saturating_sub(1)..fatal,
+            Some(Answer::Crash(_)) if fatal + 1 == groups.len() => 0..fatal,
+            Some(Answer::Crash(_)) => fatal.saturating_sub(1)..fatal,
             _ => 0..0,
         };
         let (mut open, mut again) = (Vec::new(), Vec::new());

@@ -9,7 +9,7 @@ use super::batch::{GROUP, Job};
 use super::tool::Answer;
 use super::{Mlir, lacks};
 use crate::budget::{Time, has_passed};
-use crate::{Batch, Goal, Outcome, TargetError};
+use crate::{Batch, Crash, Diagnostic, Goal, Outcome, TargetError};
 
 const UNVERIFIED: &[&str] = &["--verify-each=false"];
 const NO_REASON: &str = "it failed without a message";
@@ -59,12 +59,12 @@ impl Mlir {
         Ok(spelled.iter().filter_map(outcome).collect())
     }
 
-    pub(super) fn earliest_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, String)>, TargetError> {
+    pub(super) fn earliest_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, Crash)>, TargetError> {
         let spelled = self.spell(batch.programs)?;
         let (places, texts): (Vec<usize>, Vec<&str>) =
             spelled.iter().enumerate().filter_map(|(at, text)| Some((at, text.as_deref().ok()?))).unzip();
         let crash = self.job(&self.anchored(batch.pipeline)?, &[], batch.time()).first_crash(&texts)?;
-        Ok(crash.map(|(at, signature)| (places[at], signature)))
+        Ok(crash.map(|(at, crash)| (places[at], crash)))
     }
 
     fn verify(&self, texts: &[&str], group: usize, time: Time) -> Result<Vec<Outcome>, TargetError> {
@@ -81,7 +81,7 @@ impl Mlir {
         let answers = self.job(pipeline, &[], time).run(texts, GROUP)?;
         let (mut outcomes, mut unread) = (Vec::new(), Vec::new());
         for answer in answers {
-            outcomes.push(settle(&answer, read, Outcome::Refused));
+            outcomes.push(settle(&answer, read, |message| Outcome::Refused(message.into())));
             if let (Some(Outcome::Unreadable(_)), Answer::Printed(text)) = (outcomes.last(), answer) {
                 unread.push((outcomes.len() - 1, text));
             }
@@ -89,8 +89,8 @@ impl Mlir {
         // Without assertions a pass can build an attribute that no verifier checks, and that the parser refuses.
         let printed: Vec<&str> = unread.iter().map(|(_, text)| text.as_str()).collect();
         for ((at, _), verdict) in unread.iter().zip(self.verify(&printed, 1, time)?) {
-            if let Outcome::Rejected(message) = verdict {
-                outcomes[*at] = Outcome::InvalidOutput(format!("its own parser refuses the output: {message}"));
+            if let Outcome::Rejected(complaint) = verdict {
+                outcomes[*at] = Outcome::InvalidOutput(Diagnostic { on_rereading: true, ..complaint });
             }
         }
         for outcome in &mut outcomes {
@@ -111,7 +111,7 @@ impl Mlir {
 
         let (places, inputs) = failed(&outcomes);
         for (at, answer) in places.into_iter().zip(self.job(pipeline, UNVERIFIED, time).run(&inputs, 1)?) {
-            let Outcome::Refused(message) = &outcomes[at] else { continue };
+            let Outcome::Refused(Diagnostic { message, .. }) = &outcomes[at] else { continue };
             let invalid = match answer {
                 // It failed the same way, so the verifier had no part in it.
                 Answer::Failed(again) if again.as_deref().unwrap_or(NO_REASON) == message => None,
@@ -120,7 +120,7 @@ impl Mlir {
                 _ => self.invalid_output(texts[at], pipeline, time)?,
             };
             if let Some(message) = invalid {
-                outcomes[at] = Outcome::InvalidOutput(message);
+                outcomes[at] = Outcome::InvalidOutput(message.into());
             } else if has_passed(time.deadline) {
                 outcomes[at] = Outcome::NotRun;
             }
@@ -151,7 +151,7 @@ impl Mlir {
 
 /// What the message means when the tool does not take its input.
 pub(super) fn refusal(message: String) -> Outcome {
-    if lacks(&message) { Outcome::Lacks(message) } else { Outcome::Rejected(message) }
+    if lacks(&message) { Outcome::Lacks(message) } else { Outcome::Rejected(message.into()) }
 }
 
 pub(super) fn settle(
@@ -162,7 +162,7 @@ pub(super) fn settle(
     match answer {
         Answer::Printed(text) => printed(text),
         Answer::Failed(message) => failed(message.as_deref().unwrap_or(NO_REASON).to_owned()),
-        Answer::Crash { signature, log } => Outcome::Crash { signature: signature.clone(), log: log.clone() },
+        Answer::Crash(crash) => Outcome::Crash(crash.clone()),
         Answer::Hang(limit) => Outcome::Hang(limit.clone()),
         Answer::NotRun => Outcome::NotRun,
     }

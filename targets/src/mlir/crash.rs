@@ -1,11 +1,13 @@
-//! A name for the cause of a crash, from what LLVM's signal handler prints.
+//! Reads a crash from what LLVM's signal handler prints.
 
 use std::collections::BTreeMap;
-use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use crate::crash::{Crash, Frame, Reason};
+use crate::normalise::{Source, regex};
 
 /// Frames of the crash handler and of the ways to abort.
 const RUNTIME: [&str; 12] = [
@@ -33,10 +35,6 @@ const DRIVERS: [&str; 6] = [
 ];
 /// LLVM prints at most 256 frames, and only runaway recursion comes near that.
 const OVERFLOW_FRAMES: usize = 240;
-
-pub(crate) fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 /// A report of UBSan, with its file and line. It goes on after one, unless it was built not to.
 static RUNTIME_ERROR: LazyLock<Regex> =
@@ -73,33 +71,31 @@ fn first_stack(report: &str) -> &str {
     &report[..end.map_or(report.len(), |end| end.start())]
 }
 
-/// The same for one cause whatever the program, the run and the load address.
-pub(super) fn signature(status: ExitStatus, stderr: &str) -> String {
+pub(super) fn read(status: ExitStatus, stderr: &str) -> Crash {
+    let crash = |reason, frames| Crash { reason, frames, log: log(stderr) };
     let report = sanitizer_report(stderr);
-    let frames = frames(report.map_or(stderr, first_stack));
-    if frames.len() >= OVERFLOW_FRAMES {
-        return format!("stack overflow in {}", cycle(&frames).join(", "));
+    let stack = stack(report.map_or(stderr, first_stack));
+    if stack.len() >= OVERFLOW_FRAMES {
+        return crash(Reason::StackOverflow, cycle(&stack));
     }
-    // A pass that leaves a dangling value kills whatever reads it first, and that differs with every program.
-    let checks_a_pass = |pair: &[Frame]| pair[0].name == "mlir::verify" && pair[1].name.starts_with(DRIVERS[0]);
-    if reason(stderr).is_none() && frames.windows(2).any(checks_a_pass) {
-        return "the verifier dies on what the pass left".to_owned();
+    let said = last_words(stderr);
+    let checks_a_pass = |pair: &[Line]| pair[0].frame.name() == "mlir::verify" && pair[1].is_in(&DRIVERS[..1]);
+    if said.is_none() && stack.windows(2).any(checks_a_pass) {
+        return crash(Reason::DanglingValue, Vec::new());
     }
-    let is_driver = |frame: &&Frame| DRIVERS.iter().any(|driver| frame.name.starts_with(driver));
     // The handler's own frames may have no names, but they end where libc's begin.
-    let handler = if report.is_some() { None } else { frames.iter().take(6).position(|frame| frame.in_libc) };
-    let own = frames[handler.unwrap_or(0)..].iter().filter(|frame| !frame.is_runtime());
-    let top: Vec<&str> = own.take_while(|frame| !is_driver(frame)).take(3).map(|frame| frame.name.as_str()).collect();
+    let handler = if report.is_some() { None } else { stack.iter().take(6).position(|line| line.in_libc) };
+    let own = stack[handler.unwrap_or(0)..].iter().filter(|line| !line.in_libc && !line.is_in(&RUNTIME));
+    let top: Vec<Frame> = own.take_while(|line| !line.is_in(&DRIVERS)).take(3).map(|line| line.frame.clone()).collect();
     if let Some(place) = report.and_then(|report| RUNTIME_ERROR.captures(report.lines().next()?)) {
-        let place = if top.is_empty() { place[1].to_owned() } else { top.join(" < ") };
-        return format!("UndefinedBehaviorSanitizer: undefined-behavior in {place}");
+        let frames = if top.is_empty() { vec![Frame::Named(place[1].to_owned())] } else { top };
+        return crash(Reason::Said("UndefinedBehaviorSanitizer: undefined-behavior".to_owned()), frames);
     }
-    let reason = reason(stderr).unwrap_or_else(|| ending(status));
-    if top.is_empty() { reason } else { format!("{reason} in {}", top.join(" < ")) }
+    crash(said.map_or(Reason::Ended(status.into()), Reason::Said), top)
 }
 
 /// The part of what it wrote that shows the crash: the start of a sanitizer's report, or else the end.
-pub(super) fn log(stderr: &str) -> String {
+fn log(stderr: &str) -> String {
     let report = sanitizer_report(stderr);
     let lines: Vec<&str> = report.unwrap_or(stderr).lines().collect();
     let dump = lines.iter().rposition(|line| line.starts_with("Stack dump:"));
@@ -111,23 +107,8 @@ pub(super) fn log(stderr: &str) -> String {
     lines[from..].iter().take(60).map(|line| line.chars().take(300).chain(['\n']).collect::<String>()).collect()
 }
 
-/// The signal's name. A wrapper script passes a signal on as an exit status above 128.
-pub(crate) fn ending(status: ExitStatus) -> String {
-    match status.signal().or(status.code().map(|code| code - 128)).unwrap_or(0) {
-        4 => "SIGILL".to_owned(),
-        5 => "SIGTRAP".to_owned(),
-        6 => "SIGABRT".to_owned(),
-        7 => "SIGBUS".to_owned(),
-        8 => "SIGFPE".to_owned(),
-        9 => "SIGKILL".to_owned(),
-        11 => "SIGSEGV".to_owned(),
-        signal @ 1..=64 => format!("signal {signal}"),
-        _ => format!("exit status {}", status.code().unwrap_or_default()),
-    }
-}
-
 /// What the process said as it died.
-fn reason(stderr: &str) -> Option<String> {
+fn last_words(stderr: &str) -> Option<String> {
     static SAID: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         [
             r"(?m): (Assertion [`'].*) failed\.$",
@@ -137,26 +118,24 @@ fn reason(stderr: &str) -> Option<String> {
         ]
         .map(regex)
     });
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)\b(0x[0-9a-f]+|\d+)\b"));
     let said = SAID.iter().find_map(|pattern| pattern.captures(stderr))?;
     let parts: Vec<&str> = said.iter().skip(1).flatten().map(|part| part.as_str().trim()).collect();
-    Some(NUMBER.replace_all(&parts.join(" "), "N").chars().take(200).collect())
+    Some(Source::Llvm.normalise(&parts.join(" ")))
 }
 
-struct Frame {
-    /// The function, or else the file and the place in its page, which address randomization leaves alone.
-    name: String,
-    named: bool,
+/// A line of a stack trace.
+struct Line {
+    frame: Frame,
     in_libc: bool,
 }
 
-impl Frame {
-    fn is_runtime(&self) -> bool {
-        self.in_libc || RUNTIME.iter().any(|runtime| self.name.starts_with(runtime))
+impl Line {
+    fn is_in(&self, functions: &[&str]) -> bool {
+        functions.iter().any(|function| self.frame.name().starts_with(function))
     }
 }
 
-fn frames(stderr: &str) -> Vec<Frame> {
+fn stack(stderr: &str) -> Vec<Line> {
     // `3 libMLIR.so 0x7f.. f(int) + 18` without a symbolizer, and `#3 0x7f.. f(int) (/lib/libMLIR.so+0x12)` with one.
     static LINE: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?m-u)^ *(?:[0-9]+ +([!-~]+) +|#[0-9]+ )0x[0-9a-f]+([0-9a-f]{3})\b ?(?u:(.*))$"));
@@ -165,14 +144,14 @@ fn frames(stderr: &str) -> Vec<Frame> {
         let function = function(rest);
         let stem = file.split('.').next().unwrap_or(file);
         let in_libc = ["libc.so", "libpthread", "libstdc++"].iter().any(|c| file.starts_with(c) || rest.contains(c));
-        let named = !function.is_empty();
-        let name = match file {
-            _ if named => function,
+        let frame = match file {
+            _ if !function.is_empty() => Frame::Named(function),
             // It jumped to an address that is in no file, and differs from run to run.
-            "(error)" => "nowhere".to_owned(),
-            _ => format!("{stem}+0x{}", &line[2]),
+            "(error)" => Frame::Address("nowhere".to_owned()),
+            // Address randomization leaves the place in a page alone.
+            _ => Frame::Address(format!("{stem}+0x{}", &line[2])),
         };
-        Frame { name, named, in_libc }
+        Line { frame, in_libc }
     };
     LINE.captures_iter(stderr).map(frame).collect()
 }
@@ -193,15 +172,21 @@ fn function(text: &str) -> String {
 }
 
 /// The functions that recur, in an order that does not depend on which of them ran out of stack.
-fn cycle(frames: &[Frame]) -> Vec<&str> {
-    let mut counts = BTreeMap::<_, usize>::new();
-    frames.iter().for_each(|frame| *counts.entry((!frame.named, frame.name.as_str())).or_default() += 1);
-    counts.into_iter().filter(|&(_, count)| count >= 5).map(|((_, name), _)| name).take(3).collect()
+fn cycle(stack: &[Line]) -> Vec<Frame> {
+    let mut counts = BTreeMap::<&Frame, usize>::new();
+    stack.iter().for_each(|line| *counts.entry(&line.frame).or_default() += 1);
+    counts.into_iter().filter(|&(_, count)| count >= 5).map(|(frame, _)| frame.clone()).take(3).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::process::ExitStatusExt;
+
     use super::*;
+
+    fn signature(status: ExitStatus, stderr: &str) -> String {
+        read(status, stderr).signature()
+    }
 
     fn trace(base: u64, said: &str, frames: &[&str]) -> String {
         let handler = ["libLLVM.so.22.1 llvm::sys::RunSignalHandlers() + 131", "libLLVM.so.22.1 ", "libc.so.6 "];

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use plumbline_ir::Pass;
 use regex::Regex;
 
-use super::regex;
+use crate::normalise::regex;
 
 #[derive(Debug, Default)]
 pub(super) struct Hazards {
@@ -42,7 +42,8 @@ impl Hazards {
     /// An option's value can be a pipeline, so the values are searched too.
     pub fn concern(&self, pass: &Pass) -> bool {
         let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
-        let words: Vec<&str> = pass.options.split(|c| !is_name(c)).chain([pass.name.as_str()]).collect();
+        let options = pass.options.to_string();
+        let words: Vec<&str> = options.split(|c| !is_name(c)).chain([pass.name.as_str()]).collect();
         let names = |name: &String| words.contains(&name.as_str());
         self.passes.iter().any(names) || self.options.iter().any(|(pass, option)| names(pass) && names(option))
     }

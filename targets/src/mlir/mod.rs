@@ -20,14 +20,16 @@ use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pass, Pipeline};
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::crash::{died, ending, regex};
-pub(crate) use self::releases::{install, list, open};
+pub(crate) use self::crash::died;
+pub(crate) use self::releases::Releases;
 pub(crate) use self::spelling::spelling_from;
 use self::tool::{Answer, GENERIC, NO_THREADS, PROBE_TIME, Tool};
-use crate::budget::Time;
-use crate::process::Limits;
+use crate::process::{BIND_NOW, Limits};
 use crate::tables::NEWEST_LLVM;
-use crate::{Batch, Execution, Info, OptTool, Outcome, Reproducer, Run, Settings, Target, TargetError};
+use crate::{
+    Batch, Capabilities, Crash, CrashSearch, Dialects, Info, OptTool, Outcome, PipelineCheck, Reproducer, Settings,
+    Syntax, Target, TargetError,
+};
 
 struct Mlir {
     tool: Tool,
@@ -113,7 +115,6 @@ impl Mlir {
             version: version.unwrap_or("unknown").to_owned(),
             assertions: about.contains("with assertions"),
             passes,
-            native: runner.is_some(),
             patience: Some(patience),
             newer_than_tables: major > NEWEST_LLVM,
             settings: settings.clone(),
@@ -170,57 +171,61 @@ impl Target for Mlir {
         self.outcomes(batch)
     }
 
-    fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, String)>, TargetError> {
-        self.earliest_crash(batch)
-    }
-
     fn reproducer(&self, _program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
         let tool = self.tool_words();
         let mut command = [tool.clone(), self.flags(pipeline)?].concat();
         command.insert(1, "case.mlir".to_owned());
         let exact_flags = [NO_THREADS].iter().chain(&GENERIC).map(|&flag| flag.to_owned()).collect();
-        Ok(Reproducer { command, opt: Some(OptTool { command: tool, exact_flags }), ..Reproducer::default() })
+        let exact_environment = vec![format!("{}={}", BIND_NOW.0, BIND_NOW.1)];
+        Ok(Reproducer {
+            command,
+            opt: Some(OptTool { command: tool, exact_flags, exact_environment }),
+            ..Reproducer::default()
+        })
     }
 
+    fn capabilities(&self) -> Capabilities<'_> {
+        Capabilities {
+            dialects: Some(self),
+            syntax: Some(self),
+            bulk_reader: Some(self),
+            pipeline_check: Some(self),
+            crash_search: Some(self),
+            runner: if self.runner.is_some() { Some(self) } else { None },
+        }
+    }
+}
+
+impl CrashSearch for Mlir {
+    fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, Crash)>, TargetError> {
+        self.earliest_crash(batch)
+    }
+}
+
+impl Dialects for Mlir {
     fn spelling(&self, dialects: &[Dialect]) -> Result<Arc<Spelling>, TargetError> {
         self.probe_spelling(dialects, true)
     }
+}
 
+impl PipelineCheck for Mlir {
     fn check_pipeline(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
         self.check_names(pipeline)?;
         self.check_schedule(pipeline)
     }
+}
 
-    fn execute_until(
-        &self,
-        runs: &[Run<'_>],
-        timeout: Duration,
-        deadline: Option<Instant>,
-    ) -> Result<Vec<Execution>, TargetError> {
-        match &self.runner {
-            Some(runner) => self.run_natively(runner, runs, Time { timeout, deadline }),
-            None => Ok(vec![Execution::Unavailable("no mlir-runner stands beside the tool".to_owned()); runs.len()]),
-        }
-    }
-
-    fn native_pipeline(&self, program: &Module) -> Option<Pipeline> {
-        self.runner.as_ref().map(|_| self.lowering(program))
-    }
-
-    fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
-        self.runner.as_ref().map_or(Ok(None), |runner| self.native_files(runner, run, pipeline))
-    }
-
-    fn to_generic(&self, file: &[u8]) -> Result<Option<Result<String, String>>, TargetError> {
+impl Syntax for Mlir {
+    fn to_generic(&self, file: &[u8]) -> Result<Result<String, String>, TargetError> {
         let holds = |text: &str| file.windows(text.len()).any(|window| window == text.as_bytes());
         let is_bytecode = file.starts_with(b"ML\xefR");
         if self.major < 17 && holds(if is_bytecode { "mlir_reproducer" } else { "external_resources" }) {
-            return Ok(Some(Err(format!("{} would run the pipeline that the file holds", self.info.name))));
+            return Ok(Err(format!("{} would run the pipeline that the file holds", self.info.name)));
         }
         let split = (!is_bytecode && holds("// -----")).then_some("--split-input-file");
         let ran = self.tool.transform(&[&GENERIC, split.as_slice()].concat(), file, Limits::new(PROBE_TIME))?;
         if !ran.succeeded {
-            return Ok(Some(Err(ran.complaint())));
+            return Ok(Err(ran.complaint()));
         }
         // Printing again would lose the pipeline of a crash reproducer.
         let decoded = |piece: &str| {
@@ -228,11 +233,7 @@ impl Target for Mlir {
             Ok(decoded.unwrap_or_else(|| piece.to_owned()))
         };
         let pieces: Result<Vec<String>, TargetError> = ran.stdout.split("\n// -----\n").map(decoded).collect();
-        Ok(Some(Ok(pieces?.join("\n// -----\n"))))
-    }
-
-    fn read(&self, pieces: &[&str], timeout: Duration) -> Result<Option<Vec<Outcome>>, TargetError> {
-        self.read_pieces(pieces, timeout).map(Some)
+        Ok(Ok(pieces?.join("\n// -----\n")))
     }
 
     fn print(&self, program: &Module) -> Result<String, TargetError> {

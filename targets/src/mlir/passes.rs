@@ -6,9 +6,10 @@ use std::sync::{LazyLock, PoisonError};
 use plumbline_ir::{Pass, Pipeline};
 use regex::Regex;
 
+use super::Mlir;
 use super::tool::{PROBE_TIME, Ran};
-use super::{Mlir, regex};
 use crate::TargetError;
+use crate::normalise::regex;
 use crate::process::Limits;
 
 /// Parts of the names of passes that read or write files, start programs, or run passes that the program names.
@@ -75,22 +76,6 @@ pub(super) fn listed(help: &str) -> BTreeMap<String, BTreeSet<String>> {
     passes.into_iter().collect()
 }
 
-/// The names of the options that are set, leaving out what stands in their values.
-fn option_names(options: &str) -> Vec<&str> {
-    let (mut depth, mut quote) = (0usize, None);
-    let between = |c: char| {
-        match (quote, c) {
-            (Some(open), _) if open == c => quote = None,
-            (None, '"' | '\'') => quote = Some(c),
-            (None, '{') => depth += 1,
-            (None, '}') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        c.is_whitespace() && depth == 0 && quote.is_none()
-    };
-    options.split(between).filter_map(|option| option.split('=').next()).filter(|name| !name.is_empty()).collect()
-}
-
 /// An option's value can be a pipeline, so the values are searched too.
 fn is_unsafe(pass: &Pass) -> bool {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| regex(r#"([\w-]+)[\s"']*=((?:true|false)(?:$|[ }]))?"#));
@@ -99,32 +84,22 @@ fn is_unsafe(pass: &Pass) -> bool {
         let mut words = setting[1].split(['-', '_']);
         words.any(|word| UNSAFE_OPTIONS.contains(&word) || (!is_switch && DOUBTFUL_OPTIONS.contains(&word)))
     };
-    UNSAFE_PASSES.iter().any(|name| pass.name.contains(name) || pass.options.contains(name))
-        || pass.options.contains('/')
-        || SETTING.captures_iter(&pass.options).any(names_a_file)
+    let options = pass.options.to_string();
+    UNSAFE_PASSES.iter().any(|name| pass.name.contains(name) || options.contains(name))
+        || options.contains('/')
+        || SETTING.captures_iter(&options).any(names_a_file)
 }
 
 impl Mlir {
     /// The checks that need no process.
     pub(super) fn check_names(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
-        for pass in &pipeline.passes {
-            let name = &pass.name;
-            let options = self.info.passes.get(name).ok_or_else(|| TargetError::unknown_pass(&self.info, name))?;
-            if is_unsafe(pass) || self.hazards.concern(pass) {
-                return Err(TargetError::Usage(format!(
-                    "plumbline does not run `{name}` like this, because it can use files or start programs"
-                )));
-            }
-            if let Some(unknown) = option_names(&pass.options).into_iter().find(|&option| !options.contains(option)) {
-                let known = options.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
-                let known = if known.is_empty() { "none" } else { &known };
-                let target = &self.info.name;
-                return Err(TargetError::Usage(format!(
-                    "`{name}` of {target} has no option `{unknown}`; it has {known}"
-                )));
-            }
+        self.info.check_names(pipeline)?;
+        match pipeline.passes.iter().find(|pass| is_unsafe(pass) || self.hazards.concern(pass)) {
+            Some(Pass { name, .. }) => Err(TargetError::Usage(format!(
+                "plumbline does not run `{name}` like this, because it can use files or start programs"
+            ))),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Asks the tool about what only it can judge: the values of options, and the anchors that the user wrote.
@@ -242,11 +217,6 @@ fn dumped(ran: &Ran) -> Option<Pipeline> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn option_names_leave_out_values() {
-        assert_eq!(option_names("a=1  b c={d=2 e=3} f='g h'"), ["a", "b", "c", "f"]);
-    }
 
     #[test]
     fn passes_that_touch_files_are_unsafe_at_any_depth() {

@@ -11,15 +11,15 @@ use super::batch::{MARK, PADDING};
 use super::compile::{read, refusal, settle};
 use super::tool::{Answer, GENERIC, errors, gist};
 use crate::process::Limits;
-use crate::{Outcome, TargetError};
+use crate::{BulkReader, Outcome, TargetError};
 
 const MOST_PIECES: usize = 512;
 /// Expanded aliases make the output many times as long, and that has a limit.
 const MOST_BYTES: usize = 2 << 20;
 const SEPARATOR: &str = "// -----\n";
 
-impl Mlir {
-    pub(super) fn read_pieces(&self, pieces: &[&str], timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
+impl BulkReader for Mlir {
+    fn read(&self, pieces: &[&str], timeout: Duration) -> Result<Vec<Outcome>, TargetError> {
         // MLIR 16 runs the pipeline of a crash reproducer unasked.
         let would_run = |piece: &str| self.major < 17 && piece.contains("external_resources");
         let safe: Vec<&str> = pieces.iter().map(|&piece| if would_run(piece) { "" } else { piece }).collect();
@@ -31,7 +31,9 @@ impl Mlir {
         let mut outcomes = Vec::new();
         for (answer, piece) in answers.iter().zip(pieces) {
             let mut outcome = match would_run(piece) {
-                true => Outcome::Rejected(format!("{} would run the pipeline that the file holds", self.info.name)),
+                true => {
+                    Outcome::Rejected(format!("{} would run the pipeline that the file holds", self.info.name).into())
+                }
                 false => settle(answer, read, refusal),
             };
             if let Outcome::Compiled(module) = &mut outcome {
@@ -41,7 +43,9 @@ impl Mlir {
         }
         Ok(outcomes)
     }
+}
 
+impl Mlir {
     /// The answers of one process, up to the piece that it died in. There is at least one.
     fn read_until_death(&self, pieces: &[&str], timeout: Duration) -> Result<Vec<Answer>, TargetError> {
         let (input, first_lines) = input(pieces);

@@ -1,15 +1,15 @@
 //! Where upstream releases are found, and how they are installed.
 
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use super::Mlir;
 use super::tool::gist;
-use crate::catalog::Spec;
+use crate::catalog::{Family, Installer, Spec};
 use crate::process::{self, Limits};
-use crate::{Cancel, Listing, Settings, Target, TargetError, cache};
+use crate::{Listing, Settings, Target, TargetError, cache};
 
 /// The major versions that are looked for.
 const SEARCHED: RangeInclusive<u32> = 16..=40;
@@ -66,86 +66,91 @@ fn how_to_install(major: u32) -> String {
     }
 }
 
-pub(crate) fn open(spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
-    let wanted = major(spec)?;
-    let found = wanted.map_or(SEARCHED, |major| major..=major).rev().find_map(|major| Some((major, find(major)?)));
-    let fits = |target: &Mlir| {
-        spec.version.is_none_or(|v| {
-            format!("{}.", target.info.version).starts_with(&format!("{v}.")) || v == target.major.to_string()
-        })
-    };
-    let mut candidates = Vec::new();
-    if let Some((major, (path, command))) = found {
-        candidates.push(Mlir::new(&format!("mlir@{major}"), &path, &command, settings)?);
-    }
-    // Only running it tells the version of a plain `mlir-opt`.
-    if let Some(path) = which::which("mlir-opt").ok().filter(|_| wanted.is_none() || !candidates.iter().any(fits)) {
-        match Mlir::new("mlir", &path, "mlir-opt", settings) {
-            Ok(mut target) if target.major != u32::MAX => {
-                target.info.name = format!("mlir@{}", target.major);
-                candidates.insert(0, target);
-            }
-            Err(error) if wanted.is_none() && candidates.is_empty() => return Err(error),
-            other => candidates.extend(other.ok()),
-        }
-    }
-    let newest = candidates.into_iter().filter(fits).max_by_key(|target| target.major).ok_or_else(|| {
-        let advice = how_to_install(wanted.unwrap_or(RELEASES[RELEASES.len() - 1].major));
-        TargetError::Missing(format!("{} is not installed; {advice}", spec.text))
-    })?;
-    Ok(Box::new(newest))
-}
+pub(crate) struct Releases;
 
-pub(crate) fn list() -> Vec<Listing> {
-    let listing = |major: u32| {
-        let (name, release) = (format!("mlir@{major}"), RELEASES.iter().find(|release| release.major == major));
-        if let Some((path, _)) = find(major) {
-            return Some(Listing { name, package: path.display().to_string(), install: None });
-        }
-        let (package, install) = match release?.conda {
-            Some(version) => (format!("conda-forge mlir={version}"), format!("plumbline targets install {name}")),
-            None => (format!("Debian mlir-{major}-tools"), format!("apt install mlir-{major}-tools")),
+impl Family for Releases {
+    fn has(&self, name: &str) -> bool {
+        name == "mlir"
+    }
+
+    fn open(&self, spec: Spec<'_>, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
+        let wanted = major(spec)?;
+        let found = wanted.map_or(SEARCHED, |major| major..=major).rev().find_map(|major| Some((major, find(major)?)));
+        let fits = |target: &Mlir| {
+            spec.version.is_none_or(|v| {
+                format!("{}.", target.info.version).starts_with(&format!("{v}.")) || v == target.major.to_string()
+            })
         };
-        Some(Listing { name, package, install: Some(install) })
-    };
-    SEARCHED.filter_map(listing).collect()
-}
-
-pub(crate) fn install(
-    spec: Spec<'_>,
-    _base_python: Option<&Path>,
-    cancel: &Cancel,
-    progress: &dyn Fn(&str),
-) -> Result<(), TargetError> {
-    let major = major(spec)?.unwrap_or(RELEASES[RELEASES.len() - 1].major);
-    if let Some((path, _)) = find(major) {
-        progress(&format!("mlir@{major} is installed already: {}", path.display()));
-        return Ok(());
+        let mut candidates = Vec::new();
+        if let Some((major, (path, command))) = found {
+            candidates.push(Mlir::new(&format!("mlir@{major}"), &path, &command, settings)?);
+        }
+        // Only running it tells the version of a plain `mlir-opt`.
+        if let Some(path) = which::which("mlir-opt").ok().filter(|_| wanted.is_none() || !candidates.iter().any(fits)) {
+            match Mlir::new("mlir", &path, "mlir-opt", settings) {
+                Ok(mut target) if target.major != u32::MAX => {
+                    target.info.name = format!("mlir@{}", target.major);
+                    candidates.insert(0, target);
+                }
+                Err(error) if wanted.is_none() && candidates.is_empty() => return Err(error),
+                other => candidates.extend(other.ok()),
+            }
+        }
+        let newest = candidates.into_iter().filter(fits).max_by_key(|target| target.major).ok_or_else(|| {
+            let advice = how_to_install(wanted.unwrap_or(RELEASES[RELEASES.len() - 1].major));
+            TargetError::Missing(format!("{} is not installed; {advice}", spec.text))
+        })?;
+        Ok(Box::new(newest))
     }
-    let release = RELEASES.iter().find(|release| release.major == major);
-    let version = release.and_then(|release| release.conda).ok_or_else(|| {
-        TargetError::Missing(format!("plumbline cannot fetch mlir@{major}; {}", how_to_install(major)))
-    })?;
-    let conda = ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
-        let debian = release.filter(|release| release.debian).map(|_| format!(", or Debian's mlir-{major}-tools"));
-        let debian = debian.unwrap_or_default();
-        TargetError::Missing(format!(
-            "mlir@{major} comes from conda-forge; first install micromamba, mamba or conda{debian}"
-        ))
-    })?;
-    progress(&format!("fetching mlir={version} from conda-forge with {}", conda.display()));
-    let installed = cache::install(&folder(major), cancel, |folder| {
-        let mut command = Command::new(&conda);
-        command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        command.arg(folder).arg(format!("mlir={version}"));
-        let limits = Limits { memory: usize::MAX, ..Limits::new(Duration::from_secs(3600)) };
-        let output = process::run(&mut command, b"", limits, cancel)?;
-        if output.succeeded() && folder.join("bin/mlir-opt").is_file() {
+
+    fn list(&self) -> Vec<Listing> {
+        let listing = |major: u32| {
+            let (name, release) = (format!("mlir@{major}"), RELEASES.iter().find(|release| release.major == major));
+            if let Some((path, _)) = find(major) {
+                return Some(Listing { name, package: path.display().to_string(), install: None });
+            }
+            let (package, install) = match release?.conda {
+                Some(version) => (format!("conda-forge mlir={version}"), format!("plumbline targets install {name}")),
+                None => (format!("Debian mlir-{major}-tools"), format!("apt install mlir-{major}-tools")),
+            };
+            Some(Listing { name, package, install: Some(install) })
+        };
+        SEARCHED.filter_map(listing).collect()
+    }
+
+    fn install(&self, spec: Spec<'_>, Installer { cancel, progress, .. }: Installer<'_>) -> Result<(), TargetError> {
+        let major = major(spec)?.unwrap_or(RELEASES[RELEASES.len() - 1].major);
+        if let Some((path, _)) = find(major) {
+            progress(&format!("mlir@{major} is installed already: {}", path.display()));
             return Ok(());
         }
-        let said = gist(&String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" "));
-        Err(TargetError::Missing(format!("{} could not install mlir={version}: {said}", conda.display())))
-    })?;
-    progress(&format!("installed mlir@{major} in {}", installed.display()));
-    Ok(())
+        let release = RELEASES.iter().find(|release| release.major == major);
+        let version = release.and_then(|release| release.conda).ok_or_else(|| {
+            TargetError::Missing(format!("plumbline cannot fetch mlir@{major}; {}", how_to_install(major)))
+        })?;
+        let conda =
+            ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
+                let debian =
+                    release.filter(|release| release.debian).map(|_| format!(", or Debian's mlir-{major}-tools"));
+                let debian = debian.unwrap_or_default();
+                TargetError::Missing(format!(
+                    "mlir@{major} comes from conda-forge; first install micromamba, mamba or conda{debian}"
+                ))
+            })?;
+        progress(&format!("fetching mlir={version} from conda-forge with {}", conda.display()));
+        let installed = cache::install(&folder(major), cancel, |folder| {
+            let mut command = Command::new(&conda);
+            command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+            command.arg(folder).arg(format!("mlir={version}"));
+            let limits = Limits { memory: usize::MAX, ..Limits::new(Duration::from_secs(3600)) };
+            let output = process::run(&mut command, b"", limits, cancel)?;
+            if output.succeeded() && folder.join("bin/mlir-opt").is_file() {
+                return Ok(());
+            }
+            let said = gist(&String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" "));
+            Err(TargetError::Missing(format!("{} could not install mlir={version}: {said}", conda.display())))
+        })?;
+        progress(&format!("installed mlir@{major} in {}", installed.display()));
+        Ok(())
+    }
 }

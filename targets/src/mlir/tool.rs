@@ -8,9 +8,10 @@ use std::time::Duration;
 use regex::Regex;
 use rustix::fs::{Access, access};
 
-use super::crash::{self, regex};
+use super::crash;
+use crate::normalise::regex;
 use crate::process::{self, End, Forks, Limits};
-use crate::{Cancel, Settings, TargetError};
+use crate::{Cancel, Crash, Settings, TargetError};
 
 /// For the runs that ask the tool about itself.
 pub(super) const PROBE_TIME: Duration = Duration::from_secs(30);
@@ -35,10 +36,7 @@ pub(crate) enum Answer {
     Printed(String),
     /// With its first error, if it gave one that can be traced to the program.
     Failed(Option<String>),
-    Crash {
-        signature: String,
-        log: String,
-    },
+    Crash(Crash),
     Hang(String),
     NotRun,
 }
@@ -82,7 +80,7 @@ impl Tool {
             }
             End::Exited(status) if crash::died(status, &stderr) => {
                 process::check_resources(&stderr)?;
-                Some(Answer::Crash { signature: crash::signature(status, &stderr), log: crash::log(&stderr) })
+                Some(Answer::Crash(crash::read(status, &stderr)))
             }
             End::Exited(_) | End::Answered => None,
         };
@@ -122,7 +120,7 @@ impl Ran {
     /// Why it did not succeed, in a line.
     pub fn complaint(&self) -> String {
         match &self.death {
-            Some(Answer::Crash { signature, .. }) => format!("it crashed: {signature}"),
+            Some(Answer::Crash(crash)) => format!("it crashed: {crash}"),
             Some(Answer::Hang(limit)) => limit.clone(),
             _ => gist(errors(&self.stderr).next().map_or(&self.stderr, |(_, message)| message)),
         }

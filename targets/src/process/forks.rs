@@ -16,6 +16,9 @@ use super::{End, Limits, Output, Process};
 use crate::{Cancel, TargetError};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/fork_server.so"));
+/// Symbols are bound once, before the first fork. That leaves other things on the stack than lazy binding does, which
+/// matters to a compiler that reads an uninitialised variable.
+pub(crate) const BIND_NOW: (&str, &str) = ("LD_BIND_NOW", "1");
 const LITTERED: i32 = 1 << 30;
 const LOADING: Duration = Duration::from_secs(30);
 
@@ -49,7 +52,7 @@ struct Server {
 
 impl Server {
     fn start(mut command: Command, cancel: &Cancel) -> Option<Server> {
-        command.arg("--version").env("LD_PRELOAD", path_of(PRELOAD.as_ref()?).ok()?).env("LD_BIND_NOW", "1");
+        command.arg("--version").env("LD_PRELOAD", path_of(PRELOAD.as_ref()?).ok()?).envs([BIND_NOW]);
         let mut process = Process::spawn(&mut command).ok()?;
         let greeting = process.exchange(&[], Limits::new(LOADING), cancel, &mut |said| said == [0; 4]).ok()?;
         let requests = process.child.stdin.take().filter(|_| greeting.end == End::Answered)?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use crate::catalog::Installer;
 use crate::process::{self, End, Limits, Output, Process};
 use crate::{Cancel, TargetError, cache};
 
@@ -22,14 +23,20 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
+    /// With the same version of each package.
+    pub fn pinned(name: &str, packages: &[&str], version: &str, pythons: RangeInclusive<u32>) -> Environment {
+        let packages = packages.iter().map(|package| format!("{package}=={version}")).collect();
+        Environment { name: format!("{name}-{version}"), packages, pythons }
+    }
+
     /// Its interpreter, if it is installed.
     pub fn python(&self) -> Option<PathBuf> {
         Some(cache::installed(&self.name)?.join(PYTHON))
     }
 
-    pub fn install(&self, base: Option<&Path>, cancel: &Cancel, progress: &dyn Fn(&str)) -> Result<(), TargetError> {
+    pub fn install(&self, Installer { base_python, cancel, progress }: Installer<'_>) -> Result<(), TargetError> {
         let fill = |folder: &Path| {
-            let base = self.base_python(base, cancel)?;
+            let base = self.base_python(base_python, cancel)?;
             progress(&format!("Creating {} with {}", folder.display(), base.display()));
             step(
                 "creating the environment",

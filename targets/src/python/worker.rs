@@ -12,10 +12,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::crash_signature;
 use crate::budget::{Budget, Time};
 use crate::process::{End, Limits, Process, check_resources};
-use crate::{Cancel, TargetError};
+use crate::{Cancel, Crash, Outcome, TargetError};
 
 const SERVE: (&str, &str) = ("serve.py", include_str!("../../workers/serve.py"));
 const START_TIME: Duration = Duration::from_secs(120);
@@ -25,7 +24,6 @@ const LIFETIME: usize = 2000;
 const REQUEST_SIZE: usize = 64;
 /// How often one case may be ended from outside before it is clear that something keeps doing it.
 const MOST_KILLS: u32 = 5;
-const LOG_LINES: usize = 60;
 
 /// How to start a worker.
 pub(crate) struct Launch {
@@ -48,14 +46,35 @@ pub(crate) enum Reply {
     Done(String),
     Failed(Failure),
     #[serde(skip)]
-    Crash {
-        signature: String,
-        log: String,
-    },
+    Crash(Crash),
     #[serde(skip)]
     Hang(String),
     #[serde(skip)]
     NotRun,
+}
+
+impl Reply {
+    /// The outcome of a compilation. Only the target knows what its worker's answers and exceptions mean.
+    pub fn outcome(self, done: impl FnOnce(&str) -> Outcome, failed: impl FnOnce(&Failure) -> Outcome) -> Outcome {
+        match self {
+            Reply::Done(text) => done(&text),
+            Reply::Failed(failure) => failed(&failure),
+            Reply::Crash(crash) => Outcome::Crash(crash),
+            Reply::Hang(limit) => Outcome::Hang(limit),
+            Reply::NotRun => Outcome::NotRun,
+        }
+    }
+
+    /// The answer, or why there is none.
+    pub fn text(self) -> Result<String, String> {
+        match self {
+            Reply::Done(text) => Ok(text),
+            Reply::Failed(failure) => Err(failure.message),
+            Reply::Crash(crash) => Err(format!("it died: {crash}")),
+            Reply::Hang(limit) => Err(limit),
+            Reply::NotRun => Err("there was no time to ask it".to_owned()),
+        }
+    }
 }
 
 /// Why a worker did not answer every case.
@@ -123,18 +142,30 @@ impl Pool {
         Ok(replies)
     }
 
+    /// Like [`Pool::ask`], where some cases could not be made. Each of those keeps its reason.
+    pub fn ask_some(
+        &self,
+        cases: Vec<Result<Value, String>>,
+        time: Time,
+    ) -> Result<Vec<Result<Reply, String>>, TargetError> {
+        let mut sent = Vec::new();
+        let made: Vec<Result<(), String>> = cases.into_iter().map(|case| case.map(|case| sent.push(case))).collect();
+        let mut replies = self.ask(&sent, time)?.into_iter();
+        Ok(made.into_iter().map(|made| made.map(|()| replies.next().unwrap_or(Reply::NotRun))).collect())
+    }
+
     pub fn ask_one(&self, case: Value, timeout: Duration) -> Result<Reply, TargetError> {
         let reply = self.ask(&[case], timeout)?.pop();
         reply.ok_or_else(|| TargetError::Broken("the Python worker did not reply".to_owned()))
     }
 
     fn believes(&self, fault: &Reply, repeated: bool) -> bool {
-        let Reply::Crash { signature, .. } = fault else { return repeated };
+        let Reply::Crash(crash) = fault else { return repeated };
         let mut confirmed = lock(&self.confirmed);
         if repeated {
-            confirmed.insert(signature.clone());
+            confirmed.insert(crash.signature());
         }
-        confirmed.contains(signature)
+        confirmed.contains(&crash.signature())
     }
 }
 
@@ -174,7 +205,7 @@ impl Worker {
             // An empty request, so that starting up is not charged to a case.
             match self.exchange(&[], START_TIME, cancel)?.1 {
                 None => self.started = true,
-                Some(Stop::Fault(Reply::Crash { log: why, .. } | Reply::Hang(why))) => {
+                Some(Stop::Fault(Reply::Crash(Crash { log: why, .. }) | Reply::Hang(why))) => {
                     return Err(TargetError::Broken(format!("the Python worker did not start: {why}")));
                 }
                 killed => return Ok(killed),
@@ -232,12 +263,7 @@ fn death(status: ExitStatus, stage: &str, stderr: &[u8]) -> Stop {
     if outside.iter().any(|outside| signal == Some(outside.as_raw())) {
         return Stop::Killed;
     }
-    let stderr = String::from_utf8_lossy(stderr);
-    let (signature, evidence) = crash_signature(status, stage, &stderr);
-    let lines: Vec<&str> = evidence.unwrap_or(&stderr).lines().collect();
-    let skipped = if evidence.is_some() { 0 } else { lines.len().saturating_sub(LOG_LINES) };
-    let log = lines.into_iter().skip(skipped).take(LOG_LINES).collect::<Vec<_>>().join("\n");
-    Stop::Fault(Reply::Crash { signature, log })
+    Stop::Fault(Reply::Crash(super::crash::read(status, stage, &String::from_utf8_lossy(stderr))))
 }
 
 #[cfg(test)]
@@ -287,7 +313,7 @@ mod tests {
         let (replies, seen) = ask(&["crash", "fine", "crash", "fine"]);
         let replies = replies.unwrap();
         assert!(
-            matches!(&replies[0], Reply::Crash { signature, .. } if signature == "layout.cc:9] Check failed: a < b (_ vs. _)")
+            matches!(&replies[0], Reply::Crash(crash) if crash.signature() == "layout.cc:9] Check failed: a < b (_ vs. _)")
         );
         assert_eq!(replies[1..], [fine(), replies[0].clone(), fine()]);
         assert_eq!(seen, "crash crash fine crash fine ");

@@ -1,8 +1,8 @@
 //! What the name of a TPU target stands for: a way into Mosaic, the packages that provide it, and a chip.
 
-use crate::TargetError;
-use crate::catalog::Spec;
-use crate::python::Environment;
+use std::ops::RangeInclusive;
+
+use crate::python::{Environment, Release};
 
 /// The jaxlib releases that hold Mosaic's passes.
 const WITH_PASSES: [&str; 15] = [
@@ -38,89 +38,65 @@ pub(super) enum Route {
     Pallas,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Release {
+/// Oldest first within each route.
+pub(super) fn releases() -> Vec<Release> {
+    let release = |product, version, environment| Release {
+        variants: CHIPS.map(|chip| chip.name).to_vec(),
+        ..Release::new(product, version, environment)
+    };
+    let jaxlib = |jax| Environment::pinned("jaxlib", &["jaxlib"], jax, pythons(jax));
+    let mosaic = WITH_PASSES.map(|jax| release("mosaic", jax, jaxlib(jax)));
+    let libtpu = LIBTPUS.map(|(libtpu, jax)| release("libtpu", libtpu, with_libtpu(libtpu, jax)));
+    // Each jax is paired with the newest libtpu that it drives.
+    let newest = LIBTPUS.chunk_by(|a, b| a.1 == b.1).filter_map(<[_]>::last);
+    let pallas = newest.map(|&(libtpu, jax)| release("pallas", jax, with_libtpu(libtpu, jax)));
+    mosaic.into_iter().chain(libtpu).chain(pallas).collect()
+}
+
+fn with_libtpu(libtpu: &str, jax: &str) -> Environment {
+    let mut environment = Environment::pinned("libtpu", &["libtpu"], libtpu, pythons(jax));
+    environment.packages.extend([format!("jax=={jax}"), format!("jaxlib=={jax}"), "absl-py".to_owned()]);
+    environment
+}
+
+fn pythons(jax: &str) -> RangeInclusive<u32> {
+    match number(jax) {
+        ..700 => 10..=13,
+        700..1200 => 11..=14,
+        _ => 12..=14,
+    }
+}
+
+/// jaxlib's version as one number: 436 for 0.4.36, and 1201 for 0.12.1.
+pub(super) fn number(jax: &str) -> u32 {
+    jax.split('.').skip(1).take(2).fold(0, |number, part| number * 100 + part.parse().unwrap_or(0))
+}
+
+/// The major version of the MLIR that jaxlib was built from.
+pub(super) fn mlir_version(jax: &str) -> u32 {
+    match number(jax) {
+        ..=500 => 20,
+        501..700 => 21,
+        _ => 22,
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Toolchain {
     pub route: Route,
     /// The version of jax and of jaxlib.
     pub jax: &'static str,
-    pub libtpu: Option<&'static str>,
     pub chip: Chip,
 }
 
-impl Release {
-    /// Oldest first within each route, on the default chip.
-    pub fn all() -> Vec<Release> {
-        let release = |route, jax, libtpu| Release { route, jax, libtpu, chip: CHIPS[0] };
-        let mosaic = WITH_PASSES.map(|jax| release(Route::Mosaic, jax, None));
-        let libtpu = LIBTPUS.map(|(libtpu, jax)| release(Route::Libtpu, jax, Some(libtpu)));
-        // Each jax is paired with the newest libtpu that it drives.
-        let newest = libtpu.chunk_by(|a, b| a.jax == b.jax).filter_map(<[Release]>::last);
-        let pallas = newest.map(|&release| Release { route: Route::Pallas, ..release });
-        mosaic.into_iter().chain(libtpu).chain(pallas).collect()
-    }
-
-    /// Without a version, a name means the newest release that is installed, or else the newest.
-    pub fn named(spec: Spec<'_>) -> Result<Release, TargetError> {
-        let mut releases = Release::all();
-        releases.retain(|release| release.family() == spec.name);
-        let release = match spec.version {
-            Some(version) => releases.iter().find(|release| release.version() == version),
-            None => releases.iter().max_by_key(|release| release.environment().python().is_some()),
+impl Toolchain {
+    pub fn of(release: &Release) -> Toolchain {
+        let route = match release.product {
+            "mosaic" => Route::Mosaic,
+            "libtpu" => Route::Libtpu,
+            _ => Route::Pallas,
         };
-        let unknown = |what: &str, known: Vec<&str>| {
-            TargetError::Usage(format!("there is no target {}; the {what} are {}", spec.text, known.join(", ")))
-        };
-        let release = release.ok_or_else(|| unknown("versions", releases.iter().map(Release::version).collect()))?;
-        let chip = CHIPS.iter().find(|chip| spec.variant.is_none_or(|variant| variant == chip.name));
-        let chip = *chip.ok_or_else(|| unknown("variants", CHIPS.map(|chip| chip.name).to_vec()))?;
-        Ok(Release { chip, ..*release })
-    }
-
-    fn family(&self) -> &'static str {
-        match self.route {
-            Route::Mosaic => "mosaic",
-            Route::Libtpu => "libtpu",
-            Route::Pallas => "pallas",
-        }
-    }
-
-    pub fn version(&self) -> &'static str {
-        self.libtpu.filter(|_| self.route == Route::Libtpu).unwrap_or(self.jax)
-    }
-
-    pub fn name(&self) -> String {
-        let variant = if self.chip == CHIPS[0] { String::new() } else { format!(":{}", self.chip.name) };
-        format!("{}@{}{variant}", self.family(), self.version())
-    }
-
-    /// jaxlib's version as one number: 436 for 0.4.36, and 1201 for 0.12.1.
-    pub fn number(&self) -> u32 {
-        self.jax.split('.').skip(1).take(2).fold(0, |number, part| number * 100 + part.parse().unwrap_or(0))
-    }
-
-    /// The major version of the MLIR that jaxlib was built from.
-    pub fn mlir_version(&self) -> u32 {
-        match self.number() {
-            ..=500 => 20,
-            501..700 => 21,
-            _ => 22,
-        }
-    }
-
-    pub fn environment(&self) -> Environment {
-        let jaxlib = format!("jaxlib=={}", self.jax);
-        let pythons = match self.number() {
-            ..700 => 10..=13,
-            700..1200 => 11..=14,
-            _ => 12..=14,
-        };
-        match self.libtpu {
-            None => Environment { name: format!("jaxlib-{}", self.jax), packages: vec![jaxlib], pythons },
-            Some(libtpu) => Environment {
-                name: format!("libtpu-{libtpu}"),
-                packages: vec![format!("libtpu=={libtpu}"), format!("jax=={}", self.jax), jaxlib, "absl-py".to_owned()],
-                pythons,
-            },
-        }
+        let driver = LIBTPUS.iter().find(|(libtpu, _)| route == Route::Libtpu && *libtpu == release.version);
+        Toolchain { route, jax: driver.map_or(release.version, |&(_, jax)| jax), chip: CHIPS[release.variant] }
     }
 }

@@ -6,8 +6,8 @@ use plumbline_ir::{Attr, Module};
 
 use super::kernel::{Kernel, arrays, described};
 use super::release::Chip;
+use crate::python::{OFFLINE, quoted};
 
-pub(super) const OFFLINE: (&str, &str) = ("offline.py", include_str!("../../workers/offline.py"));
 pub(super) const MOSAIC_CONTEXT: (&str, &str) = ("mosaic_context.py", include_str!("../../workers/mosaic_context.py"));
 pub(super) const AHEAD_OF_TIME: (&str, &str) = ("ahead_of_time.py", include_str!("../../workers/ahead_of_time.py"));
 
@@ -91,11 +91,6 @@ pub(super) fn with_libtpu(call: &str, chip: Chip, flags: &[String]) -> String {
 /// Compiles a Pallas kernel with libtpu.
 pub(super) fn with_pallas(call: &str, chip: Chip, flags: &[String]) -> String {
     script(flags, &[call, AHEAD_OF_TIME.1, &compile(chip)])
-}
-
-/// A JSON string is a Python string too.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }
 
 fn compile(chip: Chip) -> String {

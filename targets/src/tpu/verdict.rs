@@ -7,15 +7,12 @@ use plumbline_ir::{Attr, Module, Op};
 use regex::Regex;
 
 use super::kernel::entry;
-use crate::Outcome;
-use crate::mlir::regex;
-use crate::python::{Failure, without_particulars};
-
-const QUOTED_LINES: usize = 20;
-const QUOTED_WIDTH: usize = 600;
+use crate::normalise::{Source, regex};
+use crate::python::Failure;
+use crate::{Diagnostic, Outcome};
 
 /// The sentence that says what went wrong, without the wrappers and locations around it.
-fn core(message: &str) -> &str {
+pub(super) fn core(message: &str) -> &str {
     static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
             r"^(\s|Unable to parse module assembly:|Failure while executing pass pipeline:?|INTERNAL:|INVALID_ARGUMENT:",
@@ -46,25 +43,23 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
         return if UNKNOWN.is_match(core) {
             Outcome::Lacks(core.to_owned())
         } else if REFUSAL.is_match(core) {
-            Outcome::Refused(without_particulars(core))
+            Outcome::Refused(Source::Package.normalise(core).into())
         } else {
-            Outcome::Rejected(core.to_owned())
+            Outcome::Rejected(core.into())
         };
     }
     let message = match (core, failure.exception.as_str()) {
         ("", "MLIRError") => format!("{} failed without a message", failure.stage),
-        (_, "MLIRError" | "JaxRuntimeError" | "MosaicError") => without_particulars(core),
-        (_, exception) => format!("{exception}: {}", without_particulars(core)),
+        (_, "MLIRError" | "JaxRuntimeError" | "MosaicError") => Source::Package.normalise(core),
+        (_, exception) => format!("{exception}: {}", Source::Package.normalise(core)),
     };
     // These are how Pallas tells its user that a kernel is outside what it takes.
     if matches!(failure.exception.as_str(), "NotImplementedError" | "ValueError" | "TypeError")
         || REFUSAL.is_match(core)
     {
-        Outcome::Refused(message)
+        Outcome::Refused(message.into())
     } else {
-        // The first line names the cause. The compiler's own words follow, for whoever reads the report.
-        let said = failure.message.lines().take(QUOTED_LINES).map(|line| line.chars().take(QUOTED_WIDTH).collect());
-        Outcome::InternalError([message, String::new()].into_iter().chain(said).collect::<Vec<_>>().join("\n"))
+        Outcome::InternalError(Diagnostic::quoting(message, &failure.message))
     }
 }
 
@@ -95,8 +90,9 @@ mod tests {
 
     fn judge(exception: &str, message: &str) -> Outcome {
         match outcome(&Failure { stage: "a-pass".into(), exception: exception.into(), message: message.into() }) {
-            Outcome::InternalError(text) => {
-                Outcome::InternalError(text.strip_suffix(message).unwrap().trim_end().to_owned())
+            Outcome::InternalError(diagnostic) => {
+                assert_eq!(diagnostic.context.as_deref(), Some(message));
+                Outcome::InternalError(diagnostic.message.into())
             }
             other => other,
         }

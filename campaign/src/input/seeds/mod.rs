@@ -71,7 +71,7 @@ fn code(piece: &Piece<'_>) -> String {
 fn read_alone(target: &dyn Target, file: &File, piece: &Piece<'_>) -> Result<Outcome> {
     match file.parse(piece, Some(target)) {
         Ok(module) => Ok(match verify(&module).violations.first() {
-            Some(violation) => Outcome::Rejected(format!("it breaks {}", violation.name())),
+            Some(violation) => Outcome::Rejected(format!("it breaks {}", violation.name()).into()),
             None => Outcome::Compiled(module),
         }),
         Err(Error::Unreadable(why)) => Ok(Outcome::Unreadable(why)),
@@ -92,8 +92,11 @@ fn read(target: &dyn Target, files: &[File], record: &mut SeedsRecord) -> Result
         }
     }
     let texts: Vec<String> = pieces.iter().map(|(_, piece)| code(piece)).collect();
-    let outcomes = target.read(&texts.iter().map(String::as_str).collect::<Vec<_>>(), READING_TIME)?;
-    let (mut outcomes, mut readable) = (outcomes.into_iter().flatten(), Vec::new());
+    let outcomes = match target.capabilities().bulk_reader {
+        Some(reader) => reader.read(&texts.iter().map(String::as_str).collect::<Vec<_>>(), READING_TIME)?,
+        None => Vec::new(),
+    };
+    let (mut outcomes, mut readable) = (outcomes.into_iter(), Vec::new());
     for (at, piece) in pieces {
         let (file, place) = (&files[at], files[at].place(&piece));
         let outcome = match outcomes.next() {
@@ -108,8 +111,8 @@ fn read(target: &dyn Target, files: &[File], record: &mut SeedsRecord) -> Result
                 continue;
             }
             Outcome::Lacks(message) => ("pieces with an op or type that the target lacks", message),
-            Outcome::Rejected(message) => ("pieces that the target rejects", message),
-            Outcome::Crash { signature, .. } => ("pieces that crash the target as it reads them", signature),
+            Outcome::Rejected(diagnostic) => ("pieces that the target rejects", diagnostic.message),
+            Outcome::Crash(crash) => ("pieces that crash the target as it reads them", crash.signature()),
             Outcome::Hang(limit) => ("pieces that hang the target as it reads them", limit),
             Outcome::Unreadable(message) => ("pieces that plumbline cannot read", message),
             _ => ("pieces that the target rejects", "it gave no reason".to_owned()),

@@ -84,7 +84,7 @@ impl<'t> RunLines<'t> {
         let name = &pass.name;
         let objection = if is_test_pass(name) {
             Some(format!("`{name}` only serves tests"))
-        } else if pass.options.contains('%') {
+        } else if pass.options.to_string().contains('%') {
             Some(format!("an option of `{name}` is filled in by lit"))
         } else if !self.target.info().passes.contains_key(name) {
             Some(format!("the target has no pass `{name}`, or it is skipped"))

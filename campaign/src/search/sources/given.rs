@@ -22,7 +22,7 @@ impl Source for Given {
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {
         let campaign = block.campaign;
-        let makes_code = campaign.judge.target.info().runs_only;
+        let makes_code = !campaign.judge.target.info().kind.prints_ir();
         let profiles = if campaign.passes.is_empty() || makes_code { PROFILES } else { PROFILES_UNDER_NAMED_PASSES };
         let mut subjects = Vec::new();
         for part in 0..profiles {

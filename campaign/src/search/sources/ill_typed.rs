@@ -19,11 +19,11 @@ pub(super) struct IllTyped;
 impl Source for IllTyped {
     fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
         let info = campaign.judge.target.info();
-        if !info.fixed_pipeline && round.given.as_ref().is_some_and(Pipeline::is_empty) {
+        if info.kind.takes_passes() && round.given.as_ref().is_some_and(Pipeline::is_empty) {
             return true;
         }
-        let percent = if info.usual_pipelines.is_empty() { PERCENT } else { PERCENT_WITHOUT_PATHS };
-        campaign.passes.is_empty() && !info.runs_only && round.chance(percent)
+        let percent = if info.kind.pipelines().is_empty() { PERCENT } else { PERCENT_WITHOUT_PATHS };
+        campaign.passes.is_empty() && info.kind.prints_ir() && round.chance(percent)
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {

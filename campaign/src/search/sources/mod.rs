@@ -45,8 +45,8 @@ struct Round<'b> {
 impl<'b> Round<'b> {
     fn new(campaign: &Campaign<'_>, bytes: &'b [u8]) -> Round<'b> {
         let (info, mut u) = (campaign.judge.target.info(), Unstructured::new(bytes));
-        let pipelines = if campaign.passes.is_empty() { &info.usual_pipelines } else { campaign.passes };
-        let given = u.choose(pipelines).ok().cloned().or_else(|| info.fixed_pipeline.then(Pipeline::default));
+        let pipelines = if campaign.passes.is_empty() { info.kind.pipelines() } else { campaign.passes };
+        let given = u.choose(pipelines).ok().cloned().or_else(|| (!info.kind.takes_passes()).then(Pipeline::default));
         Round { u, given }
     }
 

@@ -10,7 +10,9 @@ pub(super) struct Native;
 
 impl Source for Native {
     fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
-        campaign.judge.target.info().native && round.chance(campaign.native_percent)
+        let target = campaign.judge.target;
+        // A compiler that prints no IR has its code run in every round.
+        target.runner().is_some() && target.info().kind.prints_ir() && round.chance(campaign.native_percent)
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {

@@ -90,8 +90,9 @@ impl Level {
         let stages = [SCALARS, BUFFERS, TENSORS, TOSA];
         let pass = |&(name, options): &Step| {
             let known = info.passes.get(name)?;
-            let has = |option: &&str| option.split('=').next().is_some_and(|name| known.contains(name));
-            Some(Pass::new(name, &options.split_whitespace().filter(has).collect::<Vec<_>>().join(" ")))
+            let mut pass = Pass::new(name, options);
+            pass.options = pass.options.iter().filter(|option| known.contains(&option.name)).cloned().collect();
+            Some(pass)
         };
         stages[..=self as usize].iter().rev().copied().flatten().filter_map(pass).collect::<Vec<_>>().into()
     }

@@ -14,7 +14,7 @@ use std::fmt::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plumbline_ir::{Module, Pass, Pipeline, Signature};
 
@@ -22,12 +22,13 @@ use self::harness::{DECLARATIONS, DRIVER};
 use self::link::{Unit, link};
 use self::lowering::Level;
 use self::seal::{sealed, symbol};
+use super::Mlir;
 use super::batch::GROUP;
 use super::tool::{Answer, PROBE_TIME, Tool};
-use super::{Mlir, crash};
 use crate::budget::{Budget, Time, has_passed};
+use crate::crash::Ending;
 use crate::process::Limits;
-use crate::{Execution, Reproducer, Run, Settings, TargetError};
+use crate::{Execution, Reproducer, Run, Runner, Settings, TargetError};
 
 /// The most programs in one run of the runner. One that LLVM cannot compile costs a search among them.
 const LINKED: usize = 64;
@@ -67,17 +68,31 @@ struct Lowered<'a> {
     inputs: usize,
 }
 
-impl Mlir {
-    pub(super) fn lowering(&self, program: &Module) -> Pipeline {
+impl Runner for Mlir {
+    fn execute(
+        &self,
+        runs: &[Run<'_>],
+        timeout: Duration,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Execution>, TargetError> {
+        self.run_natively(self.runner_tool()?, runs, Time { timeout, deadline })
+    }
+
+    fn lowering(&self, program: &Module) -> Pipeline {
         Level::of(program).pipeline(&self.info)
     }
 
-    pub(super) fn run_natively(
-        &self,
-        runner: &Tool,
-        runs: &[Run<'_>],
-        time: Time,
-    ) -> Result<Vec<Execution>, TargetError> {
+    fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+        self.native_files(self.runner_tool()?, run, pipeline)
+    }
+}
+
+impl Mlir {
+    fn runner_tool(&self) -> Result<&Tool, TargetError> {
+        self.runner.as_ref().ok_or_else(|| TargetError::Missing("no mlir-runner stands beside the tool".to_owned()))
+    }
+
+    fn run_natively(&self, runner: &Tool, runs: &[Run<'_>], time: Time) -> Result<Vec<Execution>, TargetError> {
         let mut executions = vec![Execution::NotRun; runs.len()];
         let (mut words, mut levels) = (Vec::new(), BTreeMap::<Level, Vec<(usize, Harnessed<'_>)>>::new());
         for (at, run) in runs.iter().enumerate() {
@@ -114,15 +129,15 @@ impl Mlir {
             let why = format!("the harness does not work on it: {}", runtime.and_then(Result::err).unwrap_or_default());
             return Ok(vec![Execution::Unavailable(why); runs.len()]);
         };
-        let mut runner = Runner { tool: runner, runtime, timeout: time.timeout, budget: Budget::until(time.deadline) };
+        let mut jit = Jit { tool: runner, runtime, timeout: time.timeout, budget: Budget::until(time.deadline) };
         for programs in ready.chunks(LINKED) {
-            runner.run(programs, &mut executions)?;
+            jit.run(programs, &mut executions)?;
         }
         Ok(executions)
     }
 
     /// A file that holds the program, its inputs and the harness, and a script that runs it.
-    pub(super) fn native_files(
+    fn native_files(
         &self,
         runner: &Tool,
         run: &Run<'_>,
@@ -220,20 +235,20 @@ fn unit(answer: Answer, suffix: &str) -> Result<Unit, String> {
     match answer {
         Answer::Printed(text) => Unit::new(&text, suffix).map_err(|op| format!("{op} is not lowered")),
         Answer::Failed(message) => Err(format!("the lowering failed: {}", message.unwrap_or_default())),
-        Answer::Crash { signature, .. } => Err(format!("the lowering crashed: {signature}")),
+        Answer::Crash(crash) => Err(format!("the lowering crashed: {crash}")),
         Answer::Hang(limit) => Err(format!("the lowering hung: {limit}")),
         Answer::NotRun => Err("there was no time to lower it".to_owned()),
     }
 }
 
-struct Runner<'a> {
+struct Jit<'a> {
     tool: &'a Tool,
     runtime: Unit,
     timeout: Duration,
     budget: Budget,
 }
 
-impl Runner<'_> {
+impl Jit<'_> {
     fn run(&mut self, programs: &[Lowered<'_>], executions: &mut [Execution]) -> Result<(), TargetError> {
         if self.budget.is_spent() {
             return Ok(());
@@ -290,6 +305,6 @@ fn execution(program: &Lowered<'_>, printed: &str, status: ExitStatus) -> Execut
             .map_or_else(|| Execution::Died("it returned values of impossible sizes".to_owned()), Execution::Returned),
         (Some(99), _) => Execution::Unavailable("its results are too large to print".to_owned()),
         (_, Some(SIGALRM)) => Execution::Died("it did not end".to_owned()),
-        _ => Execution::Died(crash::ending(status)),
+        _ => Execution::Died(Ending::from(status).to_string()),
     }
 }

@@ -5,6 +5,7 @@ mod common;
 
 mod browser;
 mod config;
+mod format_1;
 mod known;
 mod lit;
 mod page;

@@ -32,6 +32,26 @@ fn run_prints_results_and_wraps() {
 }
 
 #[test]
+fn run_prints_effects_and_a_failed_assertion_is_a_failure() {
+    let desk = desk_with(
+        "memref.global @last : memref<i8> = dense<0>
+func.func private @note(i8)
+func.func @main(%x: i8, %ok: i1) -> i8 {
+  vector.print %x : i8
+  call @note(%x) : (i8) -> ()
+  cf.assert %ok, \"not ok\"
+  %g = memref.get_global @last : memref<i8>
+  memref.store %x, %g[] : memref<i8>
+  return %x : i8
+}",
+    );
+    let returned = desk.run("run f.mlir --arg -5 --arg true").exits(0);
+    assert_eq!(returned.out, "-5\ncall @note(-5)\n-5 : i8\n@last = dense<-5> : memref<i8>\n");
+    let aborted = desk.run("run f.mlir --arg -5 --arg false").exits(1).says("f.mlir:6:3").says("not ok");
+    assert_eq!(aborted.out, "-5\ncall @note(-5)\n");
+}
+
+#[test]
 fn files_as_people_save_them_give_the_same_result() {
     let located = format!(
         "#l = loc(\"a.py\":1:2)\n!t = i8\nmodule {{\n{}}} loc(#l)\n",

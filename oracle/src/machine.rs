@@ -24,6 +24,8 @@ pub struct World {
     pub(crate) loose_floats: bool,
     /// Whether `bufferization.to_tensor` gives a view of its buffer, as it does in finished code, and not a copy.
     pub(crate) tensors_are_views: bool,
+    /// Whether a cast or a view that is undefined stops the run only when its result is used.
+    pub(crate) defers_views: bool,
 }
 
 pub(crate) struct Machine<'a> {
@@ -122,6 +124,16 @@ impl<'a> Machine<'a> {
     }
 
     pub fn step(&mut self, op: &Op) -> Result<()> {
+        let stepped = self.step_strictly(op);
+        if stepped.is_err() && self.world.defers_views && op.kind().is_some_and(dialects::is_pure_view) {
+            // Any other op that asks for the missing value stops.
+            op.results.iter().for_each(|result| drop(self.world.values.remove(&result.id)));
+            return Ok(());
+        }
+        stepped
+    }
+
+    fn step_strictly(&mut self, op: &Op) -> Result<()> {
         let args = self.values(&op.operands)?;
         let results = self.apply(op, &args).inspect_err(|_| self.stopped_at(op, &args))?;
         self.bind(&op.results, results)

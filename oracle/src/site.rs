@@ -21,6 +21,10 @@ pub struct Site {
 }
 
 impl Site {
+    pub(crate) fn is_pure_view(&self) -> bool {
+        matches!(self.name, plumbline_ir::OpName::Known(kind) if crate::dialects::is_pure_view(kind))
+    }
+
     pub(crate) fn new(op: &Op, args: &[Datum]) -> Site {
         let operands = op.operands.iter().zip(args).map(|(operand, arg)| Output::new(&operand.ty, arg.clone()));
         Site { name: op.name.clone(), offset: op.offset, operands: operands.collect(), index: mapped_index(op, args) }

@@ -4,7 +4,8 @@ use plumbline_ir::Attr;
 
 use crate::memory::SHARED_WRITE;
 use crate::{
-    Comparison, Divergence, Effects, Evaluation, Event, Interpreter, Output, Stop, Stopped, World, compare, external,
+    Comparison, Divergence, Effects, Evaluation, Event, Interpreter, Output, Site, Stop, Stopped, World, compare,
+    external,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,8 +57,21 @@ impl Interpreter<'_> {
         }
         match run {
             Ok(actual) => compared(expected, actual),
+            Err(stopped) if self.is_only_speculation(&stopped, entry, inputs, expected) => {
+                Stop::Unclear("a cast or a view is undefined, but its result is never used").into()
+            }
             Err(stopped) => stopped_early(expected, *stopped),
         }
+    }
+
+    /// Whether the run goes wrong only in views that nothing uses. Their descriptions call that an error, but their
+    /// traits let passes hoist them out of code that never runs.
+    fn is_only_speculation(&self, stopped: &Stopped, entry: &str, inputs: &[Attr], expected: &Evaluation) -> bool {
+        matches!(stopped.stop, Stop::Undefined(_))
+            && stopped.site.as_ref().is_some_and(Site::is_pure_view)
+            && self
+                .run_in(&mut World { defers_views: true, ..World::default() }, entry, inputs)
+                .is_ok_and(|actual| !matches!(compared(expected, actual), Verdict::Wrong(_)))
     }
 
     fn changed_callee<'e>(&self, original: &Interpreter<'_>, events: &'e [Event]) -> Option<&'e str> {

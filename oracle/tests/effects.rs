@@ -294,3 +294,18 @@ fn a_transfer_arrives_at_its_wait() {
     assert_eq!(target(&text.replace(wait, ""), "2").unwrap(), "dense<[unspecified, unspecified, 0, 0]>");
     assert!(matches!(target(&text, "6"), Err(Stop::Undefined(_))));
 }
+
+#[test]
+fn a_hoisted_cast_that_fails_is_wrong_only_where_it_is_used() {
+    let cast = "%c = memref.cast %m : memref<?xi8> to memref<2xi8>";
+    let text = |early: &str, condition: &str, late: &str| {
+        format!(
+            "func.func @f(%m: memref<?xi8>, %x: i8, %no: i1, %yes: i1) {{ {early}
+            scf.if {condition} {{ {late} affine.store %x, %c[0] : memref<2xi8> }}  return }}"
+        )
+    };
+    let verdict =
+        |condition| judge(&text("", "%no", cast), &text(cast, condition, ""), &["dense<[4]>", "4", "false", "true"]);
+    assert_eq!(verdict("%no"), "unspecified-behaviour");
+    assert!(verdict("%yes").ends_with("in memref.cast(memref<1xi8>)"), "{}", verdict("%yes"));
+}

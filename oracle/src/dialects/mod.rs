@@ -74,6 +74,15 @@ pub(crate) fn only_moves_values(op: &Op) -> bool {
     ) || op.is(plumbline_ir::dialects::affine::Affine::Load)
 }
 
+/// Whether the op is a cast or a view that MLIR declares `Pure`, so that passes move it to where it may be undefined.
+pub(crate) fn is_pure_view(op: OpKind) -> bool {
+    use plumbline_ir::dialects::memref::MemRef::{
+        Cast, CollapseShape, ExpandShape, ReinterpretCast, SubView, Transpose,
+    };
+    matches!(op, OpKind::MemRef(Cast | CollapseShape | ExpandShape | ReinterpretCast | SubView | Transpose))
+        || op == plumbline_ir::dialects::tensor::Tensor::Cast.into()
+}
+
 /// Whether the interpreter can run the op, on the types that it supports.
 pub fn has_meaning(op: OpKind) -> bool {
     let without = [

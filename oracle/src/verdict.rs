@@ -4,8 +4,8 @@ use plumbline_ir::Attr;
 
 use crate::memory::SHARED_WRITE;
 use crate::{
-    Comparison, Divergence, Effects, Evaluation, Event, Interpreter, Output, Site, Stop, Stopped, World, compare,
-    external,
+    Comparison, Divergence, Effects, Evaluation, Event, Interpreter, Output, Site, State, Stop, Stopped, World,
+    compare, external,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -100,9 +100,18 @@ fn stopped_early(expected: &Evaluation, stopped: Stopped) -> Verdict {
     }
 }
 
+/// Whether the program itself promises nothing of its outputs, however exactly they were computed.
+fn leaves_all_open(evaluation: &Evaluation) -> bool {
+    let mut lanes = evaluation.outputs.iter().flat_map(|output| output.datum.lanes()).peekable();
+    lanes.peek().is_some() && lanes.all(|lane| lane.state >= State::Unspecified)
+}
+
 fn compared(expected: &Evaluation, actual: Evaluation) -> Verdict {
     Verdict::Wrong(match compare(expected, &actual) {
         Comparison::Refines => return Verdict::Same,
+        Comparison::NothingToCompare if leaves_all_open(expected) => {
+            return Stop::Unclear("every result is poison, uninitialised or left open").into();
+        }
         Comparison::NothingToCompare => return Verdict::NotJudged(Unjudged::Inexact),
         Comparison::Incomparable => return Verdict::NotJudged(Unjudged::TypesChanged),
         Comparison::Differs { output, .. } => Mismatch::Output { actual: actual.outputs, position: output },

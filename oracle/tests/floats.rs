@@ -1,7 +1,7 @@
 //! Error bounds: every right answer lies within them, and wrong ones do not.
 
 use plumbline_ir::{Attr, Float, Type, parse, verify};
-use plumbline_oracle::{Comparison, Evaluation, Interpreter, Lane, State, compare};
+use plumbline_oracle::{Comparison, Evaluation, Interpreter, Lane, State, Stop, Unjudged, Verdict, compare};
 
 /// Runs `body`, which defines `%r` from the arguments `%a0`, `%a1` and so on.
 fn run_on(loose: bool, args: &[Attr], ty: &str, body: &str) -> Evaluation {
@@ -51,6 +51,7 @@ fn a_function_is_held_to_its_true_value_everywhere() {
         ("log", "1000.0", "bf16", "6.9375", &["7.5"]),
         ("expm1", "1.0e-10", "f32", "0.0", &["-1.0e-10", "1.0e-5"]),
         ("sin", "3.14159274", "f32", "1.0e-7", &["1.0e-4"]),
+        ("acosh", "-7.0e7", "f32", "0x7FC00000", &["15.8", "0xFF800000"]),
         ("acos", "1.0", "f32", "0.0", &["0x7FC00000"]),
         ("cos", "0.5", "f64", "0.87758256189038", &["0.87758255"]),
     ] {
@@ -264,4 +265,12 @@ fn a_convolution_may_skip_its_padding() {
         run(&[&format!("dense<2.0> : {ty}"), &format!("dense<[[[{first}]], [[3.0]]]> : tensor<2x1x1xf32>")], ty, &body)
     };
     assert_eq!([allows(&with("0x7F800000"), "dense<6.0>"), allows(&with("1.0"), "dense<7.0>")], [None, Some(false)]);
+}
+
+#[test]
+fn a_result_that_the_program_leaves_open_is_not_called_inexact() {
+    let module = parse("func.func @f(%x: f32) -> i8 { %r = arith.fptosi %x : f32 to i8  return %r : i8 }").unwrap();
+    let (interpreter, input) = (Interpreter::new(&module), [Attr::float(300.0, Float::F32)]);
+    let verdict = interpreter.refines(&interpreter, "f", &input, &interpreter.run("f", &input).unwrap());
+    assert!(matches!(verdict, Verdict::NotJudged(Unjudged::Stopped(Stop::Unclear(_)))), "{verdict:?}");
 }

@@ -114,6 +114,8 @@ impl Function {
             Cosh => libm::cosh(x),
             Tanh => libm::tanh(x),
             Asinh => libm::asinh(x),
+            // `libm` gives numbers for some large negative operands.
+            Acosh if x < 1.0 => f64::NAN,
             Acosh => libm::acosh(x),
             Atanh => libm::atanh(x),
             Erf => libm::erf(x),
@@ -136,12 +138,14 @@ impl Function {
 
     /// The usual formulas for these subtract numbers near 1, as `exp(x) - 1` does, so a small result is only as
     /// accurate as 1 is.
-    fn absolute_error(self, format: Float) -> f64 {
+    fn absolute_error(self, format: Float, x: Interval) -> f64 {
         use Function::*;
         match self {
             ExpM1 | Log1p | Sinh | Tanh | Asinh | Acosh | Atanh | Erfc | Logistic | Sin | Cos | Acos => {
                 2.0 * epsilon(format)
             }
+            // Its reflection formula multiplies by pi, which a subnormal does to a digit or two.
+            Lgamma if x.low < 0.0 && x.magnitude() < least_normal(format) => 0.1,
             Lgamma => result_error(format),
             _ => 0.0,
         }
@@ -174,7 +178,7 @@ impl Function {
             return result.given(&[lane]);
         }
         let image = self.image(moved(format, lane.interval(format), self.edges()));
-        result.or_within(format, approximated(format, image, self.absolute_error(format)))
+        result.or_within(format, approximated(format, image, self.absolute_error(format, lane.interval(format))))
     }
 }
 

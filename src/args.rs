@@ -91,6 +91,9 @@ pub struct TargetArgs {
     /// Flags ('--canonicalize --cse'), a textual pipeline, or `none`. Repeat it to give alternatives
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     pub passes: Vec<Pipeline>,
+    /// A pipeline that gives unknown ops their meaning by lowering them, or `none`. Repeated, they must also agree
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    pub lower: Vec<Pipeline>,
     /// Passes that plumbline is not to pick
     #[arg(long = "skip-pass", value_name = "NAME,..", value_delimiter = ',')]
     pub skip_passes: Vec<String>,

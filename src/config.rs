@@ -37,6 +37,8 @@ struct Target {
     args: Vec<String>,
     #[serde(deserialize_with = "pipelines")]
     passes: Vec<Pipeline>,
+    #[serde(deserialize_with = "pipelines")]
+    lower: Vec<Pipeline>,
     skip_passes: Vec<String>,
     dialects: Vec<String>,
     ops: Vec<String>,
@@ -123,6 +125,7 @@ impl Config {
             args: target.args.clone(),
             faults: target.faults.clone(),
             passes: target.passes.clone(),
+            lower: target.lower.clone(),
             skip_passes: target.skip_passes.clone(),
             wanted: Wanted { dialects: target.dialects.clone(), ops: target.ops.clone() },
             timeout: target.timeout,

@@ -13,6 +13,8 @@
 //! The modules hidden from these docs serve plumbline's own crates and change with them.
 
 #[doc(hidden)]
+pub mod adapters;
+#[doc(hidden)]
 pub mod affine;
 mod attr;
 #[doc(hidden)]

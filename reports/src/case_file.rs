@@ -10,6 +10,10 @@ pub struct Header {
     pub id: Option<String>,
     pub kind: Option<Kind>,
     pub passes: Option<String>,
+    /// The pipelines that give its unknown ops their meaning.
+    pub lower: Vec<String>,
+    /// The failure shows when the compiler reads what it has printed.
+    pub round_trip: bool,
     /// The failure shows in native code, and no pass is blamed for it.
     pub native: bool,
     pub affects: Vec<String>,
@@ -63,7 +67,8 @@ impl Header {
                 }
                 "id" => header.id = owned,
                 "passes" => header.passes = owned,
-                "run" => header.native = value == "native",
+                "lower" => header.lower.extend(owned),
+                "run" => (header.native, header.round_trip) = (value == "native", value == "round-trip"),
                 "affects" => header.affects.extend(names()),
                 "fixed" => header.fixed.extend(names()),
                 "rule" => header.rule = owned,
@@ -88,13 +93,15 @@ impl fmt::Display for Header {
             ("kind", self.kind.map(|kind| kind.name().to_owned())),
             ("passes", self.passes.clone()),
             ("run", self.native.then(|| "native".to_owned())),
+            ("run", self.round_trip.then(|| "round-trip".to_owned())),
             ("affects", list(&self.affects)),
             ("fixed", list(&self.fixed)),
             ("rule", self.rule.clone()),
             ("ops", list(&self.ops)),
             ("entry", self.entry.clone()),
         ];
-        let args = self.args.iter().map(|arg| ("arg", Some(arg.clone())));
+        let lower = self.lower.iter().map(|lowering| ("lower", Some(lowering.clone())));
+        let args = lower.chain(self.args.iter().map(|arg| ("arg", Some(arg.clone()))));
         for (key, value) in
             before.into_iter().chain(args).chain([("expect", self.expect.clone()), ("got", self.got.clone())])
         {

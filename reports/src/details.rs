@@ -15,6 +15,8 @@ pub struct Details {
     pub environment: Vec<String>,
     /// The bug shows only when `tool` reads what `command` printed.
     pub rereads: bool,
+    /// And then it shows as a difference from the program that was printed.
+    pub compares: bool,
     /// The flags that `plumbline replay` needs to set the target up, besides `--target`.
     pub target_flags: Vec<String>,
     /// What came of running the reproducer. `None` if it was not run.
@@ -25,6 +27,7 @@ pub struct Details {
     pub values: Option<[Vec<String>; 3]>,
     /// The wrong outputs, lane by lane.
     pub lanes: Vec<Lanes>,
+    pub lowering: Option<Lowering>,
     /// What native code returned, or why it was not run.
     pub native: Option<String>,
     /// The broken rule, with its wording and its source.
@@ -43,11 +46,33 @@ pub enum Reproduces {
     No,
 }
 
+/// How a wrong result in unknown ops was seen.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lowering {
+    pub passes: String,
+    /// What it makes of the input, and of the output.
+    pub before: String,
+    pub after: String,
+    /// With several lowerings: each one's passes, and the values that it gives.
+    pub values: Vec<(String, String)>,
+    pub assumption: String,
+}
+
+pub(crate) const GENERIC_FORM: &str = "--mlir-print-op-generic";
+
 impl Details {
     /// The reproducer, as a shell reads it.
     pub fn command_line(&self) -> String {
         let command = command_line(&self.in_environment(&self.command));
-        if self.rereads { format!("{command} | {}", command_line(&self.tool)) } else { command }
+        let tool = command_line(&self.tool);
+        match (self.rereads, self.compares) {
+            (true, true) => {
+                format!(r#"test "$({command} | {tool} {GENERIC_FORM})" = "$({tool} case.mlir {GENERIC_FORM})""#)
+            }
+            (true, false) => format!("{command} | {tool}"),
+            (false, _) => command,
+        }
     }
 
     pub(crate) fn in_environment(&self, command: &[String]) -> Vec<String> {

@@ -14,13 +14,13 @@ mod template;
 
 pub use case_file::{Header, HeaderError};
 pub use coverage::{Coverage, PassUse};
-pub use details::{Details, Lane, LaneRow, Lanes, Reproduces};
+pub use details::{Details, Lane, LaneRow, Lanes, Lowering, Reproduces};
 pub use lit::lit_test;
 pub use markdown::{bug_report, job_summary};
 pub use merge::{Merged, merge};
 pub use page::{Story, html_page, junit_xml};
 pub use records::{
-    BaselineRecord, FORMAT, Finding, Functions, Kind, Native, ShardRecord, Status, Summary, TargetRecord,
+    BaselineRecord, FORMAT, Finding, Functions, Kind, Native, Origin, ShardRecord, Status, Summary, TargetRecord,
 };
 pub use seeds::{SeedsRecord, Unused};
 pub use shell::{command_line, script};

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::details::GENERIC_FORM;
 use crate::{Details, Finding, Header, Kind, Reproduces, command_line};
 
 /// Marks the lines of the wrong output, which a test keeps as comments.
@@ -46,6 +47,11 @@ fn with_own_tool(kind: Kind, details: &Details) -> Option<Vec<String>> {
         })?,
         Kind::AcceptsInvalid => vec![format!("not {opt} 2>&1 | FileCheck %s")],
         Kind::Hang => vec![format!("timeout 20 {opt}")],
+        _ if details.compares => vec![
+            format!("{tool} %s {GENERIC_FORM} -o %t.printed"),
+            format!("{opt} | {tool} {GENERIC_FORM} -o %t.read"),
+            "diff %t.printed %t.read".to_owned(),
+        ],
         _ if details.rereads => vec![format!("{opt} | {tool}")],
         _ => vec![opt],
     })

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{Details, Finding, Kind, Native, Reproduces, Summary, TargetRecord, command_line};
+use crate::{Details, Finding, Kind, Lowering, Native, Reproduces, Summary, TargetRecord, command_line};
 
 /// A fence longer than any run of backticks in the text, so that nothing in it can end the block.
 fn fence(text: &str, least: usize) -> String {
@@ -33,6 +33,29 @@ pub(crate) fn claim(kind: Kind) -> &'static str {
     }
 }
 
+fn through(lowering: &Lowering) -> String {
+    let mut text = format!(
+        "The values are those of the input and the output after {}, so the bug is in the passes or in that lowering. \
+         Constants go through a call, so that the lowering does not fold them.\n\nThis finding assumes: {}\n",
+        inline(&lowering.passes),
+        lowering.assumption
+    );
+    if !lowering.values.is_empty() {
+        let is_odd = |value: &String| lowering.values.iter().filter(|(_, other)| other == value).count() == 1;
+        let has_one_odd = lowering.values.iter().filter(|(_, value)| is_odd(value)).count() == 1;
+        text += "\n";
+        for (passes, value) in &lowering.values {
+            let mark = if has_one_odd && is_odd(value) { ": **the odd one out**" } else { "" };
+            _ = writeln!(text, "- {} gives {}{mark}", inline(passes), inline(value));
+        }
+        if !has_one_odd {
+            text += "\nNo single one is the odd one out, so any of them may be wrong.\n";
+        }
+    }
+    let (before, after) = (block("mlir", &lowering.before), block("mlir", &lowering.after));
+    format!("{text}\nThe input, lowered:\n\n{before}\nThe output, lowered:\n\n{after}")
+}
+
 pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -> String {
     let mut page = format!("# {}\n\n{}\n\n", inline(&finding.title()), claim(finding.kind));
     let assertions = if target.assertions { "with" } else { "without" };
@@ -42,6 +65,9 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
         inline(&target.name),
         inline(&target.version)
     );
+    if finding.is_upstream() {
+        page += "The bug is in upstream MLIR's code.\n";
+    }
     let mut section = |title: &str, body: String| _ = write!(page, "\n## {title}\n\n{body}");
     let mut command = block("sh", &details.command_line());
     if details.reproduces == Some(Reproduces::No) {
@@ -68,6 +94,9 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
         };
         let said = details.native.as_deref().map(|said| format!(": {}", inline(said))).unwrap_or_default();
         section("Values", format!("{}\n{native}{said}.\n", block("text", &rows.join("\n"))));
+    }
+    if let Some(lowering) = &details.lowering {
+        section("Lowering", through(lowering));
     }
     if let Some(rule) = &details.rule {
         section("The broken rule", block("text", rule));

@@ -9,7 +9,7 @@ use crate::{Finding, ShardRecord, Status, Summary};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Merged {
-    /// Its findings are in the order for reading: new ones first, then by kind.
+    /// Its findings are in the order for reading: new ones first, the project's own before upstream's, then by kind.
     pub summary: Summary,
     /// By id: the position of the folder that has the smallest case.
     pub sources: BTreeMap<String, usize>,
@@ -114,6 +114,12 @@ fn add_totals(sum: &mut Summary, part: Summary) {
     sum.notes.extend(part.notes);
     sum.cases = sum.cases.saturating_add(part.cases);
     sum.native_cases = sum.native_cases.saturating_add(part.native_cases);
+    sum.lowered_cases = sum.lowered_cases.saturating_add(part.lowered_cases);
+    for lowering in part.lowerings {
+        if !sum.lowerings.contains(&lowering) {
+            sum.lowerings.push(lowering);
+        }
+    }
     sum.reductions = sum.reductions.saturating_add(part.reductions);
     sum.seconds = sum.seconds.max(part.seconds);
     sum.coverage.add(part.coverage);
@@ -177,7 +183,7 @@ pub fn merge(parts: Vec<(String, Summary)>, mut problems: Vec<String>) -> Merged
     sum.unconfirmed.dedup_by(|one, other| one.id == other.id);
     let sources = findings.iter().map(|(id, (_, at))| (id.clone(), *at)).collect();
     sum.findings = findings.into_values().map(|(finding, _)| finding).collect();
-    sum.findings.sort_by_key(|finding| (!finding.is_new(), finding.kind));
+    sum.findings.sort_by_key(|finding| (!finding.is_new(), finding.is_upstream(), finding.kind));
     Merged { summary: sum, sources }
 }
 

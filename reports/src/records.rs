@@ -63,6 +63,14 @@ pub enum Status {
     Known,
 }
 
+/// Whose code has the bug.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    Own,
+    Upstream,
+}
+
 /// What native code makes of a wrong result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -92,6 +100,9 @@ pub struct Finding {
     pub hits: u64,
     /// Relative to the output folder.
     pub path: String,
+    /// `None` where no stock MLIR is at hand to tell.
+    #[serde(default)]
+    pub origin: Option<Origin>,
     /// Set for wrong results.
     #[serde(default)]
     pub native: Option<Native>,
@@ -112,6 +123,10 @@ impl Finding {
 
     pub fn is_reduced(&self) -> bool {
         !self.id.starts_with(Finding::UNREDUCED)
+    }
+
+    pub fn is_upstream(&self) -> bool {
+        self.origin == Some(Origin::Upstream)
     }
 
     pub fn is_new(&self) -> bool {
@@ -139,6 +154,7 @@ impl Finding {
             op_count: 0,
             message: String::new(),
             hits: 1,
+            origin: None,
             native: None,
             found_after: 0.0,
             found_after_cases: 0,
@@ -254,6 +270,11 @@ pub struct Summary {
     /// their results were not compared.
     #[serde(default)]
     pub uncompared: BTreeMap<String, u64>,
+    /// The pipelines that gave unknown ops their meaning, and the cases whose results were compared through them.
+    #[serde(default)]
+    pub lowerings: Vec<String>,
+    #[serde(default)]
+    pub lowered_cases: u64,
     /// What lay behind the skips, most often an op or a compiler's message, by reason.
     #[serde(default)]
     pub skip_details: BTreeMap<String, BTreeMap<String, u64>>,
@@ -303,6 +324,8 @@ impl Default for Summary {
             skipped: BTreeMap::new(),
             findings: Vec::new(),
             native_cases: 0,
+            lowerings: Vec::new(),
+            lowered_cases: 0,
             uncompared: BTreeMap::new(),
             skip_details: BTreeMap::new(),
             reductions: 0,

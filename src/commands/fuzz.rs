@@ -42,6 +42,12 @@ impl Progress {
             for line in summary.seeds.iter().flat_map(|seeds| seeds.lines()) {
                 note!("{line}");
             }
+            for lowering in &summary.lowerings {
+                note!("unknown ops get their meaning from `{lowering}`");
+            }
+            if summary.seeds.is_some() && summary.lowerings.is_empty() {
+                note!("unknown ops have no lowering, so they can show no wrong result; name one with --lower");
+            }
             if known.cases > 0 {
                 note!("{} of the {} known cases fail on it", known.reproduce, known.cases);
             }
@@ -95,6 +101,9 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     say!("{}{}, seed {}", if summary.complete { "" } else { "stopped after " }, progress_line(&summary), summary.seed);
     if let Some(baseline) = &summary.baseline {
         say!("not reported: {} failing cases that {} shows too", baseline.shared, baseline.target.name);
+    }
+    if !summary.lowerings.is_empty() {
+        say!("{} of the cases were compared through a lowering", summary.lowered_cases);
     }
     if !summary.uncompared.is_empty() {
         say!("{} of the cases were judged only for crashes, hangs and invalid output", summary.uncompared_total());

@@ -98,6 +98,7 @@ impl TargetArgs {
         (options.target, options.passes, options.timeout) = (self.target.clone(), self.passes.clone(), self.timeout);
         (options.settings.args, options.settings.faults) = (self.target_args.clone(), self.faults.clone());
         (options.default_target, options.named) = (config.target.clone(), config.named());
+        options.lower = self.lower.clone();
         options.skip_passes = self.skip_passes.clone();
         options.settings.cancel = cancel_on_signals()?;
         if let Some(mebibytes) = self.memory.or(config.memory) {
@@ -124,7 +125,11 @@ fn print_json(summary: &Summary) {
 
 /// The new ones.
 fn print_findings(summary: &Summary, folder: &std::path::Path) {
+    let mut after_own = false;
     for finding in summary.findings.iter().filter(|finding| finding.is_new()) {
+        if std::mem::replace(&mut after_own, !finding.is_upstream()) && finding.is_upstream() {
+            say!("\nIn upstream MLIR's code:");
+        }
         say!(
             "{}\n    {}\n    {}",
             finding.title(),

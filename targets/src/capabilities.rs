@@ -13,6 +13,7 @@ pub struct Capabilities<'t> {
     pub dialects: Option<&'t dyn Dialects>,
     pub syntax: Option<&'t dyn Syntax>,
     pub bulk_reader: Option<&'t dyn BulkReader>,
+    pub round_trip: Option<&'t dyn RoundTrip>,
     pub pipeline_check: Option<&'t dyn PipelineCheck>,
     pub crash_search: Option<&'t dyn CrashSearch>,
     pub runner: Option<&'t dyn Runner>,
@@ -43,6 +44,13 @@ pub trait Syntax {
 pub trait BulkReader {
     /// Reads and verifies each piece of text. A good one is [`Outcome::Compiled`].
     fn read(&self, pieces: &[&str], timeout: Duration) -> Result<Vec<Outcome>, TargetError>;
+}
+
+/// For a compiler that reads all that it prints.
+pub trait RoundTrip {
+    /// Prints each program in each of its forms, and reads that again: [`Outcome::Compiled`] holds what came back, and
+    /// [`Outcome::InvalidOutput`] says why nothing did.
+    fn round_trip(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError>;
 }
 
 /// For a compiler that knows more about a pipeline than [`Info::passes`] says.

@@ -23,11 +23,12 @@ mod target;
 mod tpu;
 
 pub use batch::{Batch, Execution, Goal, Outcome, Run};
-pub use capabilities::{BulkReader, Capabilities, CrashSearch, Dialects, PipelineCheck, Runner, Syntax};
+pub use capabilities::{BulkReader, Capabilities, CrashSearch, Dialects, PipelineCheck, RoundTrip, Runner, Syntax};
 pub use catalog::{Listing, install, is_known_name, list, open};
 pub use crash::Crash;
 pub use diagnostic::Diagnostic;
 pub use error::TargetError;
+pub use mlir::open_stock;
 pub use normalise::{normalise, one_line};
 pub use script::{Reproduced, run_reproducer, run_script};
-pub use target::{Cancel, Info, OptTool, Reproducer, Settings, Speed, Target, TargetKind};
+pub use target::{Cancel, Info, Lineage, OptTool, Reproducer, Settings, Speed, Target, TargetKind};

@@ -34,6 +34,7 @@ pub struct Info {
     pub assertions: bool,
     pub kind: TargetKind,
     pub speed: Speed,
+    pub lineage: Lineage,
     /// Each pass, with the names of its options.
     pub passes: BTreeMap<String, BTreeSet<String>>,
     /// What a campaign generates for it unless told otherwise, as `--dialect` names them. Empty means all of MLIR.
@@ -81,6 +82,17 @@ impl TargetKind {
     }
 }
 
+/// How a compiler stands to upstream MLIR.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lineage {
+    #[default]
+    Unrelated,
+    /// A release of `mlir-opt`.
+    Stock,
+    /// Another tool like it, which may have ops and passes of its own.
+    Downstream,
+}
+
 /// What one small program costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Speed {
@@ -125,6 +137,9 @@ pub struct OptTool {
     pub exact_flags: Vec<String>,
     /// Likewise its environment, as `NAME=value`.
     pub exact_environment: Vec<String>,
+    /// The flags with which it printed custom syntax in a round trip, and those with which it tested its other forms.
+    pub custom_flags: Vec<String>,
+    pub round_trip_flags: Vec<String>,
 }
 
 /// Asks running work to stop. Clones share one flag.

@@ -14,7 +14,7 @@ use crate::input::{Options, Wanted, seeds};
 use crate::judge::{Preserving, SEARCH_STEPS};
 use crate::output::{Ledger, Store, target_record};
 pub use crate::search::Budget;
-use crate::search::{Blindness, Campaign, Schedule, check_address_space, impatient};
+use crate::search::{Blindness, Calibration, Campaign, Schedule, check_address_space, find_lowering, impatient};
 pub use crate::triage::known::KnownCounts;
 use crate::triage::{Baseline, Findings, known};
 
@@ -60,6 +60,7 @@ impl Plan {
             ("dialects", self.wanted.dialects.join(",")),
             ("ops", self.wanted.ops.join(",")),
             ("passes", options.named_pipelines().iter().map(Pipeline::to_string).collect::<Vec<_>>().join(" | ")),
+            ("lower", options.lower.iter().map(Pipeline::to_string).collect::<Vec<_>>().join(" | ")),
             ("mutate", self.mutate.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(",")),
             ("skip-passes", setup.skip_passes.join(",")),
             ("args", plumbline_reports::command_line(&setup.args)),
@@ -94,10 +95,20 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let judge = options.judge(&*target, if draws_passes { Preserving::Listed } else { Preserving::All });
     let (known_cases, known) = known::load(options, impatient(judge), &plan.known)?;
     let (seed_files, seeds) = seeds::load(&*target, &plan.mutate)?;
+    let mut lowerings = options.lowerings(&*target, &[])?;
+    let lowering_asked_for = !lowerings.pipelines.is_empty();
+    if !options.names_lowerings() {
+        lowerings = find_lowering(impatient(judge), &seed_files)?;
+    }
+    let mut judge = judge.through(&lowerings);
+    if draws_passes && !seed_files.is_empty() {
+        judge.preserving = Preserving::Presumed;
+    }
     let store = Store::create(plan.out.as_deref())?;
     let folder = store.folder().to_owned();
     let mut summary = plan.summary(options, info, baseline.as_ref());
     summary.seeds = seeds;
+    summary.lowerings = lowerings.pipelines.iter().map(Pipeline::to_string).collect();
     let ledger = Ledger::new(summary, Some(store))?;
     let campaign = Campaign {
         seed: plan.seed,
@@ -109,7 +120,13 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
         native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { NATIVE_PERCENT } else { 0 }),
         leaves_out_old_bugs: baseline.is_some() || !plan.known.is_empty(),
         findings: Findings::new(ledger, known_cases, baseline),
-        blindness: Blindness::new(info, &options.named_pipelines(), plan.native_percent.unwrap_or(0) > 0),
+        blindness: Blindness::new(
+            info,
+            &options.named_pipelines(),
+            plan.native_percent.unwrap_or(0) > 0,
+            lowering_asked_for,
+        ),
+        calibration: Calibration::default(),
         batch: plan.batch.max(1),
         deadline: if let Budget::Time(time) = plan.budget { Instant::now().checked_add(time) } else { None },
         cancel: options.settings.cancel.clone(),

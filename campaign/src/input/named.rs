@@ -18,6 +18,7 @@ pub struct Named {
     pub faults: Vec<String>,
     /// They take the place of the target's usual pipelines.
     pub passes: Vec<Pipeline>,
+    pub lower: Vec<Pipeline>,
     /// The passes that plumbline is not to pick.
     pub skip_passes: Vec<String>,
     pub wanted: Wanted,

@@ -10,7 +10,7 @@ use plumbline_reports::Header;
 use plumbline_targets::{Settings, Target};
 
 use super::{Named, Wanted};
-use crate::judge::{Judge, Preserving};
+use crate::judge::{Judge, Lowerings, Preserving};
 use crate::{Error, Result};
 
 const BUILTIN: &str = "builtin";
@@ -21,6 +21,8 @@ pub struct Options {
     /// Alternatives. With none, the file's own or the target's usual ones are used.
     pub passes: Vec<Pipeline>,
     pub skip_passes: Vec<String>,
+    /// The pipelines that give unknown ops their meaning.
+    pub lower: Vec<Pipeline>,
     pub timeout: Option<Duration>,
     pub settings: Settings,
     /// What `plumbline.toml` says.
@@ -93,12 +95,33 @@ impl Options {
 
     /// Options under which a stored case runs on the campaign's target, with its own passes.
     pub(crate) fn for_stored_cases(&self) -> Options {
-        Options { target: Some(self.target_name().to_owned()), passes: Vec::new(), ..self.clone() }
+        Options { target: Some(self.target_name().to_owned()), passes: Vec::new(), lower: Vec::new(), ..self.clone() }
     }
 
     /// The pipelines that the flags name, or else `plumbline.toml`.
     pub(crate) fn named_pipelines(&self) -> Vec<Pipeline> {
         if self.passes.is_empty() { self.setup().passes } else { self.passes.clone() }
+    }
+
+    /// The lowerings that the flags name, else those of a case's header, else those of `plumbline.toml`.
+    pub(crate) fn lowerings(&self, target: &dyn Target, header: &[String]) -> Result<Lowerings> {
+        let mut pipelines = self.lower.clone();
+        if pipelines.is_empty() {
+            pipelines = header.iter().map(|text| text.parse()).collect::<std::result::Result<_, _>>()?;
+        }
+        if pipelines.is_empty() {
+            pipelines = self.setup_of(self.target_name()).lower;
+        }
+        if pipelines.iter().any(Pipeline::is_empty) {
+            return Ok(Lowerings::default());
+        }
+        pipelines.iter().try_for_each(|pipeline| target.check_pipeline(pipeline))?;
+        Ok(pipelines.into())
+    }
+
+    /// Whether the user named lowerings, or said that there are to be `none`.
+    pub(crate) fn names_lowerings(&self) -> bool {
+        !self.lower.is_empty() || !self.setup().lower.is_empty()
     }
 
     /// What the flags ask to be generated, or else `plumbline.toml`.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use plumbline_generators::USUAL_PASSES;
 use plumbline_ir::dialects::func::is_public;
-use plumbline_ir::{Module, Op, Pass, Piece, Pipeline};
+use plumbline_ir::{Module, Op, Pass, Piece, Pipeline, parse_attr};
 use plumbline_reports::Header;
 use plumbline_targets::Target;
 
 use super::Options;
 use super::files::{self, File};
-use crate::judge::{Call, Claim, Judge, Judgement, Preserving, Route, Subject, entry};
+use crate::judge::{Call, Claim, Judge, Judgement, Lowerings, Preserving, Route, Subject, entry};
 use crate::{Error, Result};
 
 /// How many inputs a function gets, and up to how many it gets all of them.
@@ -34,13 +34,23 @@ pub(crate) struct Task {
     pub header: Header,
     pub target: Arc<dyn Target>,
     pub pipelines: Vec<Pipeline>,
+    lowerings: Lowerings,
     /// The program and, if it has private functions, a copy in which they are public.
     pub subjects: Vec<Subject>,
 }
 
-fn call(path: &str, function: &Op, literals: &[String]) -> Result<Call> {
+fn call(path: &str, function: &Op, literals: &[String], is_lowered: bool) -> Result<Call> {
     if !literals.is_empty() {
-        return Ok(Call::new(path, vec![files::arguments(function, literals)?]));
+        let input = match files::arguments(function, literals) {
+            // Only the lowering knows the types, so each literal brings its own.
+            Err(error) if is_lowered => literals
+                .iter()
+                .map(|text| parse_attr(text))
+                .collect::<std::result::Result<_, _>>()
+                .map_err(|_| error)?,
+            input => input?,
+        };
+        return Ok(Call { is_given: true, ..Call::new(path, vec![input]) });
     }
     // Only the function itself is searched for constants, or a file of many would take quadratic time.
     let mut alone = Module::default();
@@ -82,12 +92,18 @@ impl Task {
         let target = options.target(header.as_ref())?;
         let (header, module) = (header.unwrap_or_default(), file.parse(piece, Some(&*target))?);
         let place = file.place(piece);
-        let pipelines = match header.passes.as_ref().or(module.pipeline.as_ref()) {
+        let lowerings = options.lowerings(&*target, &header.lower)?;
+        let mut pipelines = match header.passes.as_ref().or(module.pipeline.as_ref()) {
             _ if !options.passes.is_empty() => options.passes.clone(),
             Some(text) => vec![text.parse()?],
             None => usual_pipelines(&*target),
         };
         pipelines.iter().try_for_each(|pipeline| target.check_pipeline(pipeline))?;
+        // A lowering is under test too where it has others to agree with, or nobody named what is.
+        let is_usual = options.passes.is_empty() && header.passes.is_none() && module.pipeline.is_none();
+        if header.kind.is_none() && (is_usual || lowerings.pipelines.len() > 1) {
+            pipelines.extend(lowerings.pipelines.iter().cloned());
+        }
 
         let mut functions = module.all_functions();
         let same_entry = request.entry.is_none() || request.entry == header.entry || functions.len() == 1;
@@ -106,7 +122,10 @@ impl Task {
             }
         }
         let calls = |functions: &[(String, &Op)]| -> Result<Vec<Call>> {
-            functions.iter().map(|(path, function)| call(path, function, literals)).collect()
+            functions
+                .iter()
+                .map(|(path, function)| call(path, function, literals, !lowerings.pipelines.is_empty()))
+                .collect()
         };
         let (public, private): (Vec<_>, Vec<_>) = functions.into_iter().partition(|(_, function)| is_public(function));
         let mut subjects = Vec::new();
@@ -116,7 +135,7 @@ impl Task {
         if !private.is_empty() {
             subjects.push(Subject::new(&*target, with_public_functions(&module), calls(&private)?)?);
         }
-        Ok(Some(Task { place, header, target, pipelines, subjects }))
+        Ok(Some(Task { place, header, target, pipelines, lowerings, subjects }))
     }
 
     /// Every piece of the file. The first that cannot be read is an error.
@@ -142,11 +161,15 @@ impl Task {
 
     /// Each subject under each pipeline, alone. Verifiers are asked once.
     pub fn judgements(&self, judge: Judge<'_>) -> Result<Vec<(&Subject, Pipeline, Judgement)>> {
+        // A stored case is about one bug, and a round trip could show another.
+        let judge = judge.through(&self.lowerings).with_round_trips(self.header.kind.is_none());
         let mut all = Vec::new();
         for subject in &self.subjects {
             if self.is_native() {
                 all.push((subject, Pipeline::default(), judge.alone(subject, Route::Native)?));
-            } else if let Claim::Breaks(_) = subject.claim {
+            } else if self.header.round_trip {
+                all.push((subject, Pipeline::default(), judge.alone(subject, Route::RoundTrip)?));
+            } else if let (Claim::Breaks(_), false) = (&subject.claim, self.target.info().newer_than_tables) {
                 all.push((subject, Pipeline::default(), judge.alone(subject, Route::Verifier)?));
             } else {
                 for pipeline in &self.pipelines {

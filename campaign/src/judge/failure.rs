@@ -5,6 +5,9 @@ use plumbline_oracle::{Evaluation, Mismatch, Output};
 use plumbline_reports::Kind;
 use plumbline_targets::{Crash, Diagnostic, one_line};
 
+use super::Lowered;
+use super::round_trip::RoundTrip;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub kind: Kind,
@@ -18,6 +21,7 @@ pub(crate) struct Failure {
     pub crash: Option<Crash>,
     pub violation: Option<Violation>,
     pub wrong: Option<Wrong>,
+    pub round_trip: Option<Box<RoundTrip>>,
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +32,8 @@ pub(crate) struct Wrong {
     pub actual: Mismatch,
     /// What the passes made of the program. `None` when it is native code that went wrong.
     pub compiled: Option<Module>,
+    /// If the values are those of a lowering. The inputs then have the types that it chose.
+    pub lowered: Option<Box<Lowered>>,
 }
 
 pub(crate) fn show(outputs: &[Output]) -> Vec<String> {
@@ -70,7 +76,17 @@ impl Wrong {
 
 impl Failure {
     fn new(kind: Kind, message: String, signature: String) -> Failure {
-        Failure { kind, message, signature, log: None, diagnostic: None, crash: None, violation: None, wrong: None }
+        Failure {
+            kind,
+            message,
+            signature,
+            log: None,
+            diagnostic: None,
+            crash: None,
+            violation: None,
+            wrong: None,
+            round_trip: None,
+        }
     }
 
     /// A failure that the compiler's own words describe.
@@ -112,10 +128,16 @@ impl Failure {
     pub fn is_like(&self, other: &Failure) -> bool {
         let broken = |failure: &Failure| failure.violation.as_ref().map(Violation::name);
         // Invalid IR is noticed by whichever op uses it first, and that op is often the first to be reduced away.
-        let user_complains = self.kind == Kind::InvalidOutput && other.is_generic();
+        let user_complains = self.kind == Kind::InvalidOutput && other.is_generic() && self.round_trip.is_none();
         self.kind == other.kind
             && broken(self) == broken(other)
+            && other.lowered().is_none_or(|lowered| !lowered.reference_is_odd)
             && (self.signature == other.signature || user_complains)
+    }
+
+    /// How it was seen through a lowering, if it was.
+    pub fn lowered(&self) -> Option<&Lowered> {
+        self.wrong.as_ref()?.lowered.as_deref()
     }
 
     pub fn is_native(&self) -> bool {

@@ -30,6 +30,8 @@ pub(crate) struct Judgement {
     /// Whether there is such an output. [`super::reprint::discount`] narrows this to the work of the passes.
     pub changed: bool,
     pub tallies: Vec<Tally>,
+    /// Its results were compared through a lowering.
+    pub was_lowered: bool,
 }
 
 impl Tally {
@@ -60,6 +62,14 @@ impl Judgement {
     /// For a learned program: that the compiler got through it is an answer, whatever kept its results from being compared.
     pub(super) fn count_survival(&mut self) {
         self.uncompared = self.skip.take_if(|skip| skip.reason.is_about_results());
+    }
+
+    /// Gives the calls that met an unknown op a more exact reason why they were not judged.
+    pub(super) fn leave_out(&mut self, skip: Skip) {
+        self.tallies.iter_mut().filter(|tally| tally.met_unsupported).for_each(|tally| tally.skip = Some(skip.clone()));
+        if self.skip.is_some() {
+            self.skip = Some(skip);
+        }
     }
 
     pub fn was_not_run(&self) -> bool {

@@ -1,14 +1,18 @@
 //! Has a target verify, compile or run programs, and holds each answer against the reference verifier and interpreter.
 
+mod domain;
 mod failure;
 mod judgement;
+mod lowered;
 pub(crate) mod native;
 mod newer;
 mod outcome;
 mod refinement;
 pub(crate) mod reprint;
+mod round_trip;
 mod skip;
 mod subject;
+mod vote;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -18,6 +22,7 @@ use plumbline_targets::{Batch, Goal, Target};
 
 pub(crate) use self::failure::{Failure, Wrong};
 pub(crate) use self::judgement::{Judgement, Tally};
+pub(crate) use self::lowered::{Lowered, Lowerings};
 pub(crate) use self::refinement::SEARCH_STEPS;
 pub(crate) use self::skip::{Reason, Skip, contained};
 pub(crate) use self::subject::{Call, Claim, Subject, entry};
@@ -31,6 +36,8 @@ pub(crate) enum Route<'p> {
     Passes(&'p Pipeline),
     /// All the way to machine code, which is then run.
     Native,
+    /// The compiler's printers, and then its parsers.
+    RoundTrip,
 }
 
 /// Which passes are held to preserve meaning.
@@ -40,6 +47,8 @@ pub(crate) enum Preserving {
     All,
     /// plumbline drew them, so only those that its tables list as doing so.
     Listed,
+    /// Those, and any that are not listed at all. The caller checks that presumption before it reports a wrong result.
+    Presumed,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +59,9 @@ pub(crate) struct Judge<'t> {
     pub timeout: Duration,
     /// For the interpreter, on one input.
     pub step_limit: u64,
+    pub lowerings: Option<&'t Lowerings>,
+    /// Every program makes a round trip, and not only learned ones.
+    round_trips_all: bool,
     /// No compiler is started after this.
     deadline: Option<Instant>,
 }
@@ -63,7 +75,15 @@ impl<'p> Route<'p> {
 
 impl<'t> Judge<'t> {
     pub fn new(target: &'t dyn Target, preserving: Preserving, timeout: Duration) -> Judge<'t> {
-        Judge { target, preserving, timeout, step_limit: plumbline_oracle::DEFAULT_STEPS, deadline: None }
+        Judge {
+            target,
+            preserving,
+            timeout,
+            step_limit: plumbline_oracle::DEFAULT_STEPS,
+            lowerings: None,
+            round_trips_all: false,
+            deadline: None,
+        }
     }
 
     /// The same limits, on another compiler.
@@ -73,6 +93,14 @@ impl<'t> Judge<'t> {
 
     pub fn holding_every_pass(self) -> Judge<'t> {
         Judge { preserving: Preserving::All, ..self }
+    }
+
+    pub fn through(self, lowerings: &'t Lowerings) -> Judge<'t> {
+        Judge { lowerings: Some(lowerings), ..self }
+    }
+
+    pub fn with_round_trips(self, round_trips_all: bool) -> Judge<'t> {
+        Judge { round_trips_all, ..self }
     }
 
     /// A shorter time limit. A longer one changes nothing.
@@ -96,6 +124,7 @@ impl<'t> Judge<'t> {
     pub fn all(&self, subjects: &[Subject], route: Route<'_>) -> Result<Vec<Judgement>> {
         let compiles = match route {
             Route::Native => return native::judge(self, subjects),
+            Route::RoundTrip => return round_trip::judge(self, &Vec::from_iter(subjects.iter().map(|it| &it.module))),
             Route::Verifier => false,
             Route::Passes(pipeline) => !pipeline.is_empty() || !self.target.info().kind.takes_passes(),
         };
@@ -114,8 +143,10 @@ impl<'t> Judge<'t> {
             }
         }
         if self.target.info().newer_than_tables {
-            newer::defer_to_the_target(self, subjects, &mut judgements)?;
+            newer::defer_to_the_target(self, subjects, route.pipeline(), &mut judgements)?;
         }
+        lowered::judge(self, subjects, route.pipeline(), &mut judgements)?;
+        round_trip::add(self, subjects, &mut judgements)?;
         for (subject, judgement) in subjects.iter().zip(&mut judgements) {
             if let Claim::Learned = subject.claim {
                 judgement.count_survival();

@@ -123,6 +123,9 @@ pub(super) fn judge(judge: &Judge<'_>, subjects: &[Subject]) -> Result<Vec<Judge
 /// Whether native code built from the passes' output goes wrong too, and what it gives.
 pub(crate) fn witness(judge: &Judge<'_>, wrong: &Wrong) -> Result<(Native, Option<String>)> {
     let Some(program) = &wrong.compiled else { return Ok((Native::ShowsIt, None)) };
+    if wrong.lowered.is_some() {
+        return Ok((Native::NotRun, Some("the program has unknown ops".to_owned())));
+    }
     if !can_run(&wrong.input, &wrong.expected) || matches!(wrong.actual, Mismatch::Effect { .. }) {
         return Ok((Native::NotRun, Some(OUT_OF_REACH.to_owned())));
     }
@@ -153,7 +156,7 @@ fn agreement(defined: Defined<'_>, execution: Option<Execution>) -> (Tally, Vec<
     let Defined { entry, inputs, expected, mut tally } = defined;
     let wrong = |position: usize, actual| {
         let (input, expected) = (inputs[position].clone(), expected[position].clone());
-        Failure::wrong(Wrong { entry: entry.to_owned(), input, expected, actual, compiled: None })
+        Failure::wrong(Wrong { entry: entry.to_owned(), input, expected, actual, compiled: None, lowered: None })
     };
     let mut failures = Vec::new();
     match execution {

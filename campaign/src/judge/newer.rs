@@ -5,7 +5,7 @@ use plumbline_ir::{Module, Pass, Pipeline};
 use plumbline_reports::Kind;
 use plumbline_targets::{Goal, Outcome};
 
-use super::{Failure, Judge, Judgement, Reason, Skip, Subject};
+use super::{Failure, Judge, Judgement, Reason, Skip, Subject, outcome};
 use crate::Result;
 
 /// The disagreement about a typing rule that a failure is, if it is one.
@@ -20,19 +20,29 @@ fn disagreement(failure: &Failure) -> Option<String> {
 }
 
 /// Turns each disagreement about a typing rule into a skip, unless the compiler contradicts itself: it accepts a
-/// program, and then its own canonicalizer crashes on it or makes invalid IR of it.
-pub(super) fn defer_to_the_target(judge: &Judge<'_>, subjects: &[Subject], judgements: &mut [Judgement]) -> Result<()> {
-    let accepted = |&at: &usize| judgements[at].failures.iter().any(|it| it.kind == Kind::AcceptsInvalid);
-    let accepted: Vec<usize> = (0..subjects.len()).filter(accepted).collect();
+/// program, and then the passes crash on it or make invalid IR of it. Without passes, its canonicalizer is asked.
+pub(super) fn defer_to_the_target(
+    judge: &Judge<'_>,
+    subjects: &[Subject],
+    pipeline: &Pipeline,
+    judgements: &mut [Judgement],
+) -> Result<()> {
+    let is_accepted = |&at: &usize| judgements[at].failures.iter().any(|it| it.kind == Kind::AcceptsInvalid);
+    let accepted: Vec<usize> = (0..subjects.len()).filter(is_accepted).collect();
+    let canonicalize = Pipeline::from(vec![Pass::new(CANONICALIZE, "")]);
+    let passes = if pipeline.is_empty() { &canonicalize } else { pipeline };
     let mut contradicted = Vec::new();
-    if !accepted.is_empty() && judge.target.info().passes.contains_key(CANONICALIZE) {
+    if !accepted.is_empty() && judge.target.check_pipeline(passes).is_ok() {
         let programs: Vec<&Module> = accepted.iter().map(|&at| &subjects[at].module).collect();
-        let pipeline = Pipeline::from(vec![Pass::new(CANONICALIZE, "")]);
         for (at, outcome) in
-            accepted.into_iter().zip(judge.target.compile(&judge.batch(&programs, &pipeline, Goal::Compile))?)
+            accepted.into_iter().zip(judge.target.compile(&judge.batch(&programs, passes, Goal::Compile))?)
         {
-            if matches!(outcome, Outcome::Crash(_) | Outcome::InvalidOutput(_)) {
-                contradicted.push(at);
+            if !matches!(outcome, Outcome::Crash(_) | Outcome::InvalidOutput(_)) {
+                continue;
+            }
+            contradicted.push(at);
+            if !pipeline.is_empty() {
+                judgements[at] = outcome::judge(judge, &subjects[at], pipeline, outcome);
             }
         }
     }

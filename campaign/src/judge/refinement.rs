@@ -1,7 +1,8 @@
 //! Runs a program before and after the passes, to see whether the one refines the other.
 
-use plumbline_generators::{Inputs, allows_aliasing, preserves_meaning};
-use plumbline_ir::{Attr, Module, Pipeline, Placement, verify};
+use plumbline_generators::{Inputs, allows_aliasing, is_listed, preserves_meaning};
+use plumbline_ir::adapters::with_plain_functions;
+use plumbline_ir::{Attr, Module, Pass, Pipeline, Placement, verify};
 use plumbline_oracle::{Evaluation, Interpreter, Stop, Verdict};
 
 use super::{Call, Claim, Failure, Judge, Judgement, Preserving, Reason, Skip, Subject, Tally, Wrong};
@@ -38,9 +39,13 @@ pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, o
 /// Why the two programs are not to be compared.
 fn obstacle(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Option<&Module>) -> Option<Skip> {
     let broken = |module, reason| verify(module).violations.first().map(|rule| Skip::new(reason, rule.name()));
-    if judge.preserving == Preserving::Listed
-        && output.is_some()
-        && let Some(pass) = pipeline.passes.iter().find(|pass| !preserves_meaning(pass, &subject.module))
+    let is_held = |pass: &Pass| match judge.preserving {
+        Preserving::All => true,
+        Preserving::Listed => preserves_meaning(pass, &subject.module),
+        Preserving::Presumed => !is_listed(pass) || preserves_meaning(pass, &subject.module),
+    };
+    if output.is_some()
+        && let Some(pass) = pipeline.passes.iter().find(|pass| !is_held(pass))
     {
         return Some(Skip::new(Reason::MeaningNotCompared, &*pass.name));
     }
@@ -63,6 +68,8 @@ fn calls(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Opti
         let path = &calls[0].entry;
         let (original, name) = subject.module.scope_of(path);
         let compiled = output.map(|output| (output, output.scope_of(path).0));
+        let original = with_plain_functions(&original);
+        let compiled = compiled.as_ref().map(|(output, compiled)| (*output, with_plain_functions(compiled)));
         let mut comparison = Comparison {
             original: &original,
             before: Interpreter::new(&original).with_step_limit(step_limit).with_loose_floats(regroups),
@@ -149,7 +156,7 @@ impl Comparison<'_> {
             Verdict::NotJudged(why) => Err(why.into()),
             Verdict::Wrong(actual) => {
                 let (entry, compiled) = (call.entry.clone(), Some((*output).clone()));
-                Ok(Some(Wrong { entry, input: input.to_vec(), expected, actual, compiled }))
+                Ok(Some(Wrong { entry, input: input.to_vec(), expected, actual, compiled, lowered: None }))
             }
         }
     }

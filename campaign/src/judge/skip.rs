@@ -23,6 +23,8 @@ pub(crate) enum Reason {
     SignatureChanged,
     IllTypedOutput,
     UnreadableOutput,
+    NotLowered,
+    MayBeUndefined,
     NoNativeCode,
     NotRun,
     NotReproducedAlone,
@@ -45,6 +47,8 @@ impl Reason {
                 | MeaningNotCompared
                 | SignatureChanged
                 | IllTypedOutput
+                | NotLowered
+                | MayBeUndefined
         )
     }
 
@@ -63,6 +67,8 @@ impl Reason {
             Reason::SignatureChanged => "signature-changed",
             Reason::IllTypedOutput => "ill-typed-output",
             Reason::UnreadableOutput => "unreadable-output",
+            Reason::NotLowered => "not-lowered",
+            Reason::MayBeUndefined => "may-be-undefined",
             Reason::NoNativeCode => "no-native-code",
             Reason::NotRun => "not-run",
             Reason::NotReproducedAlone => "not-reproduced-alone",

@@ -28,6 +28,8 @@ pub(crate) struct Call {
     pub more: Option<u64>,
     /// It is one of many in a search: it gets few steps and inputs, and one input settles an unchanged program.
     pub brief: bool,
+    /// The user gave the inputs, so they hold for a lowered function too.
+    pub is_given: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -82,7 +84,7 @@ impl Call {
     pub fn new(entry: &str, sets: Vec<Vec<Attr>>) -> Call {
         let mut inputs = Inputs::default();
         inputs.sets = sets;
-        Call { entry: entry.to_owned(), inputs, more: None, brief: false }
+        Call { entry: entry.to_owned(), inputs, more: None, brief: false, is_given: false }
     }
 
     /// A brief call that gets further inputs from `seed`.

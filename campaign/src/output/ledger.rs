@@ -80,6 +80,7 @@ impl Ledger {
         let summary = &mut self.lock().summary;
         let Some(skip) = &judgement.skip else {
             summary.cases += 1;
+            summary.lowered_cases += u64::from(judgement.was_lowered);
             if let Some(why) = &judgement.uncompared {
                 summary.count_uncompared(why.reason.name());
             }
@@ -130,6 +131,7 @@ impl Ledger {
             Some(earlier) => *earlier = folder.record,
             None => state.summary.findings.push(folder.record),
         }
+        state.summary.findings.sort_by_key(Finding::is_upstream);
         state.save()
     }
 

@@ -21,11 +21,13 @@ struct Seen {
     idle: BTreeSet<String>,
     under_passes: Counts,
     native: Counts,
+    has_lowered: bool,
 }
 
 pub(crate) struct Blindness {
     seen: Mutex<Seen>,
     native_asked_for: bool,
+    lowering_asked_for: bool,
 }
 
 impl Counts {
@@ -38,7 +40,7 @@ impl Counts {
 
 impl Blindness {
     /// `named` are the pipelines that the user named.
-    pub fn new(info: &Info, named: &[Pipeline], native_asked_for: bool) -> Blindness {
+    pub fn new(info: &Info, named: &[Pipeline], native_asked_for: bool, lowering_asked_for: bool) -> Blindness {
         let mut seen = Seen::default();
         // What a pass does cannot be seen in a compiler that prints no IR.
         if info.kind.prints_ir() {
@@ -46,7 +48,7 @@ impl Blindness {
             seen.idle =
                 passes.filter(|pass| !plumbline_generators::only_checks(pass)).map(|pass| pass.name.clone()).collect();
         }
-        Blindness { seen: Mutex::new(seen), native_asked_for }
+        Blindness { seen: Mutex::new(seen), native_asked_for, lowering_asked_for }
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -68,6 +70,7 @@ impl Blindness {
             return Ok(());
         }
         self.seen().under_passes.add(judgements);
+        self.seen().has_lowered |= judgements.iter().any(|judgement| judgement.was_lowered);
         let changed = subjects.iter().zip(judgements).filter(|(_, judgement)| judgement.changed);
         let programs: Vec<&Module> = changed.map(|(subject, _)| &subject.module).collect();
         let after = |length: usize| reprint::outputs(judge, &programs, &pipeline.passes[..length].to_vec().into());
@@ -97,6 +100,9 @@ impl Blindness {
             reasons.push(format!("--native was asked for, but {} has no runner", target.info().name));
         } else if self.native_asked_for && seen.native.skipped > seen.native.judged {
             reasons.push("--native was asked for, but most native runs were skipped".to_owned());
+        }
+        if self.lowering_asked_for && !seen.has_lowered {
+            reasons.push("no result was compared through --lower".to_owned());
         }
         reasons
     }

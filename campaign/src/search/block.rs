@@ -11,7 +11,7 @@ use plumbline_ir::Pipeline;
 use super::feedback::Feedbacks;
 use super::{Campaign, batch, impatient};
 use crate::Result;
-use crate::judge::{Judgement, Reason, Route, SEARCH_STEPS, Skip, Subject, contained};
+use crate::judge::{Judge, Judgement, Reason, Route, SEARCH_STEPS, Skip, Subject, contained};
 
 /// What random bytes are for. Each purpose gets its own, so that drawing more for one shifts no other.
 #[derive(Clone, Copy)]
@@ -35,12 +35,14 @@ pub(super) struct Block<'c> {
     generated: u64,
     /// How many cases the compiler's own output has given.
     fed_back: u64,
+    /// How many groups have had ops that a lowering takes.
+    lowerable_groups: usize,
 }
 
 impl<'c> Block<'c> {
     pub fn new(campaign: &'c Campaign<'c>, number: u64, length: Option<u64>) -> Block<'c> {
         let feedback = if length.is_none() { Feedbacks::all() } else { Feedbacks::default() };
-        Block { campaign, feedback, number, length, generated: 0, fed_back: 0 }
+        Block { campaign, feedback, number, length, generated: 0, fed_back: 0, lowerable_groups: 0 }
     }
 
     pub fn is_over(&self) -> bool {
@@ -122,6 +124,26 @@ impl<'c> Block<'c> {
         }
         let judgements = batch::settle(self.campaign, judge, subjects, route)?;
         self.feedback.observe(pipeline, subjects, &judgements);
+        self.test_a_lowering(judge, subjects)?;
         Ok(judgements)
+    }
+
+    /// Now and then, puts some of a group through one of the lowerings, as the passes under test.
+    fn test_a_lowering(&mut self, judge: Judge<'_>, subjects: &[Subject]) -> Result<()> {
+        const EVERY: usize = 3;
+        const PROGRAMS: usize = 32;
+        let Some(lowerings) = judge.lowerings else { return Ok(()) };
+        if !self.campaign.passes.is_empty() && lowerings.pipelines.len() < 2 {
+            return Ok(());
+        }
+        let lowerable = subjects.iter().filter(|subject| lowerings.may_take(&subject.module));
+        let lowerable: Vec<Subject> = lowerable.take(self.room(PROGRAMS)).cloned().collect();
+        self.lowerable_groups += usize::from(!lowerable.is_empty());
+        if lowerable.is_empty() || !self.lowerable_groups.is_multiple_of(EVERY) {
+            return Ok(());
+        }
+        let lowering = &lowerings.pipelines[self.lowerable_groups / EVERY % lowerings.pipelines.len()];
+        self.count_fed_back(lowerable.len());
+        batch::settle(self.campaign, judge, &lowerable, Route::Passes(lowering)).map(drop)
     }
 }

@@ -8,7 +8,7 @@ use plumbline_reports::Kind;
 use super::{Campaign, impatient};
 use crate::Result;
 use crate::error::unless_interrupted;
-use crate::judge::{Failure, Judge, Judgement, Reason, Route, Skip, Subject};
+use crate::judge::{Failure, Judge, Judgement, Preserving, Reason, Route, Skip, Subject};
 use crate::triage::{Failing, Filing, Match, confirm_cheaply, reduction_time};
 
 /// How far a reduction may run past the campaign's time.
@@ -17,6 +17,8 @@ const OVERTIME: Duration = Duration::from_secs(4);
 enum Fate {
     /// It is counted under a cause.
     Counted,
+    /// A wrong result under a pass that may be meant to change results.
+    Excused(String),
     NotReproduced,
     Unconfirmed,
 }
@@ -39,7 +41,7 @@ pub(super) fn failures(
     for ((subject, judgement), shared) in failed.into_iter().zip(shared) {
         findings.ledger.count_shared(shared.into());
         let skip = if shared { None } else { case(campaign, subject, route.pipeline(), judgement)? };
-        findings.ledger.count(&Judgement { skip, ..Judgement::default() });
+        findings.ledger.count(&Judgement { skip, was_lowered: judgement.was_lowered, ..Judgement::default() });
     }
     Ok(())
 }
@@ -55,6 +57,7 @@ fn case(
         match failure(campaign, subject, pipeline, each)? {
             Fate::Counted => return Ok(None),
             Fate::Unconfirmed => return Ok(Some(Skip::new(Reason::OutOfTime, each.kind.name()))),
+            Fate::Excused(pass) => return Ok(Some(Skip::new(Reason::MeaningNotCompared, pass))),
             Fate::NotReproduced => {}
         }
     }
@@ -65,6 +68,12 @@ fn case(
 fn failure(campaign: &Campaign<'_>, subject: &Subject, pipeline: &Pipeline, failure: &Failure) -> Result<Fate> {
     let (judge, findings) = (campaign.judge, &campaign.findings);
     let count_hit = |id: &str| unless_interrupted(findings.count_hit(judge, id)).map(|_| Fate::Counted);
+    if failure.wrong.is_some()
+        && judge.preserving == Preserving::Presumed
+        && let Some(Some(pass)) = unless_interrupted(campaign.calibration.doubted(campaign, pipeline))?
+    {
+        return Ok(Fate::Excused(pass.name.clone()));
+    }
     let late = is_too_late(campaign, failure);
     let suspect = match findings.recognise(&subject.module, pipeline, failure) {
         Match::Audit(id) if !late && failure.kind != Kind::Hang => Some(id),

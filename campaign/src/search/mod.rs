@@ -3,7 +3,9 @@
 mod batch;
 mod blindness;
 mod block;
+mod calibration;
 mod feedback;
+mod find_lowering;
 mod follow_up;
 mod scheduler;
 mod sources;
@@ -17,6 +19,8 @@ use plumbline_targets::Cancel;
 use plumbline_targets::Speed;
 
 pub(crate) use self::blindness::Blindness;
+pub(crate) use self::calibration::Calibration;
+pub(crate) use self::find_lowering::find_lowering;
 pub use self::scheduler::{Budget, STACK_BYTES};
 pub(crate) use self::scheduler::{Schedule, check_address_space};
 use crate::Result;
@@ -37,6 +41,7 @@ pub(crate) struct Campaign<'a> {
     pub judge: Judge<'a>,
     pub findings: Findings,
     pub blindness: Blindness,
+    pub calibration: Calibration,
     /// Bugs listed in `--known` or shared with the baseline are left out, so a failure must be reduced far enough to
     /// tell, even past the deadline.
     pub leaves_out_old_bugs: bool,

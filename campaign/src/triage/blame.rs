@@ -1,12 +1,14 @@
 //! Finds the one pass that causes a failure.
 
-use plumbline_generators::{looks_for, runs_code_of};
+use plumbline_generators::{is_stock_pass, looks_for, runs_code_of};
 use plumbline_ir::{Module, Pass, Type};
 use plumbline_reducer::Case;
 use plumbline_reports::Kind;
+use plumbline_targets::Lineage;
 
 use super::Failing;
 use super::confirm::{confirm, judge_again, subject_of};
+use super::origin::has_own_ops;
 use crate::Result;
 use crate::judge::{Judge, Preserving, Route};
 
@@ -64,9 +66,14 @@ fn first_bad_step(judge: Judge<'_>, failing: Failing) -> Result<Failing> {
 }
 
 /// The same case under a pass whose code the blamed one runs, if that fails in the same way. A pass that the user
-/// named keeps the blame.
+/// named keeps the blame, unless it is a project's own and the bug is one of upstream's.
 pub(super) fn shared_code(judge: Judge<'_>, failing: &Failing) -> Result<Option<Failing>> {
-    let (Some(pass), Preserving::Listed) = (failing.pass(), judge.preserving) else { return Ok(None) };
+    let Some(pass) = failing.pass() else { return Ok(None) };
+    let may_be_upstream =
+        judge.target.info().lineage == Lineage::Downstream && !is_stock_pass(&pass.name) && !has_own_ops(failing);
+    if judge.preserving == Preserving::All && !may_be_upstream {
+        return Ok(None);
+    }
     for name in runs_code_of(pass) {
         let case = Case { pipeline: vec![Pass::new(name, "")].into(), ..failing.case.clone() };
         if judge.target.info().passes.contains_key(name)

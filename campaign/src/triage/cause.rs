@@ -69,8 +69,9 @@ impl Cause {
         // One broken builder, verifier or analysis shows in many passes, and the message or the stack says which it is.
         let told_by_pass = told_by_ops || of_bystander || (kind == Kind::Crash && !is_in_analysis(&words));
         let pass = if told_by_pass { blamed } else { None };
-        // The canonicalizer and the lowerings have code for each op. Any other pass breaks IR in one way whatever the op.
-        let has_code_for_each_op = blamed == Some(CANONICALIZE) || PassMenu::lowers(&failing.case.pipeline);
+        // The canonicalizer, printers and lowerings have code for each op. Any other pass breaks IR in one way whatever the op.
+        let has_code_for_each_op =
+            blamed == Some(CANONICALIZE) || failure.round_trip.is_some() || PassMenu::lowers(&failing.case.pipeline);
         let ops_in_id = is_nameless_crash || words.is_empty() || (is_generic && has_code_for_each_op);
         let ops = if ops_in_id { telling_ops::of_reduced(failing) } else { BTreeSet::new() };
         let words_in_id = if is_nameless_crash {
@@ -111,6 +112,7 @@ impl Cause {
 
 impl<'a> Symptoms<'a> {
     pub fn new(module: &Module, pipeline: &'a Pipeline, failure: &Failure) -> Symptoms<'a> {
+        let module = failure.round_trip.as_ref().map_or(module, |round_trip| &round_trip.program);
         let ops = telling_ops::slice(module, failure).unwrap_or_else(|| names(module.counted_ops()));
         Symptoms { kind: failure.kind, native: failure.is_native(), words: wording::words(failure), pipeline, ops }
     }

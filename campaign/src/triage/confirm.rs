@@ -6,7 +6,7 @@ use plumbline_reducer::Case;
 
 use super::Failing;
 use crate::Result;
-use crate::judge::{Call, Failure, Judge, Judgement, Route, Subject};
+use crate::judge::{Call, Failure, Judge, Judgement, Lowerings, Route, Subject};
 
 pub(super) fn subject_of(judge: Judge<'_>, case: &Case) -> Result<Subject> {
     let calls = case.entry.iter().map(|entry| Call::new(entry, vec![case.args.clone()]));
@@ -16,10 +16,14 @@ pub(super) fn subject_of(judge: Judge<'_>, case: &Case) -> Result<Subject> {
 /// Judges cases that have one pipeline, in the way that `like` was found.
 pub(super) fn judge_again(judge: Judge<'_>, cases: &[Case], like: &Failure) -> Result<Vec<Judgement>> {
     let subjects = cases.iter().map(|case| subject_of(judge, case)).collect::<Result<Vec<_>>>()?;
-    match cases.first() {
-        Some(first) if !like.is_native() => judge.all(&subjects, Route::Passes(&first.pipeline)),
-        _ => judge.all(&subjects, Route::Native),
-    }
+    let route = match cases.first() {
+        _ if like.round_trip.is_some() => Route::RoundTrip,
+        Some(first) if !like.is_native() => Route::Passes(&first.pipeline),
+        _ => Route::Native,
+    };
+    let none = Lowerings::default();
+    let lowerings = like.lowered().map_or(&none, |lowered| &lowered.lowerings);
+    judge.through(lowerings).with_round_trips(false).all(&subjects, route)
 }
 
 /// The case with its failure, if it fails like `like` when it runs alone.

@@ -23,11 +23,24 @@ pub(super) fn fingerprint(module: &Module, pipeline: &Pipeline) -> u64 {
 
 impl Failing {
     /// Of a program's calls and inputs, only the one that went wrong is kept.
-    pub fn new(module: &Module, pipeline: &Pipeline, failure: Failure) -> Failing {
-        let (entry, args) = failure.wrong.as_ref().map(|wrong| (wrong.entry.clone(), wrong.input.clone())).unzip();
-        let needs_no_pass = failure.kind == Kind::RejectsValid || failure.is_native();
-        let pipeline = if needs_no_pass { Pipeline::default() } else { pipeline.clone() };
-        Failing { case: Case { module: module.clone(), entry, args: args.unwrap_or_default(), pipeline }, failure }
+    pub fn new(module: &Module, pipeline: &Pipeline, mut failure: Failure) -> Failing {
+        let mut case = Case { module: module.clone(), pipeline: pipeline.clone(), ..Case::default() };
+        if failure.kind == Kind::RejectsValid || failure.is_native() {
+            case.pipeline = Pipeline::default();
+        }
+        if let Some(round_trip) = &failure.round_trip {
+            (case.module, case.pipeline) = (round_trip.program.clone(), Pipeline::default());
+        }
+        if let Some(wrong) = &mut failure.wrong {
+            case.entry = Some(wrong.entry.clone());
+            match &mut wrong.lowered {
+                None => case.args = wrong.input.clone(),
+                Some(lowered) if lowered.reference_is_odd => case.pipeline = lowered.lowerings.pipelines.remove(0),
+                // The inputs are for the lowered function, so they are made again for each candidate.
+                Some(_) => {}
+            }
+        }
+        Failing { case, failure }
     }
 
     /// The blamed pass: the last of a pipeline that has been cut short after it.

@@ -10,7 +10,8 @@ use super::cause::Symptoms;
 use super::deduplicate::{Causes, Match, Standing};
 use super::failing::fingerprint;
 use super::known::KnownCase;
-use super::write_up::{Effort, write_up};
+use super::origin::Stock;
+use super::write_up::{Effort, record, write_up};
 use super::{Baseline, Failing, blame_and_reduce};
 use crate::Result;
 use crate::judge::{Failure, Judge};
@@ -22,6 +23,7 @@ pub(crate) struct Findings {
     pub baseline: Option<Baseline>,
     /// Locked before the ledger, never after it.
     causes: Mutex<Causes>,
+    stock: Stock,
 }
 
 /// How one failure is to be filed.
@@ -51,7 +53,7 @@ impl Findings {
     pub fn new(ledger: Ledger, known: Vec<KnownCase>, baseline: Option<Baseline>) -> Findings {
         let mut causes = Causes::default();
         known.into_iter().for_each(|case| causes.add_known(case));
-        Findings { ledger, baseline, causes: Mutex::new(causes) }
+        Findings { ledger, baseline, causes: Mutex::new(causes), stock: Stock::default() }
     }
 
     fn causes(&self) -> MutexGuard<'_, Causes> {
@@ -68,7 +70,7 @@ impl Findings {
     pub fn file(&self, judge: Judge<'_>, failing: &Failing, filing: Filing<'_>) -> Result<()> {
         let found = self.ledger.moment();
         let store = |id: &str, failing: &Failing, effort| {
-            let mut folder = write_up(judge, id, failing, effort)?;
+            let mut folder = self.write_up(judge, id, failing, effort)?;
             folder.record.message = filing.message.map_or(folder.record.message, str::to_owned);
             self.store(folder, found)
         };
@@ -102,12 +104,20 @@ impl Findings {
     /// Counts a failure that was recognised on sight. A known cause is written up at its first hit.
     pub fn count_hit(&self, judge: Judge<'_>, id: &str) -> Result<()> {
         let Some(example) = self.hit(id) else { return Ok(()) };
-        self.store(write_up(judge, id, &example, Effort::Full)?, self.ledger.moment())
+        self.store(self.write_up(judge, id, &example, Effort::Full)?, self.ledger.moment())
     }
 
     /// Stores a failure as it came, with no compiler run, for `replay` to settle.
     pub fn keep_unconfirmed(&self, judge: Judge<'_>, failing: &Failing) -> Result<()> {
-        self.ledger.add_unconfirmed(write_up(judge, &failing.unreduced_id(), failing, Effort::Draft)?)
+        self.ledger.add_unconfirmed(self.write_up(judge, &failing.unreduced_id(), failing, Effort::Draft)?)
+    }
+
+    fn write_up(&self, judge: Judge<'_>, id: &str, failing: &Failing, effort: Effort) -> Result<Folder> {
+        let mut finding = record(id, failing, judge.target.info());
+        if effort == Effort::Full {
+            finding.origin = self.stock.origin(judge, failing)?;
+        }
+        write_up(judge, finding, failing, effort)
     }
 
     /// On the first hit of a known cause, it gives the stored case.

@@ -9,6 +9,7 @@ mod failing;
 mod findings;
 pub(crate) mod known;
 mod lanes;
+mod origin;
 pub(crate) mod reduce;
 mod reproducer;
 mod telling_ops;
@@ -38,6 +39,13 @@ pub(crate) fn reduction_time(judge: Judge<'_>) -> Duration {
 
 /// The smallest case of a confirmed failure, under the one pass that is to blame.
 pub(crate) fn blame_and_reduce(judge: Judge<'_>, failing: Failing, deadline: Instant) -> Result<Failing> {
+    let failing = match failing.failure.lowered() {
+        // The blame has moved to another pipeline, whose output is yet to be seen.
+        Some(lowered) if lowered.reference_is_odd => {
+            confirm(judge, failing.case.clone(), &failing.failure)?.unwrap_or(failing)
+        }
+        _ => failing,
+    };
     let failing = confirm::out_of_its_module(judge, failing)?;
     // Each hanging run costs a whole time-out, and the reducer drops passes under a shorter one.
     let blamed = if failing.failure.kind == Kind::Hang { failing } else { blame::first_bad_pass(judge, failing)? };
@@ -49,10 +57,10 @@ pub(crate) fn blame_and_reduce(judge: Judge<'_>, failing: Failing, deadline: Ins
         let blamed = blame::first_bad_pass(strict, reduced)?;
         reduced = if blamed.failure.is_native() { blamed } else { reduce(strict, blamed, deadline)? };
     }
-    match blame::shared_code(judge, &reduced)? {
-        Some(shared) => reduce(strict, shared, deadline),
-        None => Ok(reduced),
+    if let Some(shared) = blame::shared_code(judge, &reduced)? {
+        reduced = reduce(strict, shared, deadline)?;
     }
+    reduce::shorten_lowering(strict, reduced, deadline)
 }
 
 /// The case with its failure, if it fails like `like` when it runs alone. Each run of a hang costs a whole time-out,

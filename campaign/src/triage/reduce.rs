@@ -58,6 +58,7 @@ impl StillFails<'_> {
             Interpreter::new(&case.module).with_step_limit(self.judge.step_limit).run(entry, &case.args)
         };
         match self.like.kind {
+            Kind::WrongResult if self.like.lowered().is_some() => true,
             Kind::WrongResult => {
                 verify(&case.module).violations.is_empty()
                     && case.entry.as_ref().is_some_and(|entry| run(entry).is_ok())
@@ -81,7 +82,7 @@ impl StillFails<'_> {
     /// The positions of the cases that fail: all of them or, where each would cost a process, the first.
     fn among(&self, cases: &[Case]) -> Result<Vec<usize>> {
         let Some(first) = cases.first() else { return Ok(Vec::new()) };
-        if self.like.kind == Kind::Crash && cases.len() > 1 {
+        if self.like.kind == Kind::Crash && self.like.round_trip.is_none() && cases.len() > 1 {
             let programs: Vec<&Module> = cases.iter().map(|case| &case.module).collect();
             let goal = if first.pipeline.is_empty() { Goal::Verify } else { Goal::Compile };
             let mut rest = self.judge.batch(&programs, &first.pipeline, goal);
@@ -147,6 +148,22 @@ pub(super) fn reduce(judge: Judge<'_>, failing: Failing, deadline: Instant) -> R
         if let Some(confirmed) = confirm(judge, reduced, &failing.failure)? {
             return Ok(confirmed);
         }
+    }
+    Ok(failing)
+}
+
+/// Drops each pass of the reference lowering that the reduced case can do without.
+pub(super) fn shorten_lowering(judge: Judge<'_>, mut failing: Failing, deadline: Instant) -> Result<Failing> {
+    let length = failing.failure.lowered().map_or(0, |lowered| lowered.lowerings.pipelines[0].passes.len());
+    for at in (0..length).rev() {
+        let mut like = failing.failure.clone();
+        let Some(lowered) = like.wrong.as_mut().and_then(|wrong| wrong.lowered.as_mut()) else { break };
+        let passes = &mut lowered.lowerings.pipelines[0].passes;
+        if passes.len() == 1 || Instant::now() >= deadline {
+            break;
+        }
+        passes.remove(at);
+        failing = confirm(judge, failing.case.clone(), &like)?.unwrap_or(failing);
     }
     Ok(failing)
 }

@@ -13,12 +13,21 @@ use crate::output::store::CASE;
 const HANG_TIME: Duration = Duration::from_secs(2);
 
 /// Forms of a reproducer that are less pleasant to read, and closer to how plumbline ran the tool.
-pub(super) fn exact_forms(usual: &Details, opt: &OptTool, generic: String, kind: Kind) -> Vec<Details> {
+pub(super) fn exact_forms(usual: &Details, opt: &OptTool, generic: String, failure: &Failure) -> Vec<Details> {
+    if let Some(round_trip) = &failure.round_trip {
+        let form = |flags: &[String], rereads: bool| {
+            let mut form = usual.clone();
+            form.command.extend_from_slice(flags);
+            (form.before, form.rereads, form.compares) = (generic.clone(), rereads, round_trip.differs);
+            form
+        };
+        return vec![form(&[], true), form(&opt.custom_flags, true), form(&opt.round_trip_flags, false)];
+    }
     let mut exact = usual.clone();
     exact.command.extend_from_slice(&opt.exact_flags);
     exact.before = generic;
     let mut forms = vec![exact.clone()];
-    if kind == Kind::InvalidOutput {
+    if failure.kind == Kind::InvalidOutput {
         // Some invalid attributes get past every verifier, and only the parser refuses them.
         let mut reread = exact.clone();
         reread.rereads = true;

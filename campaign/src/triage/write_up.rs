@@ -1,7 +1,7 @@
 //! Turns a failing case into a finding: its record, and the files of its folder.
 
 use plumbline_ir::{Literal, Module, OpKind};
-use plumbline_reports::{Details, Finding, Header, Kind, Native, bug_report, command_line, lit_test, script};
+use plumbline_reports::{Details, Finding, Header, Kind, Lowering, Native, bug_report, command_line, lit_test, script};
 use plumbline_targets::{Info, Reproducer, Run, Settings, one_line};
 
 use super::reproducer::{exact_forms, working_reproducer};
@@ -36,6 +36,7 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
     header.kind = Some(failure.kind);
     header.passes = Some(case.pipeline.to_string());
     header.native = failure.is_native();
+    header.round_trip = failure.round_trip.is_some();
     header.affects = vec![info.name.clone()];
     header.rule = failure.violation.as_ref().map(|violation| violation.name());
     if case.module.all_functions().len() > 1 || case.module.functions().count() == 0 {
@@ -48,6 +49,10 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
         if ty.element_count().is_some() { Literal(arg).to_string() } else { format!("{arg}") }
     };
     header.args = case.args.iter().zip(types).map(literal).collect();
+    if let (Some(wrong), Some(lowered)) = (&failure.wrong, failure.lowered()) {
+        header.lower = lowered.lowerings.pipelines.iter().map(ToString::to_string).collect();
+        header.args = wrong.input.iter().map(ToString::to_string).collect();
+    }
     let (expect, got) = match (&failure.wrong, failure.kind) {
         (Some(wrong), _) => {
             let [_, expected, actual] = wrong.lines(400);
@@ -87,6 +92,15 @@ fn details(judge: Judge<'_>, failing: &Failing, effort: Effort) -> Result<Detail
         (details.values, details.lanes) = (Some(wrong.values()), lanes::of(wrong));
         details.after = wrong.compiled.as_ref().map(|compiled| text(judge, compiled, effort)).transpose()?;
     }
+    if let Some(lowered) = failure.lowered() {
+        details.lowering = Some(Lowering {
+            passes: lowered.lowerings.pipelines[0].to_string(),
+            before: text(judge, &lowered.before, effort)?,
+            after: text(judge, &lowered.after, effort)?,
+            values: lowered.values.iter().map(|(passes, value)| (passes.to_string(), value.clone())).collect(),
+            assumption: lowered.assumption.clone(),
+        });
+    }
     Ok(details)
 }
 
@@ -106,9 +120,9 @@ fn add_native_run(judge: Judge<'_>, failing: &Failing, wrong: &Wrong, reproducer
     Ok(())
 }
 
-pub(super) fn write_up(judge: Judge<'_>, id: &str, failing: &Failing, effort: Effort) -> Result<Folder> {
+pub(super) fn write_up(judge: Judge<'_>, mut finding: Finding, failing: &Failing, effort: Effort) -> Result<Folder> {
     let (case, failure, info) = (&failing.case, &failing.failure, judge.target.info());
-    let (mut finding, mut details) = (record(id, failing, info), details(judge, failing, effort)?);
+    let mut details = details(judge, failing, effort)?;
     let mut reproducer = judge.target.reproducer(&case.module, &case.pipeline)?;
     if let (Some(wrong), Effort::Full) = (&failure.wrong, effort) {
         let (native, said) = native::witness(&judge, wrong)?;
@@ -121,12 +135,12 @@ pub(super) fn write_up(judge: Judge<'_>, id: &str, failing: &Failing, effort: Ef
     let mut others = Vec::new();
     if let Some(opt) = reproducer.opt {
         details.tool = opt.command.clone();
-        others = exact_forms(&details, &opt, text(judge, &case.module, Effort::Draft)?, failure.kind);
+        others = exact_forms(&details, &opt, text(judge, &case.module, Effort::Draft)?, failure);
     }
     if effort == Effort::Full && !reproducer.is_plumbline {
         details = working_reproducer(judge, failure, details, others, &reproducer.files)?;
     }
-    let (mut files, header) = (reproducer.files, header(id, failing, info));
+    let (mut files, header) = (reproducer.files, header(&finding.id, failing, info));
     files.extend([
         (CASE.to_owned(), format!("{header}{}", details.before)),
         ("repro.sh".to_owned(), script(&details.command_line())),

@@ -7,6 +7,7 @@ mod linalg;
 mod llvm;
 mod memref;
 mod menu;
+mod names;
 mod scalar;
 mod scheduler;
 mod stablehlo;
@@ -18,6 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 pub use menu::PassMenu;
+pub use names::lowering_rank;
 use plumbline_ir::{Module, Pass, Pipeline, Violation};
 pub use scheduler::PassScheduler;
 
@@ -203,6 +205,10 @@ fn table() -> &'static [PassDef] {
 
 fn rows(name: &str) -> impl Iterator<Item = &'static PassDef> {
     table().iter().filter(move |def| def.name == name)
+}
+
+pub fn is_listed(pass: &Pass) -> bool {
+    rows(&pass.name).next().is_some()
 }
 
 /// Whether the pass is listed as preserving this program's meaning.

@@ -248,7 +248,7 @@ fn last_words(ran: &Ran, seen: &[Seen<'_>]) -> (usize, bool) {
 }
 
 /// Aliases and resources can only stand at the top of a file, and a string may hold the marker that splits it.
-fn can_nest(program: &str) -> bool {
+pub(super) fn can_nest(program: &str) -> bool {
     !program.starts_with(['#', '!']) && !program.contains("{-#") && !program.contains("// ---")
 }
 
@@ -277,7 +277,7 @@ fn input(programs: &[&str], groups: &[Group]) -> (String, Vec<(usize, usize, usi
 }
 
 /// Whether the text is one module, as plumbline or the tool prints it.
-fn is_module(program: &str) -> bool {
+pub(super) fn is_module(program: &str) -> bool {
     program.starts_with("module ") || program.starts_with("  \"builtin.module\"")
 }
 

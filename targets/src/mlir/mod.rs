@@ -8,6 +8,7 @@ mod native;
 mod passes;
 mod reading;
 mod releases;
+mod round_trip;
 mod spelling;
 pub(crate) mod tool;
 
@@ -22,13 +23,15 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::crash::died;
 pub(crate) use self::releases::Releases;
+pub use self::releases::open_stock;
+use self::round_trip::VERIFY_ROUNDTRIP;
 pub(crate) use self::spelling::spelling_from;
 use self::tool::{Answer, GENERIC, NO_THREADS, PROBE_TIME, Tool};
 use crate::process::{BIND_NOW, Limits};
 use crate::tables::NEWEST_LLVM;
 use crate::{
-    Batch, Capabilities, Crash, CrashSearch, Dialects, Info, OptTool, Outcome, PipelineCheck, Reproducer, Settings,
-    Syntax, Target, TargetError,
+    Batch, Capabilities, Crash, CrashSearch, Dialects, Info, Lineage, OptTool, Outcome, PipelineCheck, Reproducer,
+    Settings, Syntax, Target, TargetError,
 };
 
 struct Mlir {
@@ -39,6 +42,7 @@ struct Mlir {
     info: Info,
     /// `u32::MAX` if the tool does not say.
     major: u32,
+    verifies_round_trips: bool,
     hazards: hazards::Hazards,
     anchors: Mutex<BTreeMap<String, passes::Anchor>>,
     /// The passes whose options and anchors the tool has accepted.
@@ -106,6 +110,7 @@ impl Mlir {
         if passes.is_empty() {
             return Err(TargetError::Broken(format!("{name} does not work like mlir-opt: its --help lists no passes")));
         }
+        let verifies_round_trips = help.contains(VERIFY_ROUNDTRIP);
         let version = about.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
         let major = version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(u32::MAX);
         let runner = native::find_runner(path, major, settings);
@@ -114,6 +119,7 @@ impl Mlir {
             name: name.to_owned(),
             version: version.unwrap_or("unknown").to_owned(),
             assertions: about.contains("with assertions"),
+            lineage: Lineage::Downstream,
             passes,
             patience: Some(patience),
             newer_than_tables: major > NEWEST_LLVM,
@@ -126,6 +132,7 @@ impl Mlir {
             runner,
             info,
             major,
+            verifies_round_trips,
             hazards: hazards::Hazards::from_help(&help),
             anchors: Mutex::default(),
             checked: Mutex::default(),
@@ -146,17 +153,16 @@ impl Mlir {
     }
 
     /// The program in the tool's custom syntax, if both the tool and plumbline read that back as the same program.
-    fn custom_syntax(&self, spelled: &str) -> Result<Option<String>, TargetError> {
+    /// One that `is_foreign` is read through the tool anyway.
+    fn custom_syntax(&self, spelled: &str, is_foreign: bool) -> Result<Option<String>, TargetError> {
         let ran = self.tool.transform(&GENERIC[1..], spelled.as_bytes(), Limits::new(PROBE_TIME))?;
         let Answer::Printed(text) = ran.answer() else { return Ok(None) };
         let text = match text.trim_end().strip_prefix("module {\n").and_then(|body| body.strip_suffix('}')) {
             Some(body) => body.split_inclusive('\n').map(|line| line.strip_prefix("  ").unwrap_or(line)).collect(),
             None => format!("{}\n", text.trim_end()),
         };
-        let (Some(original), Ok(custom)) = (self.decoded(spelled)?, plumbline_ir::parse(&text)) else {
-            return Ok(None);
-        };
-        let same = custom.to_string() == original
+        let Some(original) = self.decoded(spelled)? else { return Ok(None) };
+        let same = plumbline_ir::parse(&text).map_or(is_foreign, |custom| custom.to_string() == original)
             && matches!(self.tool.alone(&[], &text, PROBE_TIME)?, Answer::Printed(again) if self.decoded(&again)? == Some(original));
         Ok(same.then_some(text))
     }
@@ -176,10 +182,12 @@ impl Target for Mlir {
         let mut command = [tool.clone(), self.flags(pipeline)?].concat();
         command.insert(1, "case.mlir".to_owned());
         let exact_flags = [NO_THREADS].iter().chain(&GENERIC).map(|&flag| flag.to_owned()).collect();
+        let custom_flags = GENERIC[1..].iter().map(|&flag| flag.to_owned()).collect();
+        let round_trip_flags = Vec::from_iter(self.verifies_round_trips.then(|| VERIFY_ROUNDTRIP.to_owned()));
         let exact_environment = vec![format!("{}={}", BIND_NOW.0, BIND_NOW.1)];
         Ok(Reproducer {
             command,
-            opt: Some(OptTool { command: tool, exact_flags, exact_environment }),
+            opt: Some(OptTool { command: tool, exact_flags, exact_environment, custom_flags, round_trip_flags }),
             ..Reproducer::default()
         })
     }
@@ -188,6 +196,7 @@ impl Target for Mlir {
         Capabilities {
             dialects: Some(self),
             syntax: Some(self),
+            round_trip: Some(self),
             bulk_reader: Some(self),
             pipeline_check: Some(self),
             crash_search: Some(self),
@@ -238,6 +247,6 @@ impl Syntax for Mlir {
 
     fn print(&self, program: &Module) -> Result<String, TargetError> {
         let Some(Ok(spelled)) = self.spell(&[program])?.pop() else { return Ok(program.to_string()) };
-        Ok(self.custom_syntax(&spelled)?.unwrap_or(spelled))
+        Ok(self.custom_syntax(&spelled, !plumbline_ir::verify(program).unchecked.is_empty())?.unwrap_or(spelled))
     }
 }

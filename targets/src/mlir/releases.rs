@@ -9,7 +9,7 @@ use super::Mlir;
 use super::tool::gist;
 use crate::catalog::{Family, Installer, Spec};
 use crate::process::{self, Limits};
-use crate::{Listing, Settings, Target, TargetError, cache};
+use crate::{Info, Lineage, Listing, Settings, Target, TargetError, cache};
 
 /// The major versions that are looked for.
 const SEARCHED: RangeInclusive<u32> = 16..=40;
@@ -96,10 +96,11 @@ impl Family for Releases {
                 other => candidates.extend(other.ok()),
             }
         }
-        let newest = candidates.into_iter().filter(fits).max_by_key(|target| target.major).ok_or_else(|| {
+        let mut newest = candidates.into_iter().filter(fits).max_by_key(|target| target.major).ok_or_else(|| {
             let advice = how_to_install(wanted.unwrap_or(RELEASES[RELEASES.len() - 1].major));
             TargetError::Missing(format!("{} is not installed; {advice}", spec.text))
         })?;
+        newest.info.lineage = Lineage::Stock;
         Ok(Box::new(newest))
     }
 
@@ -153,4 +154,13 @@ impl Family for Releases {
         progress(&format!("installed mlir@{major} in {}", installed.display()));
         Ok(())
     }
+}
+
+/// An installed release to hold a downstream tool against: the one that it was built on, or else the newest.
+pub fn open_stock(downstream: &Info) -> Option<Box<dyn Target>> {
+    let own = downstream.version.split('.').next().and_then(|major| major.parse().ok());
+    let (major, (path, command)) =
+        own.into_iter().chain(SEARCHED.rev()).find_map(|major| Some((major, find(major)?)))?;
+    let settings = Settings { cancel: downstream.settings.cancel.clone(), ..Settings::default() };
+    Some(Box::new(Mlir::new(&format!("mlir@{major}"), &path, &command, &settings).ok()?))
 }

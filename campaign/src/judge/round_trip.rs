@@ -1,0 +1,87 @@
+//! Whether valid IR survives being printed and read again by the compiler itself.
+
+use plumbline_ir::{Attr, Module, Op, Pipeline, Type};
+use plumbline_reports::Kind;
+use plumbline_targets::{Diagnostic, Goal, Outcome};
+
+use super::{Claim, Failure, Judge, Judgement, Subject, outcome};
+use crate::Result;
+
+/// A program that did not come back from its own text or bytecode.
+#[derive(Clone, Debug)]
+pub(crate) struct RoundTrip {
+    pub program: Module,
+    /// It was read again, but as another program.
+    pub differs: bool,
+}
+
+fn ops(module: &Module) -> Vec<&Op> {
+    let mut ops = Vec::new();
+    module.walk(&mut |op| ops.push(op));
+    ops
+}
+
+fn attrs(op: &Op) -> impl Iterator<Item = (&str, &Attr)> {
+    let properties = if let Some(Attr::Dict(properties)) = &op.properties { Some(properties.iter()) } else { None };
+    op.attrs.iter().chain(properties.into_iter().flatten())
+}
+
+/// The first thing that came back changed. An attribute that only one side has may be a default, which is not printed.
+fn difference(printed: &Module, read: &Module) -> Option<String> {
+    let (printed, read) = (ops(printed), ops(read));
+    // A parser may add what the syntax leaves out, such as a terminator.
+    if !printed.iter().map(|op| op.name()).eq(read.iter().map(|op| op.name())) {
+        return None;
+    }
+    printed.into_iter().zip(read).find_map(|(printed, read)| {
+        if !printed.types().eq::<Vec<&Type>>(read.types().collect()) {
+            return Some(format!("'{}' op has other types when its custom syntax is read back", printed.name()));
+        }
+        let (name, _) = attrs(printed).find(|(name, value)| read.attr(name).is_some_and(|other| other != *value))?;
+        Some(format!("'{}' op has another `{name}` when its custom syntax is read back", printed.name()))
+    })
+}
+
+/// One judgement for each program, which the compiler's verifier is taken to accept.
+pub(super) fn judge(judge: &Judge<'_>, programs: &[&Module]) -> Result<Vec<Judgement>> {
+    let Some(syntax) = judge.target.capabilities().round_trip else {
+        return Ok(vec![Judgement::default(); programs.len()]);
+    };
+    let none = Pipeline::default();
+    let judgement = |(&program, outcome): (&&Module, Outcome)| {
+        let (mut judgement, differs) = match outcome {
+            Outcome::Compiled(read) => match difference(program, &read) {
+                Some(what) => (Failure::reported(Kind::InvalidOutput, Diagnostic::from(what)).into(), true),
+                None => (Judgement::default(), false),
+            },
+            other => (outcome::judge(judge, &Subject::uncalled(program.clone(), Claim::Learned), &none, other), false),
+        };
+        for failure in &mut judgement.failures {
+            failure.round_trip = Some(Box::new(RoundTrip { program: program.clone(), differs }));
+        }
+        judgement
+    };
+    Ok(programs.iter().zip(syntax.round_trip(&judge.batch(programs, &none, Goal::Verify))?).map(judgement).collect())
+}
+
+/// Adds the failure of each program's round trip: that of the passes' output, or of the input where they changed nothing.
+pub(super) fn add(judge: &Judge<'_>, subjects: &[Subject], judgements: &mut [Judgement]) -> Result<()> {
+    let is_due = |&at: &usize| {
+        let (claim, Judgement { failures, skip, .. }) = (&subjects[at].claim, &judgements[at]);
+        let is_valid =
+            !matches!(claim, Claim::Breaks(_)) && skip.as_ref().is_none_or(|skip| skip.reason.is_about_results());
+        (judge.round_trips_all || matches!(claim, Claim::Learned)) && is_valid && failures.is_empty()
+    };
+    let due: Vec<usize> = (0..subjects.len()).filter(is_due).collect();
+    if due.is_empty() {
+        return Ok(());
+    }
+    let programs: Vec<&Module> =
+        due.iter().map(|&at| judgements[at].output.as_ref().unwrap_or(&subjects[at].module)).collect();
+    for (at, trip) in due.into_iter().zip(self::judge(judge, &programs)?) {
+        if !trip.failures.is_empty() {
+            (judgements[at].failures, judgements[at].skip) = (trip.failures, None);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! What the name of a pass that is not listed suggests.
+
+/// Words of a pass that replaces ops with simpler ones.
+const LOWERS: [&str; 7] = ["to", "lower", "convert", "decompose", "expand", "legalize", "implement"];
+/// Words of a pass that is not meant to keep results exact.
+const INEXACT: [&str; 3] = ["approx", "quantiz", "strip"];
+
+fn squeezed(name: &str) -> String {
+    name.replace(['-', '_'], "")
+}
+
+/// How likely the pass is to lower the dialect: the higher, the likelier. `is_tested` says that a test with the
+/// dialect's ops runs it. `None` if it is not worth a try.
+pub fn lowering_rank(pass: &str, dialect: &str, is_tested: bool) -> Option<usize> {
+    let source = pass.split("-to-").next().unwrap_or(pass);
+    let names_it = squeezed(source).contains(&squeezed(dialect));
+    let says_lowering = pass.split('-').any(|word| LOWERS.contains(&word));
+    let ends_at_llvm = pass.ends_with("llvm");
+    match (names_it, says_lowering) {
+        _ if INEXACT.iter().any(|word| pass.contains(word)) => None,
+        (true, true) => Some(4 + usize::from(is_tested) - usize::from(ends_at_llvm)),
+        (true, false) if is_tested => Some(2),
+        (false, true) if is_tested && source == pass => Some(1),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_from_a_dialect_outranks_one_that_only_mentions_it_and_one_to_it_is_out() {
+        let rank = |pass| lowering_rank(pass, "fixed_point", true);
+        assert!(
+            rank("fixed-point-to-arith") > rank("fixed-point-tidy") && rank("fixed-point-tidy") > rank("lower-all")
+        );
+        assert_eq!(["arith-to-fixed-point", "canonicalize", "fixed-point-approximate"].map(rank), [None; 3]);
+    }
+}

@@ -235,7 +235,7 @@ fn mutate_finds_what_lies_one_edit_away_from_a_users_test() {
     desk.run("fuzz --mutate tests --cases 1").exits(2).says("no well-typed function");
     desk.write("tests/widen.mlir", WIDEN.replace("extui", "extsi"));
     let line = format!("fuzz --dialect tosa --passes=--fold {FAULT} --seed 1 --cases 4096");
-    desk.run(&line).exits(0);
+    desk.run(&line).exits(3).says("`fold` never changed a program");
     desk.run(&format!("{line} --mutate tests"))
         .exits(1)
         .says("not used: 1 pieces that plumbline cannot read")

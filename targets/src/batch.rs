@@ -23,7 +23,7 @@ pub struct Batch<'a> {
     pub goal: Goal,
     /// How long one program may take.
     pub timeout: Duration,
-    /// No process starts after this. The programs that are left get [`Outcome::NotRun`].
+    /// No process starts after this, but for one to find the program that has just ended a group. The programs that are left get [`Outcome::NotRun`].
     pub deadline: Option<Instant>,
 }
 

@@ -44,6 +44,8 @@ struct Search<'a> {
     /// The groups of each process that is still to run. The last runs first.
     pending: Vec<Vec<Group>>,
     budget: Budget,
+    /// The last process died in a group, and it is not yet known in which program.
+    has_suspects: bool,
 }
 
 /// What one process showed of a piece.
@@ -70,10 +72,15 @@ impl Job<'_> {
             answers: vec![Answer::NotRun; programs.len()],
             pending: vec![grouped(&nested, size)],
             budget: Budget::until(self.deadline),
+            has_suspects: false,
         };
         while let Some(groups) = search.pending.pop() {
-            if !groups.is_empty() && !search.budget.is_spent() {
+            // A death just before the deadline is worth one more process, or it would be lost.
+            let is_overtime = search.budget.is_spent();
+            if !groups.is_empty() && (!is_overtime || search.has_suspects) {
+                search.has_suspects = false;
                 self.round(&groups, &mut search)?;
+                search.has_suspects &= !is_overtime;
             }
         }
         for at in lone {
@@ -182,7 +189,10 @@ impl Job<'_> {
                         search.budget.charge();
                     }
                 }
-                (None, Some(_), _) if piece == fatal => open.extend(grouped(group, 1)),
+                (None, Some(_), _) if piece == fatal => {
+                    open.extend(grouped(group, 1));
+                    search.has_suspects = true;
+                }
                 (None, _, &[at]) => search.answers[at] = Answer::Failed(seen.errors.first().map(|error| gist(error.1))),
                 (None, ..) => {
                     let (blamed, rest): (Group, Group) =
@@ -297,4 +307,23 @@ fn printed_pieces(stdout: &str) -> Vec<(usize, Vec<&str>)> {
         at += line.len();
     }
     pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::Settings;
+
+    #[test]
+    fn a_group_that_hangs_past_the_deadline_still_gives_its_hang() {
+        let fake = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fake-opt"));
+        let (tool, pipeline) = (&Tool::new(fake, &[], &Settings::default()), &"--tidy".parse().unwrap());
+        let timeout = Duration::from_secs(1);
+        let deadline = Some(Instant::now() + timeout);
+        let job = Job { tool, pipeline, flags: &[], timeout, group_timeout: timeout, deadline };
+        let answers = job.run(&["\"fake.hang\"() : () -> ()"; 3], GROUP).unwrap();
+        assert!(matches!(answers[..], [Answer::Hang(_), Answer::NotRun, Answer::NotRun]), "{answers:?}");
+    }
 }

@@ -13,7 +13,7 @@ use crate::judge::{Judge, Lowerings, reprint};
 
 /// How many of a dialect's programs each of how many passes is tried on.
 const SAMPLES: usize = 12;
-const CANDIDATES: usize = 5;
+const CANDIDATES: usize = 14;
 
 /// A pass that rids programs of one dialect.
 struct Step {
@@ -113,7 +113,12 @@ pub(crate) fn find_lowering(judge: Judge<'_>, seeds: &[SeedFile]) -> Result<Lowe
     for (dialect, usage) in &usages {
         let sample = usage.sample();
         for pass in usage.candidates(&judge, dialect) {
-            steps.extend(try_step(&judge, dialect, pass, &sample)?);
+            let Some(step) = try_step(&judge, dialect, pass, &sample)? else { continue };
+            let is_enough = 2 * step.left.iter().filter(|left| left.is_empty()).count() > sample.len();
+            steps.push(step);
+            if is_enough {
+                break;
+            }
         }
     }
     let (mut lowered, mut passes) = (BTreeSet::new(), Vec::<Pass>::new());

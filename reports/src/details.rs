@@ -13,6 +13,8 @@ pub struct Details {
     pub tool: Vec<String>,
     /// The variables that `command` needs, as `NAME=value`.
     pub environment: Vec<String>,
+    /// The bug is in printing a program or in reading it back, and not in a pass.
+    pub round_trip: bool,
     /// The bug shows only when `tool` reads what `command` printed.
     pub rereads: bool,
     /// And then it shows as a difference from the program that was printed.

@@ -19,8 +19,11 @@ fn inline(text: &str) -> String {
     if text.contains('`') { format!("{fence} {text} {fence}") } else { format!("`{text}`") }
 }
 
-pub(crate) fn claim(kind: Kind) -> &'static str {
+pub(crate) fn claim(kind: Kind, details: &Details) -> &'static str {
     match kind {
+        Kind::InvalidOutput if details.round_trip => {
+            "This valid program does not survive being printed and read again."
+        }
         Kind::WrongResult => {
             "The compiler changes what this program computes. It has no undefined behaviour on these inputs."
         }
@@ -57,7 +60,7 @@ fn through(lowering: &Lowering) -> String {
 }
 
 pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -> String {
-    let mut page = format!("# {}\n\n{}\n\n", inline(&finding.title()), claim(finding.kind));
+    let mut page = format!("# {}\n\n{}\n\n", inline(&finding.title()), claim(finding.kind, details));
     let assertions = if target.assertions { "with" } else { "without" };
     _ = writeln!(
         page,

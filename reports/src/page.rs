@@ -49,7 +49,7 @@ fn card(finding: &Finding, story: &Story) -> Value {
         targets => targets(finding),
         title => finding.title(),
         reduced => finding.is_reduced(),
-        claim => claim(finding.kind),
+        claim => claim(finding.kind, details),
         command => details.command_line(),
         report => story.report,
     }

@@ -1,6 +1,6 @@
 //! Whether valid IR survives being printed and read again by the compiler itself.
 
-use plumbline_ir::{Attr, Module, Op, Pipeline, Type};
+use plumbline_ir::{Module, Op, Pipeline, Type};
 use plumbline_reports::Kind;
 use plumbline_targets::{Diagnostic, Goal, Outcome};
 
@@ -21,11 +21,6 @@ fn ops(module: &Module) -> Vec<&Op> {
     ops
 }
 
-fn attrs(op: &Op) -> impl Iterator<Item = (&str, &Attr)> {
-    let properties = if let Some(Attr::Dict(properties)) = &op.properties { Some(properties.iter()) } else { None };
-    op.attrs.iter().chain(properties.into_iter().flatten())
-}
-
 /// The first thing that came back changed. An attribute that only one side has may be a default, which is not printed.
 fn difference(printed: &Module, read: &Module) -> Option<String> {
     let (printed, read) = (ops(printed), ops(read));
@@ -37,7 +32,8 @@ fn difference(printed: &Module, read: &Module) -> Option<String> {
         if !printed.types().eq::<Vec<&Type>>(read.types().collect()) {
             return Some(format!("'{}' op has other types when its custom syntax is read back", printed.name()));
         }
-        let (name, _) = attrs(printed).find(|(name, value)| read.attr(name).is_some_and(|other| other != *value))?;
+        let (name, _) =
+            printed.all_attrs().find(|(name, value)| read.attr(name).is_some_and(|other| other != *value))?;
         Some(format!("'{}' op has another `{name}` when its custom syntax is read back", printed.name()))
     })
 }

@@ -85,6 +85,7 @@ fn details(judge: Judge<'_>, failing: &Failing, effort: Effort) -> Result<Detail
     let (failure, mut details) = (&failing.failure, Details::default());
     details.before = text(judge, &failing.case.module, effort)?;
     details.log = failure.log.clone();
+    details.round_trip = failure.round_trip.is_some();
     details.rule =
         failure.violation.as_ref().map(|rule| format!("{}: {}\nStated in: {}", rule.name(), rule.says, rule.source));
     details.target_flags = target_flags(&judge.target.info().settings);

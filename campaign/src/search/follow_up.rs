@@ -11,7 +11,7 @@ use crate::error::unless_interrupted;
 use crate::judge::{Failure, Judge, Judgement, Preserving, Reason, Route, Skip, Subject};
 use crate::triage::{Failing, Filing, Match, confirm_cheaply, reduction_time};
 
-/// How far a reduction may run past the campaign's time.
+/// How far triage may run past the campaign's time, or past the last batch if that ended later.
 const OVERTIME: Duration = Duration::from_secs(4);
 
 enum Fate {
@@ -30,6 +30,7 @@ pub(super) fn failures(
     mut failed: Vec<(&Subject, &Judgement)>,
     route: Route<'_>,
 ) -> Result<()> {
+    let limit = campaign.deadline.map(|end| end.max(Instant::now()) + OVERTIME);
     // The smallest program is the quickest to reduce, and the others may then be recognised.
     failed.sort_by_cached_key(|(subject, _)| subject.module.counted_ops().len());
     let (findings, mut shared) = (&campaign.findings, vec![false; failed.len()]);
@@ -40,7 +41,7 @@ pub(super) fn failures(
     }
     for ((subject, judgement), shared) in failed.into_iter().zip(shared) {
         findings.ledger.count_shared(shared.into());
-        let skip = if shared { None } else { case(campaign, subject, route.pipeline(), judgement)? };
+        let skip = if shared { None } else { case(campaign, subject, route.pipeline(), judgement, limit)? };
         findings.ledger.count(&Judgement { skip, was_lowered: judgement.was_lowered, ..Judgement::default() });
     }
     Ok(())
@@ -52,9 +53,10 @@ fn case(
     subject: &Subject,
     pipeline: &Pipeline,
     judgement: &Judgement,
+    limit: Option<Instant>,
 ) -> Result<Option<Skip>> {
     for each in &judgement.failures {
-        match failure(campaign, subject, pipeline, each)? {
+        match failure(campaign, subject, pipeline, each, limit)? {
             Fate::Counted => return Ok(None),
             Fate::Unconfirmed => return Ok(Some(Skip::new(Reason::OutOfTime, each.kind.name()))),
             Fate::Excused(pass) => return Ok(Some(Skip::new(Reason::MeaningNotCompared, pass))),
@@ -65,7 +67,13 @@ fn case(
     Ok(judgement.failures.first().map(skip))
 }
 
-fn failure(campaign: &Campaign<'_>, subject: &Subject, pipeline: &Pipeline, failure: &Failure) -> Result<Fate> {
+fn failure(
+    campaign: &Campaign<'_>,
+    subject: &Subject,
+    pipeline: &Pipeline,
+    failure: &Failure,
+    limit: Option<Instant>,
+) -> Result<Fate> {
     let (judge, findings) = (campaign.judge, &campaign.findings);
     let count_hit = |id: &str| unless_interrupted(findings.count_hit(judge, id)).map(|_| Fate::Counted);
     if failure.wrong.is_some()
@@ -74,18 +82,19 @@ fn failure(campaign: &Campaign<'_>, subject: &Subject, pipeline: &Pipeline, fail
     {
         return Ok(Fate::Excused(pass.name.clone()));
     }
-    let late = is_too_late(campaign, failure);
+    let late = is_too_late(campaign, failure, limit);
     let suspect = match findings.recognise(&subject.module, pipeline, failure) {
         Match::Audit(id) if !late && failure.kind != Kind::Hang => Some(id),
         Match::Audit(id) | Match::Hit(id) => return count_hit(&id),
         Match::Unknown => None,
     };
     let seen = Failing::new(&subject.module, pipeline, failure.clone());
-    let confirm = || confirm_cheaply(judge, impatient(judge), seen.case.clone(), failure, reduction_deadline(campaign));
+    let confirm =
+        || confirm_cheaply(judge, impatient(judge), seen.case.clone(), failure, reduction_deadline(campaign, limit));
     let confirmation = if late { None } else { unless_interrupted(confirm())? };
     match (confirmation, suspect.as_deref()) {
         (Some(Some(failing)), suspect) => {
-            let filing = Filing { suspect, ..Filing::by(reduction_deadline(campaign)) };
+            let filing = Filing { suspect, ..Filing::by(reduction_deadline(campaign, limit)) };
             unless_interrupted(findings.file(judge, &failing, filing)).map(|_| Fate::Counted)
         }
         (Some(None), _) => Ok(Fate::NotReproduced),
@@ -94,16 +103,16 @@ fn failure(campaign: &Campaign<'_>, subject: &Subject, pipeline: &Pipeline, fail
     }
 }
 
-fn is_too_late(campaign: &Campaign<'_>, failure: &Failure) -> bool {
+fn is_too_late(campaign: &Campaign<'_>, failure: &Failure, limit: Option<Instant>) -> bool {
     // Confirming a hang takes a whole time-out.
     let needed = if failure.kind == Kind::Hang { campaign.judge.timeout } else { OVERTIME / 2 };
-    campaign.cancel.is_cancelled() || campaign.deadline.is_some_and(|end| Instant::now() + needed > end + OVERTIME)
+    campaign.cancel.is_cancelled() || limit.is_some_and(|limit| Instant::now() + needed > limit)
 }
 
-fn reduction_deadline(campaign: &Campaign<'_>) -> Instant {
+fn reduction_deadline(campaign: &Campaign<'_>, limit: Option<Instant>) -> Instant {
     let own = Instant::now() + reduction_time(campaign.judge);
-    match campaign.deadline {
-        Some(end) if !campaign.leaves_out_old_bugs => own.min(end + OVERTIME),
+    match limit {
+        Some(limit) if !campaign.leaves_out_old_bugs => own.min(limit),
         _ => own,
     }
 }

@@ -47,7 +47,7 @@ pub enum Outcome {
     Crash(Crash),
     /// It passed its limit of time, memory or output, which the text names.
     Hang(String),
-    /// The deadline came first, or two other programs of the batch had already hung or died after their output.
+    /// The deadline came first, or other programs of the batch had already hung or died after their output.
     NotRun,
 }
 

@@ -6,6 +6,8 @@ use crate::Batch;
 
 /// Two failures show that a bug is common. A third would cost as much, and teach no more.
 const MOST_COSTLY_FAILURES: u32 = 2;
+/// This near the deadline, the time that is left is better spent on confirming the first.
+const LAST_STRETCH: Duration = Duration::from_secs(20);
 
 /// The limits in time of one batch.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +41,8 @@ impl Budget {
 
     /// Counts a hang, or a crash that took a search to find.
     pub fn charge(&mut self) {
-        self.costly_failures += 1;
+        let is_late = self.deadline.is_some_and(|deadline| deadline < Instant::now() + LAST_STRETCH);
+        self.costly_failures += if is_late { MOST_COSTLY_FAILURES } else { 1 };
     }
 
     /// Whether the programs that are still open are to be left unrun.
@@ -50,4 +53,19 @@ impl Budget {
 
 pub(crate) fn has_passed(deadline: Option<Instant>) -> bool {
     deadline.is_some_and(|deadline| Instant::now() >= deadline)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_hang_ends_a_batch_only_near_its_deadline() {
+        let is_spent = |left| {
+            let mut budget = Budget::until(Some(Instant::now() + left));
+            budget.charge();
+            budget.is_spent()
+        };
+        assert_eq!([LAST_STRETCH / 2, LAST_STRETCH * 100].map(is_spent), [true, false]);
+    }
 }

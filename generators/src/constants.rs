@@ -4,6 +4,7 @@ use arbitrary::Unstructured;
 use plumbline_ir::int::{mask, max_signed, min_signed, wrap};
 use plumbline_ir::{Attr, Float, Type};
 
+use crate::config::{self, FloatValue, IntegerValue};
 use crate::draw::{Draw, entropy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,22 +27,23 @@ fn any_bits(u: &mut Unstructured<'_>, width: u32) -> u128 {
 }
 
 fn integer(u: &mut Unstructured<'_>, width: u32) -> u128 {
-    let value = match u.below(16) {
-        0..=4 => u.one_of([0, 1, -1, 2]),
-        5..=7 => u.within(-3..=9).into(),
-        8 | 9 => u.one_of([
+    let value = match u.one_by_weight(config::INTEGER_VALUES) {
+        IntegerValue::Neutral => u.one_of([0, 1, -1, 2]),
+        IntegerValue::NearZero => u.within(-3..=9).into(),
+        IntegerValue::Limit => u.one_of([
             min_signed(width),
             max_signed(width),
             min_signed(width),
             min_signed(width) + 1,
             max_signed(width) - 1,
         ]),
-        // Shift amounts, and the widths that a pass might narrow to.
-        10 | 11 => u.below(width as usize + 1) as i128,
-        12 => (1i128 << u.one_of([7, 8, 15, 16, 31, 32, 63, 64])) * u.one_of([1, 1, -1]) + i128::from(u.within(-1..=1)),
-        13 => (1i128 << u.below(width as usize)).wrapping_sub(u.below(2) as i128),
-        14 => u.within(-300..=1100).into(),
-        _ => return any_bits(u, width),
+        IntegerValue::BitCount => u.below(width as usize + 1) as i128,
+        IntegerValue::WordLimit => {
+            (1i128 << u.one_of([7, 8, 15, 16, 31, 32, 63, 64])) * u.one_of([1, 1, -1]) + i128::from(u.within(-1..=1))
+        }
+        IntegerValue::Power => (1i128 << u.below(width as usize)).wrapping_sub(u.below(2) as i128),
+        IntegerValue::Moderate => u.within(-300..=1100).into(),
+        IntegerValue::AnyBits => return any_bits(u, width),
     };
     wrap(value, width)
 }
@@ -54,28 +56,27 @@ fn ordinary(u: &mut Unstructured<'_>, format: Float) -> u128 {
 }
 
 fn float(u: &mut Unstructured<'_>, format: Float) -> u128 {
-    let sign = if u.chance(40) { format.sign_bit() } else { 0 };
-    let magnitude = match u.below(16) {
-        0..=3 => format.encode(u.one_of([0.0, 1.0, 0.0, 2.0])),
-        4 | 5 => format.encode(u.within(0..=8) as f64),
-        6 | 7 => return ordinary(u, format),
-        8 | 9 => format.encode(u.within(1..=20) as f64 / 4.0),
-        10 => format.infinity(),
-        11 => return format.quiet_nan(),
-        12 => u.one_of([
+    let sign = if u.chance(config::NEGATIVE_FLOAT_PERCENT) { format.sign_bit() } else { 0 };
+    let magnitude = match u.one_by_weight(config::FLOAT_VALUES) {
+        FloatValue::Neutral => format.encode(u.one_of([0.0, 1.0, 0.0, 2.0])),
+        FloatValue::Whole => format.encode(u.within(0..=8) as f64),
+        FloatValue::Ordinary => return ordinary(u, format),
+        FloatValue::Quarters => format.encode(u.within(1..=20) as f64 / 4.0),
+        FloatValue::Infinity => format.infinity(),
+        FloatValue::NaN => return format.quiet_nan(),
+        FloatValue::Limit => u.one_of([
             1,
             1 << format.fraction_bits(),
             format.infinity() - 1,
             format.encode(0.5) - 1,
             format.encode(1.0) + 1,
         ]),
-        // Where integers, and the formats themselves, run out of room.
-        13 => {
+        FloatValue::Power => {
             format.encode(f64::from(u.one_of([7, 8, 10, 11, 15, 16, 23, 24, 31, 32, 52, 53, 63, 64])).exp2())
                 - u.below(2) as u128
         }
-        14 => format.encode(u.within(1..=4000) as f64 / 100.0),
-        _ => any_bits(u, format.width() - 1).min(format.infinity()),
+        FloatValue::Hundredths => format.encode(u.within(1..=4000) as f64 / 100.0),
+        FloatValue::AnyBits => any_bits(u, format.width() - 1).min(format.infinity()),
     };
     sign | magnitude
 }
@@ -89,16 +90,18 @@ pub(crate) fn element(u: &mut Unstructured<'_>, elem: &Type, numbers: Numbers) -
         (Numbers::Extreme, Some(format)) => {
             let (one, infinity) = (format.encode(1.0), format.infinity());
             let magnitude = u.one_of([0, one, infinity, 0, one, infinity, format.quiet_nan(), infinity - 1]);
-            return magnitude | if magnitude <= infinity && u.chance(50) { format.sign_bit() } else { 0 };
+            return magnitude | if magnitude <= infinity && u.coin() { format.sign_bit() } else { 0 };
         }
         (Numbers::Extreme, None) => {
             let (min, max) = (min_signed(width), max_signed(width));
             return wrap(u.one_of([0, 1, -1, min, max, 2, min, -2, min + 1, 3, i128::from(width) - 1]), width);
         }
         (Numbers::Ordinary, Some(format)) => return ordinary(u, format),
-        (Numbers::Small | Numbers::Ordinary, _) => {
-            u.within(if elem.is_unsigned() || *elem == Type::Index { 0..=7 } else { -4..=7 })
-        }
+        (Numbers::Small | Numbers::Ordinary, _) => u.within(if elem.is_unsigned() || *elem == Type::Index {
+            config::SMALL_UNSIGNED
+        } else {
+            config::SMALL_SIGNED
+        }),
         (Numbers::Between(low, high), _) => u.within(low..=high),
     };
     elem.float().map_or(wrap(whole.into(), width), |format| format.encode(whole as f64))
@@ -111,8 +114,11 @@ pub(crate) fn constant(u: &mut Unstructured<'_>, ty: &Type, numbers: Numbers, sp
         return Attr::splat(ty, element(u, ty.elem(), numbers));
     }
     let fill = |u: &mut Unstructured<'_>| (0..count).map(|_| element(u, ty.elem(), numbers)).collect();
-    // A large constant must not use up the bytes that the rest of the program needs.
-    let bits = if count <= 4 { fill(u) } else { fill(&mut Unstructured::new(&entropy(&[u.seed()], count * 8))) };
+    let bits = if count <= config::INLINE_ELEMENTS {
+        fill(u)
+    } else {
+        fill(&mut Unstructured::new(&entropy(&[u.seed()], count * 8)))
+    };
     Attr::dense(ty.clone(), bits)
 }
 

@@ -30,9 +30,24 @@ pub(crate) trait Draw {
         self.below(100) + percent >= 100
     }
 
+    /// For two forms that are worth the same.
+    fn coin(&mut self) -> bool {
+        self.chance(50)
+    }
+
     /// One of a list that is written out, and so is not empty.
     fn one_of<T: Clone, const N: usize>(&mut self, options: [T; N]) -> T {
         options[self.below(N)].clone()
+    }
+
+    /// The same by weight.
+    fn one_by_weight<T: Clone, const N: usize>(&mut self, options: [(T, usize); N]) -> T {
+        self.weighted(&options).unwrap_or(&options[0].0).clone()
+    }
+
+    /// What was found, in `percent` of a hundred draws. Nothing is drawn if nothing was found.
+    fn sometimes<T>(&mut self, percent: usize, found: Option<T>) -> Option<T> {
+        if found.is_some() && self.chance(percent) { found } else { None }
     }
 
     fn any_of<'t, T>(&mut self, options: &'t [T]) -> Option<&'t T> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arbitrary::Unstructured;
+use plumbline_ir::decl::OpDef;
 use plumbline_ir::registry::breaches;
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Module, OpKind};
@@ -10,14 +11,16 @@ use plumbline_ir::{Attr, Module, OpKind};
 use crate::builder::Builder;
 use crate::draw::{Draw, entropy};
 use crate::learned::Learned;
-use crate::{LearnedMutant, Mutant, Profile, Selection, SelectionError, dialects, kernel, learned, mutants};
+use crate::{
+    Discard, LearnedMutant, Mutant, Profile, Selection, SelectionError, config, dialects, kernel, learned, mutants,
+};
 
 /// The choices made did not lead to anything usable. Trying again with other bytes is always safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("no program came of these choices")]
 pub struct NoCandidate;
 
-pub(crate) type Result<T> = std::result::Result<T, NoCandidate>;
+pub(crate) type Result<T, E = NoCandidate> = std::result::Result<T, E>;
 
 /// `option.candidate()?`
 pub(crate) trait Candidate<T> {
@@ -54,12 +57,9 @@ pub struct Generator {
     by_rules: Vec<(OpKind, usize)>,
 }
 
-/// Enough bytes for any one program.
-const PROGRAM_BYTES: usize = 6000;
-
 impl Generator {
     /// Generates only what a compiler with this spelling has. The default spelling has everything.
-    pub fn new(selection: Selection, spelling: Arc<Spelling>) -> std::result::Result<Generator, SelectionError> {
+    pub fn new(selection: Selection, spelling: Arc<Spelling>) -> Result<Generator, SelectionError> {
         let usable = |op: OpKind| spelling.has(op) && dialects::is_generated(op);
         if let Some(op) = selection.ops.iter().find(|&&op| !usable(op)) {
             return Err(SelectionError::Lacking(op.name().to_owned()));
@@ -69,7 +69,10 @@ impl Generator {
             return Err(SelectionError::Lacking(names.join("`, `")));
         }
         let ops = selection.dialects.iter().flat_map(|dialect| dialect.ops()).filter(|&op| usable(op));
-        let by_rules = ops.map(|op| (op, 1 + 2 * op.def().rules.len() + 4 * op.def().regions.len())).collect();
+        let weight = |def: &OpDef| {
+            1 + config::SWEEP_RULE_WEIGHT * def.rules.len() + config::SWEEP_REGION_WEIGHT * def.regions.len()
+        };
+        let by_rules = ops.map(|op| (op, weight(op.def()))).collect();
         Ok(Generator { selection, spelling, by_rules })
     }
 
@@ -96,40 +99,49 @@ impl Generator {
         Profile::new(u, &self.selection, &self.spelling, &[])
     }
 
-    pub fn program(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Program> {
+    pub fn program(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Program, Discard> {
         self.program_with(u, profile, &self.selection.ops)
     }
 
-    fn program_with(&self, u: &mut Unstructured<'_>, profile: &Profile, ops: &[OpKind]) -> Result<Program> {
+    fn program_with(&self, u: &mut Unstructured<'_>, profile: &Profile, ops: &[OpKind]) -> Result<Program, Discard> {
         let program = if profile.kernel {
-            kernel::generate(u, profile, &self.spelling, ops)?
+            kernel::generate(u, &self.spelling, ops)?
         } else {
             Builder::new(u, profile, &self.spelling).program(ops)?
         };
         let described = profile.learned.required.iter().map(|op| op.name.as_str());
         let complete = ops.iter().map(|op| op.name()).chain(described).all(|op| program.module.op_names().contains(op));
+        if !complete {
+            return Err(Discard::MissingOp);
+        }
         let verdict = plumbline_ir::verify(&program.module);
         let valid = if program.module.has_described_ops() {
             verdict.violations.is_empty() && breaches(&program.module).is_empty()
         } else {
             verdict.is_well_typed()
         };
-        let usable = complete && valid && self.spelling.spell(&program.module).is_ok();
-        usable.then_some(program).candidate()
+        if !valid {
+            return Err(Discard::IllTyped);
+        }
+        if !self.can_spell(&program.module) {
+            return Err(Discard::Unspellable);
+        }
+        Ok(program)
     }
 
     /// A program that breaks exactly one constraint of a described op.
-    pub fn learned_mutant(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<LearnedMutant> {
+    pub fn learned_mutant(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<LearnedMutant, Discard> {
         let program = self.program(u, profile)?;
-        learned::learned_mutant(u, &program.module)
+        learned::learned_mutant(u, &program.module).or(Err(Discard::NoMutation))
     }
 
     /// An op that breaks exactly one rule, with its well-typed twin.
-    pub fn mutant(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Mutant> {
-        // Programs favour the ops that passes rewrite, but a verifier's holes are spread over all the rules.
-        let sweeps = self.selection.ops.is_empty() && !profile.kernel && u.chance(75);
-        let swept = u.weighted(&self.by_rules).filter(|_| sweeps).map(std::slice::from_ref);
-        let ops = swept.unwrap_or(&self.selection.ops);
+    pub fn mutant(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Mutant, Discard> {
+        let sweeps = self.selection.ops.is_empty() && !profile.kernel && u.chance(config::SWEEP_PERCENT);
+        let ops = match u.weighted(&self.by_rules) {
+            Some(op) if sweeps => std::slice::from_ref(op),
+            _ => &self.selection.ops,
+        };
         // The reference verifier must be able to vouch for all the rest.
         let mut declared = profile.clone();
         declared.learned = Learned::default();
@@ -138,24 +150,39 @@ impl Generator {
             [] => profile.kernel || self.selection.dialects.contains(&op.dialect()),
             ops => ops.contains(&op),
         };
-        mutants::mutate(u, &program.module, &self.spelling, wanted)
+        mutants::mutate(u, &program.module, &self.spelling, wanted).or(Err(Discard::NoMutation))
     }
 
-    /// Calls `make` with fresh bytes, drawn from `path`, until something comes of them. After some failures the profile
-    /// changes too, since its ops may not work on its types.
+    /// Calls `make` with fresh bytes, drawn from `path`, until something comes of them. The error is the last attempt's.
     pub fn persist<T>(
         &self,
         path: &[u64],
         profile: &Profile,
-        make: impl Fn(&Generator, &mut Unstructured<'_>, &Profile) -> Result<T>,
-    ) -> Result<T> {
+        make: impl Fn(&Generator, &mut Unstructured<'_>, &Profile) -> Result<T, Discard>,
+    ) -> Result<T, Discard> {
+        self.persist_noting(path, profile, make, |_| {})
+    }
+
+    /// The same, and tells `note` of each attempt that is thrown away.
+    pub fn persist_noting<T>(
+        &self,
+        path: &[u64],
+        profile: &Profile,
+        make: impl Fn(&Generator, &mut Unstructured<'_>, &Profile) -> Result<T, Discard>,
+        mut note: impl FnMut(Discard),
+    ) -> Result<T, Discard> {
         let seed = Unstructured::new(&entropy(path, 8)).seed();
-        let attempt = |number: u64| {
-            let bytes = entropy(&[seed, number], PROGRAM_BYTES);
+        let mut last = Discard::DeadEnd;
+        for number in 0..config::ATTEMPTS {
+            let bytes = entropy(&[seed, number], config::PROGRAM_BYTES);
             let mut u = Unstructured::new(&bytes);
-            let other = (number >= 4).then(|| self.profile(&mut u));
-            make(self, &mut u, other.as_ref().unwrap_or(profile)).ok()
-        };
-        (0..200).find_map(attempt).candidate()
+            let other = (number >= config::ATTEMPTS_PER_PROFILE).then(|| self.profile(&mut u));
+            match make(self, &mut u, other.as_ref().unwrap_or(profile)) {
+                Ok(made) => return Ok(made),
+                Err(discard) => last = discard,
+            }
+            note(last);
+        }
+        Err(last)
     }
 }

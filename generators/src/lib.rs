@@ -15,8 +15,10 @@
 //! ```
 
 mod builder;
+mod config;
 mod constants;
 mod dialects;
+mod discard;
 mod draw;
 mod generator;
 mod inputs;
@@ -31,6 +33,7 @@ mod variations;
 
 #[doc(hidden)]
 pub use dialects::is_generated;
+pub use discard::Discard;
 pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
 pub use inputs::{Inputs, inputs};

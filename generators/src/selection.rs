@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plumbline_ir::registry::{Description, Registry};
 use plumbline_ir::{Dialect, OpKind};
 
-use crate::dialects::is_generated;
+use crate::dialects::{ARITHMETIC, SELF_CONTAINED, Source, is_generated, traits};
 use crate::learned::Learned;
 
 const KERNEL: &str = "kernel";
@@ -30,16 +30,16 @@ pub enum SelectionError {
     Lacking(String),
 }
 
-/// `tpu` ops appear in kernels alone.
-fn generated_dialects() -> impl Iterator<Item = Dialect> {
-    let generated = |dialect: &Dialect| {
-        !matches!(dialect, Dialect::Tpu | Dialect::Builtin) && dialect.ops().into_iter().any(is_generated)
-    };
-    Dialect::ALL.iter().copied().filter(generated)
+fn dialects_from(source: Source) -> impl Iterator<Item = Dialect> {
+    let generated = |dialect: &Dialect| dialect.ops().into_iter().any(is_generated);
+    Dialect::ALL.iter().copied().filter(move |&dialect| traits(dialect).source == source).filter(generated)
 }
 
-fn upstream() -> impl Iterator<Item = Dialect> {
-    generated_dialects().filter(|&dialect| dialect != Dialect::Stablehlo)
+/// Those that can be asked for by name.
+fn generated_dialects() -> impl Iterator<Item = Dialect> {
+    let mut dialects: Vec<_> = dialects_from(Source::Upstream).chain(dialects_from(Source::OutOfTree)).collect();
+    dialects.sort();
+    dialects.into_iter()
 }
 
 impl Selection {
@@ -64,10 +64,14 @@ impl Selection {
         let mut kernels = dialects.contains(&KERNEL);
         let mut dialects =
             dialects.iter().filter(|name| **name != KERNEL).map(dialect).collect::<Result<Vec<_>, _>>()?;
-        if ops.iter().any(|op| op.dialect() == Dialect::Tpu) {
+        if ops.iter().any(|op| traits(op.dialect()).source == Source::Kernels) {
             (kernels, dialects) = (true, Vec::new());
         } else if dialects.is_empty() && !kernels {
-            dialects = if ops.is_empty() { upstream().collect() } else { ops.iter().map(|op| op.dialect()).collect() };
+            dialects = if ops.is_empty() {
+                dialects_from(Source::Upstream).collect()
+            } else {
+                ops.iter().map(|op| op.dialect()).collect()
+            };
             dialects.retain(|dialect| generated_dialects().any(|generated| generated == *dialect));
         }
         dialects.sort();
@@ -94,8 +98,7 @@ impl Selection {
         let mut declared: Vec<&str> = dialects.iter().copied().filter(|name| !is_only_described(name)).collect();
         let declared_ops: Vec<&str> = ops.iter().copied().filter(|name| registry.description(name).is_none()).collect();
         if declared.is_empty() && declared_ops.is_empty() && !(dialects.is_empty() && ops.is_empty()) {
-            // Arithmetic serves every dialect.
-            declared.push(Dialect::Arith.name());
+            declared.push(ARITHMETIC.name());
         }
         let learned = Learned { registry: Arc::clone(&registry), ops: described, required };
         Ok(Selection { learned, ..Selection::new(&declared, &declared_ops)? })
@@ -103,15 +106,17 @@ impl Selection {
 
     /// The dialects whose ops may appear in its programs: a target's spelling of these is needed.
     pub fn reach(&self) -> Vec<Dialect> {
-        use Dialect::{Arith, Cf, Func, Index, Math, Scf, Stablehlo, Tpu, Ub};
         let named: Vec<Dialect> = self.dialects.iter().copied().chain(self.ops.iter().map(|op| op.dialect())).collect();
-        let within = |family: &&Vec<Dialect>| !self.kernels && named.iter().all(|dialect| family.contains(dialect));
-        let families = [vec![Arith, Cf, Func, Index, Math, Scf, Ub], vec![Arith, Func, Stablehlo]];
-        families.iter().find(within).cloned().unwrap_or_else(|| {
-            upstream()
-                .chain(named.contains(&Stablehlo).then_some(Stablehlo))
-                .chain(self.kernels.then_some(Tpu))
-                .collect()
-        })
+        if !self.kernels
+            && let Some(set) = SELF_CONTAINED.iter().find(|set| named.iter().all(|dialect| set.contains(dialect)))
+        {
+            return set.to_vec();
+        }
+        let mut reach: Vec<Dialect> = dialects_from(Source::Upstream).collect();
+        reach.extend(dialects_from(Source::OutOfTree).filter(|dialect| named.contains(dialect)));
+        if self.kernels {
+            reach.extend(dialects_from(Source::Kernels));
+        }
+        reach
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use arbitrary::Unstructured;
-use plumbline_generators::{Generator, NoCandidate, Profile, Program, Selection, entropy};
+use plumbline_generators::{Discard, Generator, Profile, Program, Selection, entropy};
 use plumbline_ir::dialects::func;
 use plumbline_ir::dialects::tosa::{Tosa, specification_violations};
 use plumbline_ir::{Attr, Module, Op, Type, Value, int};
@@ -19,13 +19,13 @@ const TARGET: &str =
     "--tosa-attach-target=profiles=pro_int,pro_fp extensions=int16,int4,bf16,controlflow,doubleround,inexactround";
 
 /// A program within the specification, with its inputs made constants and every tensor that it computes returned.
-fn conforming(generator: &Generator, u: &mut Unstructured<'_>, _: &Profile) -> Result<Module, NoCandidate> {
+fn conforming(generator: &Generator, u: &mut Unstructured<'_>, _: &Profile) -> Result<Module, Discard> {
     let profile = generator.profile(u);
     let Program { mut module, inputs, .. } = generator.program(u, &profile)?;
-    let entry = module.function_mut(Program::ENTRY).ok_or(NoCandidate)?;
+    let entry = module.function_mut(Program::ENTRY).ok_or(Discard::DeadEnd)?;
     let body = &mut entry.regions[0].blocks[0];
     let computed = body.ops.iter().filter(|op| op.constant().is_none()).flat_map(|op| op.results.clone()).collect();
-    body.ops.last_mut().ok_or(NoCandidate)?.operands = computed;
+    body.ops.last_mut().ok_or(Discard::DeadEnd)?.operands = computed;
     let constant = |(arg, input): (Value, &Attr)| {
         Op::new(Tosa::Const, &[]).with_attr("values", input.clone()).with_results(vec![arg])
     };
@@ -43,7 +43,7 @@ fn conforming(generator: &Generator, u: &mut Unstructured<'_>, _: &Profile) -> R
         && module.op_names().iter().all(shared)
         && !module.counted_ops().is_empty()
         && specification_violations(&module).is_empty();
-    usable.then_some(module).ok_or(NoCandidate)
+    usable.then_some(module).ok_or(Discard::DeadEnd)
 }
 
 fn run(folder: &Path, tool: &str, args: &[&str]) -> Result<(), String> {

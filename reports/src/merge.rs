@@ -126,6 +126,7 @@ fn add_totals(sum: &mut Summary, part: Summary) {
     sum.seeds = sum.seeds.take().or(part.seeds);
     add_counts(&mut sum.skipped, part.skipped);
     add_counts(&mut sum.uncompared, part.uncompared);
+    add_counts(&mut sum.discarded, part.discarded);
     for (reason, details) in part.skip_details {
         add_counts(sum.skip_details.entry(reason).or_default(), details);
     }

@@ -278,6 +278,9 @@ pub struct Summary {
     /// What lay behind the skips, most often an op or a compiler's message, by reason.
     #[serde(default)]
     pub skip_details: BTreeMap<String, BTreeMap<String, u64>>,
+    /// The attempts to generate a case that were thrown away, by reason. They are not cases.
+    #[serde(default)]
+    pub discarded: BTreeMap<String, u64>,
     /// How many failures were reduced. The other hits were recognised on sight.
     #[serde(default)]
     pub reductions: u64,
@@ -328,6 +331,7 @@ impl Default for Summary {
             lowered_cases: 0,
             uncompared: BTreeMap::new(),
             skip_details: BTreeMap::new(),
+            discarded: BTreeMap::new(),
             reductions: 0,
             settings: BTreeMap::new(),
             baseline: None,
@@ -397,6 +401,10 @@ impl Summary {
 
     pub fn uncompared_total(&self) -> u64 {
         self.uncompared.values().sum()
+    }
+
+    pub fn count_discard(&mut self, reason: &str) {
+        *self.discarded.entry(reason.to_owned()).or_default() += 1;
     }
 
     pub fn count_skip(&mut self, reason: &str, detail: &str) {

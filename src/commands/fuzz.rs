@@ -108,11 +108,14 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     if !summary.uncompared.is_empty() {
         say!("{} of the cases were judged only for crashes, hangs and invalid output", summary.uncompared_total());
     }
-    if !summary.skipped.is_empty() {
-        say!(
-            "skipped: {}",
-            summary.skipped.iter().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", ")
-        );
+    for (label, counts) in [("skipped", &summary.skipped), ("attempts discarded while generating", &summary.discarded)]
+    {
+        if !counts.is_empty() {
+            say!(
+                "{label}: {}",
+                counts.iter().map(|(reason, count)| format!("{count} {reason}")).collect::<Vec<_>>().join(", ")
+            );
+        }
     }
     print_doubts(&summary);
     Ok(Status::of(&summary))

@@ -12,7 +12,8 @@ fn merged_shards_are_the_unsharded_run() {
     let whole = fuzz("--batch 7");
     (0..3).for_each(|shard| _ = fuzz(&format!("--shard {shard}/3 --out shards/{shard}")));
     let merged = desk.run("report shards --out report --strict --json").exits(1).json();
-    for field in ["cases", "skipped", "skip_details", "coverage", "complete", "seed"] {
+    assert!(whole["discarded"]["dead-end"].as_u64() > Some(0), "{}", whole["discarded"]);
+    for field in ["cases", "skipped", "skip_details", "discarded", "coverage", "complete", "seed"] {
         assert_eq!(merged[field], whole[field], "{field}");
     }
     let hits = |summary: &Value| summary["findings"][0]["hits"].clone();

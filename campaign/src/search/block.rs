@@ -5,7 +5,7 @@
 //! steers only its own group. It can move the block's end, but not change the programs that are generated.
 
 use arbitrary::Unstructured;
-use plumbline_generators::{Generator, NoCandidate, PassMenu, Profile, entropy};
+use plumbline_generators::{Discard, Generator, PassMenu, Profile, entropy};
 use plumbline_ir::Pipeline;
 
 use super::feedback::Feedbacks;
@@ -23,7 +23,7 @@ pub(super) enum Purpose {
 }
 
 /// A method of the generator that makes one case's worth of something.
-type Make<T> = fn(&Generator, &mut Unstructured<'_>, &Profile) -> std::result::Result<T, NoCandidate>;
+type Make<T> = fn(&Generator, &mut Unstructured<'_>, &Profile) -> std::result::Result<T, Discard>;
 
 pub(super) struct Block<'c> {
     pub campaign: &'c Campaign<'c>,
@@ -86,15 +86,20 @@ impl<'c> Block<'c> {
 
     /// Makes up to `count` things, each with the seed for its inputs.
     pub fn make<T>(&mut self, count: usize, profile: &Profile, make: Make<T>) -> Vec<(T, u64)> {
-        let mut made = Vec::new();
+        let (mut made, mut discards) = (Vec::new(), Vec::new());
         for _ in 0..self.room(count) {
             let (path, seed) = (self.path(Purpose::Case), self.take_number());
-            match contained(|| self.campaign.generator.persist(&path, profile, make)) {
+            let note = |discard| discards.push(discard);
+            match contained(|| self.campaign.generator.persist_noting(&path, profile, make, note)) {
                 Ok(Ok(thing)) => made.push((thing, seed)),
                 Ok(Err(error)) => self.skip(Skip::new(Reason::NotGenerated, error.to_string())),
                 Err(defect) => self.skip(defect),
             }
         }
+        self.campaign
+            .findings
+            .ledger
+            .update(|summary| discards.iter().for_each(|discard| summary.count_discard(discard.name())));
         made
     }
 

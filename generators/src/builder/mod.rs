@@ -12,23 +12,17 @@ mod types;
 pub(crate) use regions::Sample;
 
 use arbitrary::Unstructured;
-use plumbline_ir::dialects::func::{self, Func};
+
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Attr, Module, Op, OpKind, Scope, Type, Value, ValueId, types_of, verify_op};
+use plumbline_ir::{Attr, Module, Op, OpKind, Scope, Type, Value, ValueId, update_signature, verify_op};
 use plumbline_oracle::{Datum, Interpreter, Memory, State, Stop, World};
 use rustc_hash::FxHashSet;
 
+use crate::config::{self, WORLDS};
 use crate::dialects::{self, Recipe};
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
 use crate::{NoCandidate, Profile, Program, learned};
-
-/// How many inputs a program is run on while it is built. All have the same run-time shapes.
-pub(crate) const WORLDS: usize = 3;
-/// The steps that one op may take, loops included.
-const STEPS: u64 = 6000;
-/// Larger values make every later step slow.
-const LARGEST_VALUE: usize = 512;
 
 #[derive(Clone)]
 struct Entry {
@@ -43,6 +37,7 @@ pub(crate) struct Builder<'a, 'u> {
     pub spelling: &'a Spelling,
     /// Holds the symbols defined so far. The entry function joins it last.
     pub module: Module,
+    /// The program so far, run on each of a few inputs. All have the same run-time shapes.
     worlds: Vec<World>,
     /// The entry's arguments, each with its input in every world.
     parameters: Vec<(Value, Vec<Attr>)>,
@@ -100,22 +95,22 @@ impl<'a, 'u> Builder<'a, 'u> {
     /// Builds the entry function. It returns every value that nothing else uses.
     pub fn program(mut self, required: &[OpKind]) -> Result<Program> {
         let length = 1 + self.below(self.profile.longest);
-        for _ in 0..if self.profile.ranges { self.within(1..=2) } else { 0 } {
-            _ = self.attempt(dialects::bounded);
+        if self.profile.ranges {
+            for _ in 0..self.within(config::BOUNDED_VALUES) {
+                _ = self.attempt(dialects::bounded);
+            }
         }
         self.ops(length / 2);
         for &kind in required {
-            (0..8).find(|_| self.build(kind).is_ok()).candidate()?;
+            (0..config::REQUIRED_TRIES).find(|_| self.build(kind).is_ok()).candidate()?;
         }
         for description in &self.profile.learned.required {
-            (0..8).find(|_| learned::add(&mut self, description).is_ok()).candidate()?;
+            (0..config::REQUIRED_TRIES).find(|_| learned::add(&mut self, description).is_ok()).candidate()?;
         }
         self.ops(length - length / 2);
         let results = self.observe()?;
-        let mut ops = self.open.pop().candidate()?;
-        ops.push(Op::new(Func::Return, &results));
-        let blocks = dialects::splice(ops, &self.spliced);
-        self.module.ops.push(func::function(Program::ENTRY, blocks, types_of(&results)));
+        let ops = self.open.pop().candidate()?;
+        self.module.ops.push(dialects::entry_function(ops, &self.spliced, &results));
         self.module.remove_dead_ops();
         if self.module.counted_ops().is_empty() && required.is_empty() && !self.module.has_described_ops() {
             return Err(NoCandidate);
@@ -126,7 +121,7 @@ impl<'a, 'u> Builder<'a, 'u> {
         self.parameters.retain(|(parameter, _)| used.contains(&parameter.id));
         let entry = self.module.function_mut(Program::ENTRY).candidate()?;
         entry.regions[0].blocks[0].args = self.parameters.iter().map(|(parameter, _)| parameter.clone()).collect();
-        func::update_signature(entry);
+        update_signature(entry);
         let input = |world: usize| self.parameters.iter().map(|(_, inputs)| inputs.get(world).cloned()).collect();
         let mut inputs: Vec<Vec<Attr>> = (0..WORLDS).filter_map(input).collect();
         inputs.dedup();
@@ -141,13 +136,12 @@ impl<'a, 'u> Builder<'a, 'u> {
             }
         }
         for value in self.unused(|value| self.profile.ranges && value.ty.is_scalar() && value.ty.width() > Some(1)) {
-            for _ in 0..self.below(3) {
+            for _ in 0..self.within(config::RANGE_PROBES) {
                 _ = self.attempt(|b| dialects::probe_range(b, &value));
             }
         }
         let computed = |value: &Value| {
-            !self.is_argument(value)
-                && self.definition(value).is_none_or(|op| !op.is(plumbline_ir::dialects::arith::Arith::Constant))
+            !self.is_argument(value) && self.definition(value).is_none_or(|op| !dialects::is_literal(op))
         };
         let returnable = |value: &Value| value.ty.elem().is_scalar() && !value.ty.is_memref() && computed(value);
         let mut results = self.unused(returnable);
@@ -166,7 +160,8 @@ impl<'a, 'u> Builder<'a, 'u> {
             return self.ops_from(&self.profile.ops, count);
         }
         for _ in 0..count {
-            let added = self.chance(self.profile.learned_percent) && (0..3).any(|_| learned::add_any(self).is_ok());
+            let added = self.chance(self.profile.learned_percent)
+                && (0..config::OP_TRIES).any(|_| learned::add_any(self).is_ok());
             if !added {
                 self.ops_from(&self.profile.ops, 1);
             }
@@ -188,17 +183,16 @@ impl<'a, 'u> Builder<'a, 'u> {
 
     fn ops_from(&mut self, kinds: &[(OpKind, usize)], count: usize) {
         let (mut built, mut last) = (0, None);
-        for _ in 0..count * 3 {
+        for _ in 0..count * config::OP_TRIES {
             if built == count {
                 return;
             }
-            // An op after its own kind or its inverse is what most rewrites look for.
-            let follower = last.filter(|_| self.chance(20)).map(|last| dialects::follower(self, last));
+            let follower = self.sometimes(config::FOLLOWER_PERCENT, last).map(|last| dialects::follower(self, last));
             let Some(kind) = follower.or_else(|| self.weighted(kinds).copied()) else { return };
             last = self.build(kind).ok().map(|()| kind);
             built += usize::from(last.is_some());
-            if matches!(last, Some(OpKind::Tensor(_) | OpKind::Linalg(_))) {
-                _ = dialects::refine_result(self);
+            if let Some(kind) = last {
+                dialects::follow_up(self, kind);
             }
         }
     }
@@ -259,7 +253,7 @@ impl<'a, 'u> Builder<'a, 'u> {
         if !self.profile.learned.is_empty() && op.has_described_ops() {
             return self.emit_unrun(op);
         }
-        let interpreter = Interpreter::new(&self.module).with_step_limit(STEPS);
+        let interpreter = Interpreter::new(&self.module).with_step_limit(config::OP_STEPS);
         for world in &mut self.worlds {
             match interpreter.step(world, &op) {
                 // Scalable vectors have no meaning yet, but verifiers and passes can still be tried on them.
@@ -269,7 +263,7 @@ impl<'a, 'u> Builder<'a, 'u> {
         }
         let unusable = |datum: &Datum| {
             let poisoned = op.constant().is_none() && datum.lanes().iter().any(|lane| lane.state == State::Poison);
-            poisoned || datum.dims().iter().product::<usize>() > LARGEST_VALUE
+            poisoned || datum.dims().iter().product::<usize>() > config::LARGEST_VALUE
         };
         if op.results.iter().filter_map(|result| self.datum(result)).any(unusable) {
             return Err(NoCandidate);
@@ -283,7 +277,9 @@ impl<'a, 'u> Builder<'a, 'u> {
 
     /// Appends an op that cannot run on its own, such as `linalg.index`. Its results act like `samples` from here on.
     pub fn emit_like(&mut self, op: Op, samples: &[Sample]) -> Result<Vec<Value>> {
-        (!self.spelling.lacks(&op)).then_some(()).candidate()?;
+        if self.spelling.lacks(&op) {
+            return Err(NoCandidate);
+        }
         let results = self.sampled(samples);
         self.append(&results, op.with_results(results.clone()))
     }

@@ -1,10 +1,10 @@
 //! Finding or making the values that an op needs.
 
-use plumbline_ir::dialects::arith::Arith;
-use plumbline_ir::{Attr, DYNAMIC, Op, Type, Value};
+use plumbline_ir::{Attr, DYNAMIC, Type, Value};
 
-use super::{Builder, WORLDS};
+use super::Builder;
 use crate::NoCandidate;
+use crate::config::{self, WORLDS};
 use crate::constants::{self, Numbers, literal_type};
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
@@ -38,7 +38,8 @@ impl Builder<'_, '_> {
         let fitting: Vec<_> = self.in_scope().filter(|(value, _)| test(self, value)).collect();
         let last = fitting.len().checked_sub(1)?;
         let weigh = |(i, (value, used)): (usize, &(&Value, bool))| {
-            ((*value).clone(), if *used { 2 } else { 5 } * if i == last { 4 } else { 1 })
+            let weight = if *used { config::USED_WEIGHT } else { config::UNUSED_WEIGHT };
+            ((*value).clone(), if i == last { weight * config::NEWEST_BOOST } else { weight })
         };
         let weighted: Vec<_> = fitting.iter().enumerate().map(weigh).collect();
         self.weighted(&weighted).cloned()
@@ -51,7 +52,7 @@ impl Builder<'_, '_> {
         make: impl FnOnce(&mut Self) -> Result<Value>,
     ) -> Result<Value> {
         match self.pick(test) {
-            Some(value) if !self.chance(15) => Ok(value),
+            Some(value) if !self.chance(config::NEW_FIRST_OPERAND_PERCENT) => Ok(value),
             _ => make(self),
         }
     }
@@ -59,7 +60,7 @@ impl Builder<'_, '_> {
     /// A value of this type, old or new. Its dynamic sizes may be anything.
     pub fn value(&mut self, ty: &Type) -> Result<Value> {
         match self.pick(|_, value| value.ty == *ty) {
-            Some(value) if !self.chance(40) => Ok(value),
+            Some(value) if !self.chance(config::NEW_OPERAND_PERCENT) => Ok(value),
             _ => self.fresh(ty),
         }
     }
@@ -67,14 +68,14 @@ impl Builder<'_, '_> {
     /// A value of this type and these run-time sizes, old or new.
     pub fn value_sized(&mut self, ty: &Type, sizes: &[i64]) -> Result<Value> {
         match self.pick(|b, value| value.ty == *ty && b.sizes(value) == sizes) {
-            Some(value) if !self.chance(45) => Ok(value),
+            Some(value) if !self.chance(config::NEW_SIZED_OPERAND_PERCENT) => Ok(value),
             _ => self.fresh_sized(ty, sizes, self.profile.numbers),
         }
     }
 
     /// A new constant or argument.
     pub fn fresh(&mut self, ty: &Type) -> Result<Value> {
-        let dims = ty.dims().map_or_else(|| self.shape(0..=2), <[i64]>::to_vec);
+        let dims = ty.dims().map_or_else(|| self.shape(config::UNRANKED_RANKS), <[i64]>::to_vec);
         let sizes: Vec<i64> = dims.into_iter().map(|dim| if dim == DYNAMIC { self.size() } else { dim }).collect();
         self.fresh_sized(ty, &sizes, self.profile.numbers)
     }
@@ -83,10 +84,13 @@ impl Builder<'_, '_> {
         let signless = !matches!(ty, Type::Int(_, plumbline_ir::Sign::Signed | plumbline_ir::Sign::Unsigned));
         let has_constants = signless && ty.elem().is_scalar() && !ty.is_memref() && ty.element_count().is_some();
         if has_constants && (self.isolated || self.chance(self.profile.constant_percent)) {
-            let value = constants::constant(self.u, ty, numbers, if ty.is_scalable() { 100 } else { 45 });
+            let splat_percent = if ty.is_scalable() { 100 } else { config::CONSTANT_SPLAT_PERCENT };
+            let value = constants::constant(self.u, ty, numbers, splat_percent);
             self.constant(value)
         } else {
-            self.argument_with(ty, |b| constants::constant(b.u, &literal_type(ty, sizes), numbers, 5))
+            self.argument_with(ty, |b| {
+                constants::constant(b.u, &literal_type(ty, sizes), numbers, config::INPUT_SPLAT_PERCENT)
+            })
         }
     }
 
@@ -98,20 +102,14 @@ impl Builder<'_, '_> {
         }
         let inputs: Vec<Attr> = (0..WORLDS).map(|_| input(self)).collect();
         let parameter = self.module.new_value(ty.clone());
-        for (world, input) in self.worlds.iter_mut().zip(&inputs).filter(|_| !ty.is_scalable()) {
-            let datum = world.argument(ty, input).ok().candidate()?;
-            world.values.insert(parameter.id, datum);
+        if !ty.is_scalable() {
+            for (world, input) in self.worlds.iter_mut().zip(&inputs) {
+                let datum = world.argument(ty, input).ok().candidate()?;
+                world.values.insert(parameter.id, datum);
+            }
         }
         self.parameters.push((parameter.clone(), inputs));
         Ok(parameter)
-    }
-
-    /// An `arith.constant`. Nothing has to use it, and only the op that asked for it is likely to.
-    pub fn constant(&mut self, value: Attr) -> Result<Value> {
-        let ty = value.ty().candidate()?.clone();
-        let constant = self.emit_one(Op::new(Arith::Constant, &[]).with_attr("value", value), ty)?;
-        self.mark_used(&constant);
-        Ok(constant)
     }
 
     pub fn index(&mut self, value: i64) -> Result<Value> {
@@ -121,7 +119,10 @@ impl Builder<'_, '_> {
     /// A scalar integer that lies in `low..=high` on every input: one in scope, a constant, or a new argument. With
     /// `low == high` it is a known number that the compiler may not be able to see.
     pub fn int_between(&mut self, ty: &Type, low: i64, high: i64) -> Result<Value> {
-        let width = ty.width().filter(|_| low <= high).candidate()?;
+        let width = ty.width().candidate()?;
+        if low > high {
+            return Err(NoCandidate);
+        }
         let in_range = |lane: plumbline_oracle::Lane| {
             lane.is_exact() && (low.into()..=high.into()).contains(&plumbline_ir::int::signed(lane.bits, width))
         };
@@ -129,7 +130,7 @@ impl Builder<'_, '_> {
             value.ty == *ty && b.data(value).all(|(datum, _)| datum.lane().is_ok_and(in_range))
         };
         match self.pick(fits) {
-            Some(value) if !self.chance(40) => Ok(value),
+            Some(value) if !self.chance(config::NEW_OPERAND_PERCENT) => Ok(value),
             _ => self.fresh_sized(ty, &[], Numbers::Between(low, high)),
         }
     }
@@ -140,7 +141,7 @@ impl Builder<'_, '_> {
 
     /// An index into each of these sizes. An index of 0 hides a wrong stride, so often there is none that can be avoided.
     pub fn indices_within(&mut self, sizes: &[i64]) -> Result<Vec<Value>> {
-        let first = i64::from(self.chance(50));
+        let first = i64::from(self.chance(config::NONZERO_INDEX_PERCENT));
         sizes.iter().map(|&size| self.index_between(first.min(size - 1).max(0), size - 1)).collect()
     }
 }

@@ -1,18 +1,15 @@
 //! Blocks inside ops. A block is built once, on sample values of its arguments; the op that holds it is then run whole
 //! when it is emitted, and turned down if any iteration goes wrong.
 
-use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::{Block, Op, Type, Value, ValueId};
 use plumbline_oracle::{Datum, Lane};
 
-use super::{Builder, WORLDS};
+use super::Builder;
 use crate::NoCandidate;
-use crate::constants::{self, Numbers};
+use crate::config::{self, WORLDS};
+use crate::constants;
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
-
-/// Regions inside one another, below the function's body.
-const DEEPEST: usize = 3;
 
 /// The type of a block argument, and a value for it to have in each world while the block is built.
 #[derive(Clone)]
@@ -39,7 +36,7 @@ impl Builder<'_, '_> {
     /// Small numbers of a scalar type, for a block that gets elements.
     pub fn scalar_sample(&mut self, ty: &Type) -> Sample {
         let data =
-            (0..WORLDS).map(|_| Lane::exact(constants::element(self.u, ty, Numbers::Between(1, 5))).into()).collect();
+            (0..WORLDS).map(|_| Lane::exact(constants::element(self.u, ty, config::SAMPLE_ELEMENTS)).into()).collect();
         Sample { ty: ty.clone(), data }
     }
 
@@ -62,7 +59,7 @@ impl Builder<'_, '_> {
         samples: &[Sample],
         build: impl FnOnce(&mut Self, &[Value]) -> Result<Op>,
     ) -> Result<Block> {
-        if self.depth() == DEEPEST {
+        if self.depth() == config::DEEPEST_REGION {
             return Err(NoCandidate);
         }
         let (outer, parameters, memories) = (self.pool.len(), self.parameters.len(), self.memories());
@@ -100,8 +97,8 @@ impl Builder<'_, '_> {
 
     /// Fills the open block with a few ops: from the profile, or scalar arithmetic.
     pub fn body(&mut self) {
-        let count = self.one_of([1, 0, 1, 2, 2, 3, 4]);
-        if self.scalar || self.chance(30) { self.scalar_ops(count) } else { self.ops(count) }
+        let count = self.one_of(config::BODY_LENGTHS);
+        if self.scalar || self.chance(config::SCALAR_BODY_PERCENT) { self.scalar_ops(count) } else { self.ops(count) }
     }
 
     /// A value to hand back in place of `like`, with its type and run-time sizes. Unused results of the open block are
@@ -111,19 +108,21 @@ impl Builder<'_, '_> {
         let fits = |b: &Self, value: &Value| value.ty == like.ty && b.sizes(value) == sizes;
         let local = self.local_results();
         for other in self.unused(|value| local.contains(&value.id) && value.ty.is_scalar() && value.ty != like.ty) {
-            if like.ty.is_scalar() && self.chance(70) {
+            if like.ty.is_scalar() && self.chance(config::CAST_FOR_YIELD_PERCENT) {
                 _ = self.attempt(|b| b.convert(&other, &like.ty));
             }
         }
         let local = self.local_results();
         let mut loose = self.unused(|value| fits(self, value) && (local.contains(&value.id) || value.id == like.id));
         let mut result = match loose.pop() {
-            Some(last) if !loose.is_empty() || self.chance(85) => last,
+            Some(last) if !loose.is_empty() || self.chance(config::YIELD_LOCAL_PERCENT) => last,
             _ => self.value_sized(&like.ty, &sizes)?,
         };
-        while let Some(other) = loose.pop().filter(|_| !like.ty.is_memref() && self.chance(80)) {
-            let combine = if like.ty.float().is_some() { Arith::AddF } else { self.one_of([Arith::AddI, Arith::XOrI]) };
-            result = self.emit_one(Op::new(combine, &[other, result.clone()]), like.ty.clone()).unwrap_or(result);
+        while let Some(other) = loose.pop()
+            && !like.ty.is_memref()
+            && self.chance(config::COMBINE_FOR_YIELD_PERCENT)
+        {
+            result = self.combine(other, result.clone()).unwrap_or(result);
         }
         self.mark_used(&result);
         Ok(result)
@@ -135,24 +134,5 @@ impl Builder<'_, '_> {
 
     pub fn all_yielded(&mut self, like: &[Value]) -> Result<Vec<Value>> {
         like.iter().map(|value| self.yielded(value)).collect()
-    }
-
-    /// Casts a scalar to another scalar type.
-    pub fn convert(&mut self, value: &Value, to: &Type) -> Result<Value> {
-        let widens = value.ty.width() < to.width();
-        let cast = match (&value.ty, to) {
-            (from, to) if from == to => return Ok(value.clone()),
-            (Type::Index, Type::Float(_)) => {
-                return self.convert(value, &Type::I32).and_then(|int| self.convert(&int, to));
-            }
-            (Type::Index, _) | (_, Type::Index) => Arith::IndexCast,
-            (Type::Int(..), Type::Int(..)) if widens => self.one_of([Arith::ExtSI, Arith::ExtUI]),
-            (Type::Int(..), Type::Int(..)) => Arith::TruncI,
-            (Type::Int(..), _) => Arith::SIToFP,
-            (_, Type::Int(..)) => Arith::FPToSI,
-            _ if widens => Arith::ExtF,
-            _ => Arith::TruncF,
-        };
-        self.emit_one(Op::new(cast, std::slice::from_ref(value)), to.clone())
     }
 }

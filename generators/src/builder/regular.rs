@@ -5,6 +5,7 @@ use plumbline_ir::{Attr, Op, OpKind, Type, Value};
 
 use super::Builder;
 use crate::NoCandidate;
+use crate::config;
 use crate::constants::{self, Numbers};
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
@@ -26,8 +27,7 @@ impl Builder<'_, '_> {
                 op.attrs.set(attr.name, value);
             }
         }
-        // A cast's rules ask for more than its declared types do, so its result may take a few draws.
-        let tries = if def.rules.is_empty() { 1 } else { 4 };
+        let tries = if def.rules.is_empty() { 1 } else { config::RESULT_TYPE_TRIES };
         let emit = |_| {
             let results =
                 def.results.iter().map(|group| self.result_for(group, &op)).collect::<Result<Vec<_>>>().ok()?;
@@ -47,7 +47,9 @@ impl Builder<'_, '_> {
     fn operand_for(&mut self, group: &Group, source: Option<&Value>) -> Result<Value> {
         match (group.arity, &group.typing, source) {
             (Arity::One, Typing::In(set), _) => self.value_in(set),
-            (Arity::One, Typing::Same(_), Some(source)) if self.chance(6) => Ok(source.clone()),
+            (Arity::One, Typing::Same(_), Some(source)) if self.chance(config::SAME_OPERAND_PERCENT) => {
+                Ok(source.clone())
+            }
             (Arity::One, typing, Some(source)) => {
                 let ty = self.tied_type(typing, source)?;
                 self.value_sized(&ty, &if ty.shaped().is_some() { self.sizes(source) } else { Vec::new() })
@@ -65,12 +67,13 @@ impl Builder<'_, '_> {
 
     fn tied_type(&mut self, typing: &Typing, source: &Value) -> Result<Type> {
         let Typing::ShapeOf(_, set) = typing else { return typing.derive(Some(&source.ty)).candidate() };
-        // Casting back to where a value came from undoes the cast before it, or seems to.
         let origin =
             self.definition(source).and_then(|op| op.operands.first()).map(|operand| operand.ty.elem().clone());
         let elem = match origin.filter(|origin| origin != source.ty.elem() && set.allows_elem(origin)) {
-            Some(origin) if self.chance(50) => origin,
-            _ if set.elems == BOOL_LIKE.elems || self.chance(10) => self.elem_such(|elem| set.allows_elem(elem))?,
+            Some(origin) if self.chance(config::CAST_BACK_PERCENT) => origin,
+            _ if set.elems == BOOL_LIKE.elems || self.chance(config::IDLE_CAST_PERCENT) => {
+                self.elem_such(|elem| set.allows_elem(elem))?
+            }
             _ => self.elem_such(|elem| set.allows_elem(elem) && elem != source.ty.elem())?,
         };
         Ok(source.ty.with_elem(elem))
@@ -86,8 +89,8 @@ impl Builder<'_, '_> {
             AttrKind::Flags(..) => {
                 let mut chosen = [self.below(keywords.len()), self.below(keywords.len())];
                 chosen.sort_unstable();
-                let both = chosen[0] != chosen[1] && self.chance(40);
-                let words: Vec<_> = chosen[usize::from(!both && self.chance(50))..]
+                let both = chosen[0] != chosen[1] && self.chance(config::TWO_FLAGS_PERCENT);
+                let words: Vec<_> = chosen[usize::from(!both && self.coin())..]
                     .iter()
                     .take(1 + usize::from(both))
                     .map(|&i| keywords[i])

@@ -4,7 +4,8 @@
 use plumbline_ir::dialects::builtin::Builtin;
 use plumbline_ir::{Block, DYNAMIC, Op, Type, Value};
 
-use super::{Builder, LARGEST_VALUE};
+use super::Builder;
+use crate::config::{self, LARGEST_VALUE};
 use crate::constants::{self, Numbers, literal_type};
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
@@ -70,9 +71,10 @@ impl Builder<'_, '_> {
         <[Op; 1]>::try_from(block?.ops).ok().map(|[op]| op).candidate()
     }
 
-    /// The types of the values in scope, with those that nothing uses yet counted thrice.
+    /// The types of the values in scope, with those that nothing uses yet repeated.
     pub fn types_in_scope(&self) -> Vec<Type> {
-        let copies = |(value, used): (&Value, bool)| vec![value.ty.clone(); if used { 1 } else { 3 }];
+        let copies =
+            |(value, used): (&Value, bool)| vec![value.ty.clone(); if used { 1 } else { config::UNUSED_TYPE_BOOST }];
         self.all_in_scope().flat_map(copies).collect()
     }
 
@@ -85,10 +87,10 @@ impl Builder<'_, '_> {
 
     /// A value of any type at all, old or new.
     pub fn any_value(&mut self, ty: &Type) -> Result<Value> {
-        let weigh = |(value, used): (&Value, bool)| (value.clone(), if used { 1 } else { 4 });
+        let weigh = |(value, used): (&Value, bool)| (value.clone(), if used { 1 } else { config::UNUSED_VALUE_BOOST });
         let old: Vec<_> = self.all_in_scope().filter(|(value, _)| value.ty == *ty).map(weigh).collect();
         let value = match self.weighted(&old) {
-            Some(value) if !self.chance(20) => value.clone(),
+            Some(value) if !self.chance(config::NEW_DESCRIBED_OPERAND_PERCENT) => value.clone(),
             _ => self.new_value(ty)?,
         };
         self.mark_used(&value);

@@ -6,6 +6,7 @@ use plumbline_ir::decl::{TypeSet, shapes};
 use plumbline_ir::{Attr, Container, DYNAMIC, Float, Shaped, Sign, Type};
 
 use super::Builder;
+use crate::config;
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
 
@@ -19,7 +20,7 @@ impl Builder<'_, '_> {
     /// A scalar type that passes `test`: one of the profile's if it can be, else a common one.
     pub fn elem_such(&mut self, test: impl Fn(&Type) -> bool) -> Result<Type> {
         let mut fitting: Vec<_> = self.profile.elems.iter().filter(|(elem, _)| test(elem)).cloned().collect();
-        if fitting.is_empty() || self.chance(15) {
+        if fitting.is_empty() || self.chance(config::COMMON_ELEMENT_PERCENT) {
             let integers = [1, 8, 16, 32, 64].map(Type::int).into_iter().chain([
                 Type::Index,
                 Type::Int(8, Sign::Unsigned),
@@ -39,7 +40,7 @@ impl Builder<'_, '_> {
     /// Sizes for a rank in this range, with few enough elements to stay quick.
     pub fn shape(&mut self, ranks: RangeInclusive<i64>) -> Vec<i64> {
         let mut sizes: Vec<i64> = (0..self.within(ranks)).map(|_| self.size()).collect();
-        while sizes.iter().map(|&size| size.max(1)).product::<i64>() > 96 {
+        while sizes.iter().map(|&size| size.max(1)).product::<i64>() > config::LARGEST_SHAPE {
             sizes.iter_mut().max().into_iter().for_each(|largest| *largest /= 2);
         }
         sizes
@@ -59,7 +60,7 @@ impl Builder<'_, '_> {
     pub fn tensor_type(&mut self, sizes: &[i64], elem: Type) -> Type {
         let mut tensor = Shaped::new(Container::Tensor, Some(self.blur(sizes)), elem);
         if self.chance(self.profile.encoding_percent) {
-            tensor.encoding = Some(Attr::str(self.one_of(["a", "a", "a", "b"])));
+            tensor.encoding = Some(Attr::str(self.one_of(config::ENCODINGS)));
         }
         tensor.into()
     }
@@ -76,7 +77,7 @@ impl Builder<'_, '_> {
         let containers: Vec<_> = containers.map(|&(container, weight)| (container, weight + only_shaped)).collect();
         let (container, elem) =
             (*self.weighted(&containers).candidate()?, self.elem_such(|elem| set.allows_elem(elem))?);
-        let ranks = self.one_of([1..=1, 1..=2, 0..=3]);
+        let ranks = self.one_of(config::ELEMENTWISE_RANKS);
         let (ty, sizes) = match container {
             None => (elem, Vec::new()),
             Some(Container::Vector) => {
@@ -87,8 +88,8 @@ impl Builder<'_, '_> {
             }
             Some(_) => {
                 let sizes = self.shape(ranks);
-                let unranked =
-                    set.shapes & shapes::UNRANKED_TENSOR != 0 && self.chance(self.profile.dynamic_percent / 12);
+                let unranked = set.shapes & shapes::UNRANKED_TENSOR != 0
+                    && self.chance(self.profile.dynamic_percent / config::UNRANKED_RARITY);
                 (
                     if unranked {
                         Shaped::new(Container::Tensor, None, elem).into()

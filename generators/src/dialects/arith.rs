@@ -91,3 +91,45 @@ pub(crate) fn probe_range(b: &mut Builder<'_, '_>, value: &Value) -> Result<Valu
     let predicate = b.one_of(["eq", "ne", "slt", "sgt", "ult", "ugt"]);
     b.emit_one(Op::new(CmpI, &operands).with_keyword("predicate", predicate), Type::I1)
 }
+
+/// Whether the op is a constant as [`Builder::constant`] makes them.
+pub(crate) fn is_literal(op: &Op) -> bool {
+    op.is(Constant)
+}
+
+/// The arithmetic that the ops of every dialect need around them.
+impl Builder<'_, '_> {
+    /// An `arith.constant`. Nothing has to use it, and only the op that asked for it is likely to.
+    pub fn constant(&mut self, value: Attr) -> Result<Value> {
+        let ty = value.ty().candidate()?.clone();
+        let constant = self.emit_one(Op::new(Constant, &[]).with_attr("value", value), ty)?;
+        self.mark_used(&constant);
+        Ok(constant)
+    }
+
+    /// A value that depends on both of these, which have one type.
+    pub fn combine(&mut self, a: Value, b: Value) -> Result<Value> {
+        let ty = a.ty.clone();
+        let kind = if ty.float().is_some() { AddF } else { self.one_of([AddI, XOrI]) };
+        self.emit_one(Op::new(kind, &[a, b]), ty)
+    }
+
+    /// Casts a scalar to another scalar type.
+    pub fn convert(&mut self, value: &Value, to: &Type) -> Result<Value> {
+        let widens = value.ty.width() < to.width();
+        let cast = match (&value.ty, to) {
+            (from, to) if from == to => return Ok(value.clone()),
+            (Type::Index, Type::Float(_)) => {
+                return self.convert(value, &Type::I32).and_then(|int| self.convert(&int, to));
+            }
+            (Type::Index, _) | (_, Type::Index) => IndexCast,
+            (Type::Int(..), Type::Int(..)) if widens => self.one_of([ExtSI, ExtUI]),
+            (Type::Int(..), Type::Int(..)) => TruncI,
+            (Type::Int(..), _) => SIToFP,
+            (_, Type::Int(..)) => FPToSI,
+            _ if widens => ExtF,
+            _ => TruncF,
+        };
+        self.emit_one(Op::new(cast, std::slice::from_ref(value)), to.clone())
+    }
+}

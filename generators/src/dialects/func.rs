@@ -1,10 +1,11 @@
 //! Generates `func` ops.
 
 use plumbline_ir::dialects::func::{self, Func};
-use plumbline_ir::{Attr, Dialect, Op, OpKind, Region, Type, Value, types_of};
+use plumbline_ir::{Attr, Block, Dialect, Op, OpKind, Region, Type, Value, ValueId, types_of};
 
 use super::Recipe;
 use super::scf::carried;
+use crate::Program;
 use crate::builder::Builder;
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
@@ -77,4 +78,16 @@ fn call(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let ty = Type::function(signature.inputs, signature.results.clone());
     args.insert(0, b.emit_one(Op::new(Func::Constant, &[]).with_attr("value", symbol), ty)?);
     b.emit(Op::new(kind, &args), &signature.results).map(drop)
+}
+
+/// The function that runs `ops` and returns `results`. The graphs that are `marked` become part of its body.
+pub(crate) fn entry_function(mut ops: Vec<Op>, marked: &[ValueId], results: &[Value]) -> Op {
+    ops.push(Op::new(Func::Return, results));
+    func::function(Program::ENTRY, super::cf::splice(ops, marked), types_of(results))
+}
+
+/// The function that runs one block and returns `results`.
+pub(crate) fn straight_entry(mut block: Block, results: &[Value]) -> Op {
+    block.ops.push(Op::new(Func::Return, results));
+    func::function(Program::ENTRY, vec![block], types_of(results))
 }

@@ -7,22 +7,24 @@ mod cf;
 mod func;
 mod linalg;
 mod memref;
+pub(crate) mod mutation;
 mod scf;
 mod stablehlo;
 mod tensor;
 mod tosa;
 mod tpu;
+mod traits;
 mod vector;
 
-pub(crate) use arith::{PLAIN_ARITHMETIC, bounded, probe_range};
-pub(crate) use cf::splice;
+pub(crate) use arith::{PLAIN_ARITHMETIC, bounded, is_literal, probe_range};
+pub(crate) use func::{entry_function, straight_entry};
 pub(crate) use memref::observe_buffer;
 use plumbline_ir::dialects::index::Index;
 use plumbline_ir::dialects::memref::MemRef;
 use plumbline_ir::dialects::tensor::Tensor;
 use plumbline_ir::dialects::ub::Ub;
-use plumbline_ir::{Dialect, Op, OpKind, Type};
-pub(crate) use tensor::refine_result;
+use plumbline_ir::{Op, OpKind, Type};
+pub(crate) use traits::{ARITHMETIC, FUNCTIONS, SELF_CONTAINED, Source, Traits, companions, traits};
 
 use crate::builder::Builder;
 use crate::draw::Draw;
@@ -78,33 +80,6 @@ pub fn is_generated(op: OpKind) -> bool {
     !matches!(recipe(op), Recipe::Never)
 }
 
-/// How often a dialect leads a profile. One with less than 10 has too few ops to fill a program.
-pub(crate) fn share(dialect: Dialect) -> usize {
-    match dialect {
-        Dialect::Arith | Dialect::Stablehlo | Dialect::Tosa | Dialect::Vector => 20,
-        Dialect::Linalg | Dialect::Tensor | Dialect::MemRef | Dialect::Affine => 16,
-        Dialect::Scf => 9,
-        Dialect::Math | Dialect::Index | Dialect::Cf | Dialect::Bufferization => 5,
-        _ => 2,
-    }
-}
-
-/// The dialects that go well with one, each with its chance in percent of joining a profile.
-pub(crate) fn companions(dialect: Dialect) -> &'static [(Dialect, usize)] {
-    use Dialect::{
-        Affine, Arith, Bufferization, Cf, Func, Index, Linalg, Math, MemRef, Scf, Stablehlo, Tensor, Tosa, Ub,
-    };
-    match dialect {
-        Arith | Stablehlo | Tosa => &[],
-        Math | Index => &[(Arith, 40)],
-        Scf | Cf | Func | Ub => &[(Arith, 90), (MemRef, 15), (Tensor, 10), (Scf, 15)],
-        Affine | MemRef => &[(Arith, 40), (MemRef, 30), (Scf, 25)],
-        Linalg | Bufferization => &[(Tensor, 50), (MemRef, 15)],
-        Tensor => &[(Arith, 20), (Scf, 20), (Linalg, 15)],
-        _ => &[(Arith, 30), (Scf, 10)],
-    }
-}
-
 /// An op that a rewrite might combine with `op` when it comes next.
 pub(crate) fn follower(b: &mut Builder<'_, '_>, op: OpKind) -> OpKind {
     match op {
@@ -113,6 +88,13 @@ pub(crate) fn follower(b: &mut Builder<'_, '_>, op: OpKind) -> OpKind {
         OpKind::Tensor(_) | OpKind::Linalg(_) if b.chance(50) => Tensor::Cast.into(),
         OpKind::MemRef(_) if b.chance(30) => MemRef::Cast.into(),
         _ => op,
+    }
+}
+
+/// Perhaps adds what a front end would put after an op of this kind.
+pub(crate) fn follow_up(b: &mut Builder<'_, '_>, op: OpKind) {
+    if matches!(op, OpKind::Tensor(_) | OpKind::Linalg(_)) {
+        _ = tensor::refine_result(b);
     }
 }
 

@@ -7,6 +7,7 @@ use plumbline_ir::dialects::vector::Vector;
 use plumbline_ir::{Attr, Op, Type, Value};
 
 use super::draft::{Draft, Role, dims, is_mask, is_packed, is_small};
+use crate::config::{self, LoadSource};
 use crate::draw::Draw;
 
 impl Draft<'_, '_> {
@@ -14,9 +15,9 @@ impl Draft<'_, '_> {
     fn roomy(&mut self, role: Role, ty: &Type) -> Option<Value> {
         let exact = ty.dims()?.to_vec();
         let mut dims = exact.clone();
-        if self.chance(45) {
+        if self.chance(config::ROOMY_REFERENCE_PERCENT) {
             for (from_minor, size) in dims.iter_mut().rev().enumerate() {
-                *size += if self.chance(60) { self.size(from_minor)? } else { 0 };
+                *size += if self.chance(config::RESIZED_DIMENSION_PERCENT) { self.size(from_minor)? } else { 0 };
             }
         }
         Some(self.reference(role, if is_small(&dims) { &dims } else { &exact }, ty.elem(), "vmem"))
@@ -37,7 +38,7 @@ impl Draft<'_, '_> {
 
     fn offset(&mut self, room: i64, from_minor: usize) -> i64 {
         let (offset, tile) = (self.within(0..=room), [128, 8].get(from_minor).copied().unwrap_or(1));
-        if self.chance(25) { offset / tile * tile } else { offset }
+        if self.chance(config::ALIGNED_OFFSET_PERCENT) { offset / tile * tile } else { offset }
     }
 
     /// Indices at which `extent` fits into the reference.
@@ -51,7 +52,8 @@ impl Draft<'_, '_> {
                 || from_minor == 1
                     && !is_packed(&reference.ty)
                     && (*extent == 1 && self.daring || sizes[dim + 1] <= 128);
-            let chance = if self.counters.is_empty() { 10 } else { 60 };
+            let chance =
+                if self.counters.is_empty() { config::LOADED_OFFSET_PERCENT } else { config::COUNTED_OFFSET_PERCENT };
             indices.push(if room > 0 && free && self.chance(chance) {
                 let offset = self.run_time_offset(room)?;
                 self.turn(Arith::IndexCast, &offset, Type::Index)?
@@ -72,7 +74,7 @@ impl Draft<'_, '_> {
         let indices = self.indices(reference, &dims(value))?;
         let groups: [&[Value]; 3] = [std::slice::from_ref(value), std::slice::from_ref(reference), &indices];
         let maskable = (self.daring || !is_packed(&value.ty)) && !self.spelling.lacks(&Op::new(Tpu::VectorStore, &[]));
-        if !(maskable && self.chance_of(Tpu::VectorStore, 12)) {
+        if !(maskable && self.chance_of(Tpu::VectorStore, config::PARTIAL_STORE_PERCENT)) {
             return self.push(Op::new(Vector::Store, &groups.concat()));
         }
         let mask = [self.operand(&value.ty.with_elem(Type::I1))?];
@@ -86,14 +88,18 @@ impl Draft<'_, '_> {
     fn strided(&mut self, role: Role, ty: &Type) -> Option<(Vec<Value>, Attr)> {
         let (mut sizes, rank) = (ty.dims()?.to_vec(), ty.rank()?);
         let suits = !is_packed(ty) && sizes[rank - 1] == 128 || self.daring && sizes[rank - 1] <= 128;
-        (rank > 1 && suits).then_some(())?;
+        if rank <= 1 || !suits {
+            return None;
+        }
         let (dim, mut strides) = (self.within(0..=rank as i64 - 2) as usize, vec![1; rank]);
         strides[dim] = self.within(2..=4);
         sizes[dim] = (sizes[dim] - 1) * strides[dim] + 1;
         let extent = sizes.clone();
         sizes[dim] += self.within(0..=3);
         sizes[rank - 1] = 128;
-        is_small(&sizes).then_some(())?;
+        if !is_small(&sizes) {
+            return None;
+        }
         let reference = self.reference(role, &sizes, ty.elem(), "vmem");
         let indices = self.indices(&reference, &[&extent[..rank - 1], &[128]].concat())?;
         Some(([vec![reference], indices].concat(), Attr::i32s(&strides)))
@@ -105,8 +111,11 @@ impl Draft<'_, '_> {
         let whole = [self.reference(role, &[&[layers], inner].concat(), ty.elem(), "vmem")];
         let (at, zero) = (self.within(0..=layers - 1), self.constant(&Type::I32, 0.0)?);
         let mut start = vec![zero; inner.len() + 1];
-        start[0] =
-            if self.chance(40) { self.run_time_offset(layers - 1) } else { self.constant(&Type::I32, at as f64) }?;
+        start[0] = if self.chance(config::RUN_TIME_AMOUNT_PERCENT) {
+            self.run_time_offset(layers - 1)
+        } else {
+            self.constant(&Type::I32, at as f64)
+        }?;
         let slice = self.emit(
             Op::grouped(Tpu::MemRefSlice, &[&whole, &start, &[]]),
             whole[0].ty.with_dims(&[&[1], inner].concat()),
@@ -115,7 +124,7 @@ impl Draft<'_, '_> {
     }
 
     pub fn load(&mut self, ty: &Type) -> Option<Value> {
-        if self.chance_of(Tpu::StridedLoad, 15)
+        if self.chance_of(Tpu::StridedLoad, config::STRIDED_LOAD_PERCENT)
             && let Some((operands, strides)) = self.attempt(|draft| draft.strided(Role::Input, ty))
         {
             return self.emit(Op::new(Tpu::StridedLoad, &operands).with_attr("strides", strides), ty.clone());
@@ -126,10 +135,10 @@ impl Draft<'_, '_> {
             fits && input.ty.elem() == ty.elem() && !is_scalar_memory(input)
         };
         let known: Vec<Value> = self.references(Role::Input).filter(holds).cloned().collect();
-        let reference = match self.within(0..=19) {
-            0..8 => self.pick(&known),
-            8 => self.attempt(|draft| draft.layer(Role::Input, ty)),
-            _ => None,
+        let reference = match self.one_by_weight(config::LOAD_SOURCES) {
+            LoadSource::OldInput => self.pick(&known),
+            LoadSource::Layer => self.attempt(|draft| draft.layer(Role::Input, ty)),
+            LoadSource::NewInput => None,
         };
         let reference = reference.or_else(|| self.roomy(Role::Input, ty))?;
         self.load_from(&reference, ty)
@@ -138,21 +147,27 @@ impl Draft<'_, '_> {
     /// A mask is stored as numbers.
     pub fn store(&mut self, value: &Value) -> Option<()> {
         let value = if is_mask(&value.ty) { self.use_mask(value)? } else { value.clone() };
-        if self.chance_of(Tpu::StridedStore, 12)
+        if self.chance_of(Tpu::StridedStore, config::PARTIAL_STORE_PERCENT)
             && let Some((operands, strides)) = self.attempt(|draft| draft.strided(Role::Output, &value.ty))
         {
             return self
                 .push(Op::new(Tpu::StridedStore, &[vec![value], operands].concat()).with_attr("strides", strides));
         }
-        let layer = self.chance(4).then(|| self.attempt(|draft| draft.layer(Role::Output, &value.ty))).flatten();
+        let layer = if self.chance(config::LAYER_STORE_PERCENT) {
+            self.attempt(|draft| draft.layer(Role::Output, &value.ty))
+        } else {
+            None
+        };
         let reference = layer.or_else(|| self.roomy(Role::Output, &value.ty))?;
         self.store_to(&reference, &value)
     }
 
     /// Adds to what an output holds, as a kernel with a grid often does.
     pub fn accumulate(&mut self, value: &Value) -> Option<()> {
-        let output =
-            self.reference(Role::Output, &dims(value), Some(value.ty.elem()).filter(|ty| !is_mask(ty))?, "vmem");
+        if is_mask(&value.ty) {
+            return None;
+        }
+        let output = self.reference(Role::Output, &dims(value), value.ty.elem(), "vmem");
         let old = self.load_from(&output, &value.ty)?;
         let new = self.combine(&old, value)?;
         self.store_to(&output, &new)
@@ -160,14 +175,16 @@ impl Draft<'_, '_> {
 
     /// Fills scratch memory with a value, perhaps overwrites a part, and loads a part.
     pub fn through_scratch(&mut self, value: &Value) -> Option<Value> {
-        let scratch =
-            self.reference(Role::Scratch, &dims(value), Some(value.ty.elem()).filter(|ty| !is_mask(ty))?, "vmem");
+        if is_mask(&value.ty) {
+            return None;
+        }
+        let scratch = self.reference(Role::Scratch, &dims(value), value.ty.elem(), "vmem");
         let origin = self.constant(&Type::Index, 0.0)?;
         self.push(Op::new(
             Vector::Store,
             &[vec![value.clone(), scratch.clone()], vec![origin; dims(value).len()]].concat(),
         ))?;
-        if self.chance(40) {
+        if self.chance(config::PATCH_SCRATCH_PERCENT) {
             let part = self.part_of(&value.ty)?;
             let patch = self.operand(&part)?;
             self.store_to(&scratch, &patch)?;
@@ -180,8 +197,8 @@ impl Draft<'_, '_> {
     pub fn part_of(&mut self, ty: &Type) -> Option<Type> {
         let mut dims = ty.dims()?.to_vec();
         for (from_minor, size) in dims.iter_mut().rev().enumerate() {
-            let smaller = if self.chance(50) { self.size(from_minor)? } else { self.within(1..=*size) };
-            *size = if self.chance(60) { smaller.min(*size) } else { *size };
+            let smaller = if self.coin() { self.size(from_minor)? } else { self.within(1..=*size) };
+            *size = if self.chance(config::RESIZED_DIMENSION_PERCENT) { smaller.min(*size) } else { *size };
         }
         Some(ty.with_dims(&dims))
     }
@@ -194,7 +211,7 @@ impl Draft<'_, '_> {
             let at = self.within(0..=size - 1);
             operands.push(self.constant(&Type::Index, at as f64)?);
         }
-        Some(operands).filter(|_| elem.width() == Some(32))
+        (elem.width() == Some(32)).then_some(operands)
     }
 
     pub fn load_scalar(&mut self, elem: &Type) -> Option<Value> {

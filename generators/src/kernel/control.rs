@@ -4,22 +4,29 @@ use plumbline_ir::dialects::scf::Scf;
 use plumbline_ir::{Op, Region, Type, Value};
 
 use super::draft::Draft;
+use crate::config;
 use crate::draw::Draw;
 
 impl Draft<'_, '_> {
     /// A step whose result has the type of `x`, and the terminator that hands it on.
     fn yield_like(&mut self, x: &Value) -> Option<Op> {
         let like = |draft: &mut Self| draft.step(x).filter(|y| y.ty == x.ty);
-        let y = (0..4).find_map(|_| self.attempt(like)).or_else(|| self.binary(x))?;
+        let y = (0..config::YIELD_TRIES).find_map(|_| self.attempt(like)).or_else(|| self.binary(x))?;
         Some(Op::new(Scf::Yield, &[y]))
     }
 
     pub fn repeat(&mut self, x: &Value) -> Option<Value> {
-        let count = Some(self.within(0..=3)).filter(|_| self.depth < 2)?;
-        let end = if self.chance(25) { self.run_time_offset(count) } else { self.constant(&Type::I32, count as f64) }?;
+        let count = self.within(config::TRIP_COUNTS);
+        if self.depth >= config::DEEPEST_KERNEL_REGION {
+            return None;
+        }
+        let end = if self.chance(config::RUN_TIME_TRIPS_PERCENT) {
+            self.run_time_offset(count)
+        } else {
+            self.constant(&Type::I32, count as f64)
+        }?;
         let (start, step) = (self.constant(&Type::I32, 0.0)?, self.constant(&Type::I32, 1.0)?);
-        // The value that is carried in may be replicated while the one that comes round is not.
-        let first = if self.chance(35) { self.operand(&x.ty)? } else { x.clone() };
+        let first = if self.chance(config::NEW_CARRIED_PERCENT) { self.operand(&x.ty)? } else { x.clone() };
         let (counter, carried) = (self.new_value(Type::I32), self.new_value(x.ty.clone()));
         let body = self.block(vec![counter.clone(), carried.clone()], |draft| {
             draft.counters.push((counter, count.max(1)));
@@ -30,12 +37,15 @@ impl Draft<'_, '_> {
     }
 
     pub fn branch(&mut self, x: &Value) -> Option<Value> {
-        let condition = (self.depth < 2).then(|| self.condition())??;
+        if self.depth >= config::DEEPEST_KERNEL_REGION {
+            return None;
+        }
+        let condition = self.condition()?;
         let mut arms = [
             self.block(Vec::new(), |draft| draft.yield_like(x))?,
             self.block(Vec::new(), |draft| Some(Op::new(Scf::Yield, &[draft.operand(&x.ty)?])))?,
         ];
-        arms.rotate_left(usize::from(self.chance(50)));
+        arms.rotate_left(usize::from(self.coin()));
         self.emit(arms.into_iter().fold(Op::new(Scf::If, &[condition]), Op::with_region), x.ty.clone())
     }
 

@@ -7,45 +7,8 @@ use plumbline_ir::dialects::tpu::kernel::{LANES, SUBLANES, kernel, reference};
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Block, Module, Op, OpKind, Type, Value};
 
+use crate::config;
 use crate::draw::Draw;
-
-/// No vector has more registers than this, so that compiling and simulating stay quick. A transposed row of 129 fits.
-const MAX_REGISTERS: i64 = 17;
-
-/// Sizes at and around those of a register, with their weights.
-const COLUMNS: &[(i64, usize)] = &[
-    (1, 3),
-    (2, 2),
-    (3, 2),
-    (4, 3),
-    (7, 1),
-    (8, 3),
-    (9, 1),
-    (16, 1),
-    (64, 1),
-    (127, 2),
-    (128, 9),
-    (129, 2),
-    (200, 1),
-    (256, 3),
-];
-const ROWS: &[(i64, usize)] = &[
-    (1, 5),
-    (2, 4),
-    (3, 3),
-    (4, 3),
-    (5, 2),
-    (7, 2),
-    (8, 6),
-    (9, 2),
-    (12, 1),
-    (15, 1),
-    (16, 3),
-    (17, 1),
-    (32, 1),
-    (33, 1),
-];
-const ELEMENTS: &[(Type, usize)] = &[(Type::I32, 6), (Type::F32, 6), (Type::BF16, 4), (Type::I16, 2), (Type::I8, 2)];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -69,8 +32,7 @@ pub(super) struct Draft<'a, 'c> {
     pub counters: Vec<(Value, i64)>,
     /// How many regions are open.
     pub depth: usize,
-    /// It may try what the newest compiler mostly refuses. Other releases and chips take some of that, and the edge of
-    /// what is supported is where compilers fail.
+    /// It may try what the newest compiler mostly refuses. Other releases and chips take some of that.
     pub daring: bool,
 }
 
@@ -81,7 +43,7 @@ pub(super) fn dims(value: &Value) -> Vec<i64> {
 pub(super) fn is_small(dims: &[i64]) -> bool {
     let tiles = |(&size, tile): (&i64, usize)| (size + tile as i64 - 1) / tile as i64;
     let sizes = [LANES, SUBLANES].into_iter().chain(std::iter::repeat(1));
-    (1..=4).contains(&dims.len()) && dims.iter().rev().zip(sizes).map(tiles).product::<i64>() <= MAX_REGISTERS
+    (1..=4).contains(&dims.len()) && dims.iter().rev().zip(sizes).map(tiles).product::<i64>() <= config::MAX_REGISTERS
 }
 
 pub(super) fn is_mask(ty: &Type) -> bool {
@@ -112,7 +74,7 @@ impl<'a, 'c> Draft<'a, 'c> {
         let mut module = Module::default();
         let grid: Vec<_> = grid.iter().map(|&size| (module.new_value(Type::I32), size)).collect();
         let (references, ops, vectors, counters) = (Vec::new(), Vec::new(), Vec::new(), grid.clone());
-        let daring = u.chance(25);
+        let daring = u.chance(config::DARING_PERCENT);
         Draft { daring, u, wanted, spelling, module, grid, references, ops, vectors, counters, depth: 0 }
     }
 
@@ -122,33 +84,31 @@ impl<'a, 'c> Draft<'a, 'c> {
 
     /// True in `percent` of a hundred draws, or in most when the user asked for `op`.
     pub fn chance_of(&mut self, op: impl Into<OpKind>, percent: usize) -> bool {
-        let percent = if self.wanted.contains(&op.into()) { 80 } else { percent };
+        let percent = if self.wanted.contains(&op.into()) { config::WANTED_ACCESS_PERCENT } else { percent };
         self.chance(percent)
     }
 
     pub fn element(&mut self) -> Option<Type> {
-        self.weighted(ELEMENTS).cloned()
+        self.weighted(config::KERNEL_ELEMENTS).cloned()
     }
 
     /// A size for the dimension that lies this far from the minor end.
     pub fn size(&mut self, from_minor: usize) -> Option<i64> {
         match from_minor {
-            0 => self.weighted(COLUMNS).cloned(),
-            1 => self.weighted(ROWS).cloned(),
-            _ => Some(self.within(1..=3)),
+            0 => self.weighted(config::COLUMNS).cloned(),
+            1 => self.weighted(config::ROWS).cloned(),
+            _ => Some(self.within(config::OUTER_SIZES)),
         }
     }
 
     pub fn shape(&mut self) -> Option<Vec<i64>> {
-        let rank = self.weighted(&[(2, 11), (1, 4), (3, 4), (4, 1)]).cloned()?;
+        let rank = self.one_by_weight(config::KERNEL_RANKS);
         let mut dims = (0..rank).rev().map(|from_minor| self.size(from_minor)).collect::<Option<Vec<_>>>()?;
         match dims.as_mut_slice() {
-            // Some ops are supported only on whole registers.
-            [.., rows, columns] if self.chance(12) => {
+            [.., rows, columns] if self.chance(config::WHOLE_REGISTERS_PERCENT) => {
                 (*rows, *columns) = (self.one_of([8, 8, 16]), self.one_of([128, 128, 256]))
             }
-            // A vector of rank 1 can run through all the sublanes of a register.
-            [length] if self.chance(20) => *length = self.one_of([384, 512, 1023, 1024, 1025]),
+            [length] if self.chance(config::LONG_ROW_PERCENT) => *length = self.one_of([384, 512, 1023, 1024, 1025]),
             _ => {}
         }
         is_small(&dims).then_some(dims)
@@ -166,7 +126,9 @@ impl<'a, 'c> Draft<'a, 'c> {
     /// Adds an op with one result. `None` if the target lacks it, or the result is too big.
     pub fn emit(&mut self, op: Op, ty: Type) -> Option<Value> {
         let result = self.new_value(ty);
-        (!result.ty.is_vector() || is_small(&dims(&result))).then_some(())?;
+        if result.ty.is_vector() && !is_small(&dims(&result)) {
+            return None;
+        }
         self.push(op.with_results(vec![result.clone()]))?;
         self.vectors.extend(result.ty.is_vector().then(|| result.clone()));
         Some(result)

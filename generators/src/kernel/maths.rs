@@ -7,6 +7,7 @@ use plumbline_ir::dialects::vector::Vector;
 use plumbline_ir::{Attr, Op, OpKind, Type, Value};
 
 use super::draft::{Draft, is_mask, is_packed};
+use crate::config::{self, MaskOrigin, Origin};
 use crate::draw::Draw;
 
 impl Draft<'_, '_> {
@@ -14,18 +15,20 @@ impl Draft<'_, '_> {
     pub fn operand(&mut self, ty: &Type) -> Option<Value> {
         let older = self.vectors.split_last().map_or(&[][..], |(_, older)| older);
         let known: Vec<Value> = older.iter().filter(|value| value.ty == *ty).cloned().collect();
-        if !known.is_empty() && self.chance(25) {
+        if !known.is_empty() && self.chance(config::REUSE_VECTOR_PERCENT) {
             return self.pick(&known);
         }
         if is_mask(ty) {
             return self.mask(ty);
         }
-        let made = self.attempt(|draft| match draft.within(0..=19) {
-            0..8 => None,
-            8..11 => draft.small_constant(ty),
-            11..14 => draft.scalar(ty.elem()).and_then(|scalar| draft.turn(Vector::Broadcast, &scalar, ty.clone())),
-            14..18 => draft.spread(ty),
-            _ => draft.iota(ty),
+        let made = self.attempt(|draft| match draft.one_by_weight(config::ORIGINS) {
+            Origin::Load => None,
+            Origin::Constant => draft.small_constant(ty),
+            Origin::Scalar => {
+                draft.scalar(ty.elem()).and_then(|scalar| draft.turn(Vector::Broadcast, &scalar, ty.clone()))
+            }
+            Origin::Spread => draft.spread(ty),
+            Origin::Iota => draft.iota(ty),
         });
         made.or_else(|| self.load(ty))
     }
@@ -37,15 +40,15 @@ impl Draft<'_, '_> {
 
     pub fn scalar(&mut self, elem: &Type) -> Option<Value> {
         match self.counters.last().cloned() {
-            Some((counter, _)) if *elem == Type::I32 && self.chance(50) => Some(counter),
-            _ if !is_packed(elem) && self.chance(70) => self.load_scalar(elem),
+            Some((counter, _)) if *elem == Type::I32 && self.coin() => Some(counter),
+            _ if !is_packed(elem) && self.chance(config::LOADED_SCALAR_PERCENT) => self.load_scalar(elem),
             _ => self.small_constant(elem),
         }
     }
 
     /// A row, a column or a layer, broadcast.
     fn spread(&mut self, ty: &Type) -> Option<Value> {
-        let dims: Vec<i64> = ty.dims()?.iter().map(|&size| if self.chance(50) { 1 } else { size }).collect();
+        let dims: Vec<i64> = ty.dims()?.iter().map(|&size| if self.coin() { 1 } else { size }).collect();
         let small = Some(ty.with_dims(&dims)).filter(|small| small != ty)?;
         let source = if is_mask(ty) { self.mask(&small) } else { self.load(&small) }?;
         self.turn(Vector::Broadcast, &source, ty.clone())
@@ -60,15 +63,14 @@ impl Draft<'_, '_> {
 
     /// A mask is as wide as what it was compared from, whatever it is then used on.
     fn mask(&mut self, ty: &Type) -> Option<Value> {
-        match self.within(0..=19) {
-            0 => {
+        match self.one_by_weight(config::MASK_ORIGINS) {
+            MaskOrigin::Constant => {
                 let bit = self.one_of([0.0, 1.0]);
                 self.constant(ty, bit)
             }
-            1 | 2 => self.spread(ty),
-            _ => {
-                let elem =
-                    self.weighted(&[(Type::I32, 6), (Type::F32, 4), (Type::BF16, 3), (Type::I16, 1)]).cloned()?;
+            MaskOrigin::Spread => self.spread(ty),
+            MaskOrigin::Comparison => {
+                let elem = self.one_by_weight(config::COMPARED_ELEMENTS);
                 let source = self.operand(&ty.with_elem(elem))?;
                 self.compare(&source)
             }
@@ -76,8 +78,10 @@ impl Draft<'_, '_> {
     }
 
     pub fn compare(&mut self, x: &Value) -> Option<Value> {
-        (!is_mask(&x.ty) && (self.daring || *x.ty.elem() != Type::I8)).then_some(())?;
-        let y = if x.ty.is_vector() && self.chance(50) { self.operand(&x.ty) } else { self.small_constant(&x.ty) }?;
+        if is_mask(&x.ty) || (!self.daring && *x.ty.elem() == Type::I8) {
+            return None;
+        }
+        let y = if x.ty.is_vector() && self.coin() { self.operand(&x.ty) } else { self.small_constant(&x.ty) }?;
         let (kind, predicate) = match x.ty.float() {
             Some(_) => (Arith::CmpF, self.pick(&["ogt", "olt", "oge", "ole", "oeq", "one"])?),
             None => (Arith::CmpI, self.pick(&["sgt", "slt", "sge", "sle", "sgt", "slt", "eq", "ne", "ult", "uge"])?),
@@ -88,7 +92,7 @@ impl Draft<'_, '_> {
     /// Turns a mask into numbers.
     pub fn use_mask(&mut self, mask: &Value) -> Option<Value> {
         let ty = mask.ty.with_elem(self.element()?);
-        if self.chance(35) {
+        if self.chance(config::CAST_MASK_PERCENT) {
             return self.convert(mask, ty.elem());
         }
         let (a, b) = (self.operand(&ty)?, self.operand(&ty)?);
@@ -96,12 +100,16 @@ impl Draft<'_, '_> {
     }
 
     pub fn select(&mut self, x: &Value) -> Option<Value> {
-        if is_mask(&x.ty) && self.chance(85) {
+        if is_mask(&x.ty) && self.chance(config::MASK_AS_CONDITION_PERCENT) {
             return self.use_mask(x);
         }
-        let condition = if self.chance(8) { self.condition() } else { self.operand(&x.ty.with_elem(Type::I1)) }?;
+        let condition = if self.chance(config::SCALAR_CONDITION_PERCENT) {
+            self.condition()
+        } else {
+            self.operand(&x.ty.with_elem(Type::I1))
+        }?;
         let y = self.operand(&x.ty)?;
-        let (a, b) = if self.chance(50) { (x, &y) } else { (&y, x) };
+        let (a, b) = if self.coin() { (x, &y) } else { (&y, x) };
         self.apply(Arith::Select, &[&condition, a, b])
     }
 
@@ -128,7 +136,7 @@ impl Draft<'_, '_> {
 
     pub fn binary(&mut self, x: &Value) -> Option<Value> {
         let y = self.operand(&x.ty)?;
-        if self.chance(50) { self.combine(x, &y) } else { self.combine(&y, x) }
+        if self.coin() { self.combine(x, &y) } else { self.combine(&y, x) }
     }
 
     /// An op on one vector, or on one and a constant that keeps it defined.
@@ -139,7 +147,7 @@ impl Draft<'_, '_> {
                 let kind = self.pick(&[Arith::ShLI, Arith::ShRSI, Arith::ShRUI, Arith::DivSI, Arith::RemSI])?;
                 (kind.into(), Some(self.within(1..=31)))
             }
-            Type::Float(_) if self.chance(25) => (Arith::DivF.into(), self.pick(&[2, -4, 3])),
+            Type::Float(_) if self.chance(config::DIVISION_PERCENT) => (Arith::DivF.into(), self.pick(&[2, -4, 3])),
             Type::Float(_) => {
                 let kinds = [
                     Arith::NegF.into(),
@@ -159,7 +167,7 @@ impl Draft<'_, '_> {
 
     pub fn cast(&mut self, x: &Value) -> Option<Value> {
         let elem = self.element().filter(|elem| elem != x.ty.elem())?;
-        if elem.float().is_some() == x.ty.float().is_some() || self.chance(60) {
+        if elem.float().is_some() == x.ty.float().is_some() || self.chance(config::DIRECT_CAST_PERCENT) {
             return self.convert(x, &elem);
         }
         // Older releases go between integers and floats only at 32 bits.

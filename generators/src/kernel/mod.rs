@@ -18,13 +18,11 @@ use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, OpKind, Type, Value};
 
 use self::draft::Draft;
+use crate::Program;
+use crate::config::{self, Ending, LONGEST_KERNEL};
 use crate::constants::literal_type;
 use crate::draw::{Draw, entropy};
 use crate::generator::{Candidate, Result};
-use crate::{Profile, Program};
-
-/// The most ops in a kernel, constants aside, before its last step and its store.
-const LONGEST: usize = 8;
 
 /// Gives up, with `None`, on a vector that it does not suit or that Mosaic would refuse.
 type Step = fn(&mut Draft<'_, '_>, &Value) -> Option<Value>;
@@ -56,7 +54,7 @@ const STEPS: &[(Step, Option<OpKind>, usize)] = &[
 impl Draft<'_, '_> {
     fn step(&mut self, x: &Value) -> Option<Value> {
         let weighed = |&(step, op, weight): &(Step, Option<OpKind>, usize)| {
-            (step, if op.is_some_and(|op| self.wanted.contains(&op)) { 100 } else { weight })
+            (step, if op.is_some_and(|op| self.wanted.contains(&op)) { config::WANTED_STEP_WEIGHT } else { weight })
         };
         let steps: Vec<(Step, usize)> = STEPS.iter().map(weighed).collect();
         let step = *self.weighted(&steps)?;
@@ -65,28 +63,30 @@ impl Draft<'_, '_> {
 
     /// Calls `make` until something comes of it.
     fn insist<T>(&mut self, make: impl Fn(&mut Self) -> Option<T>) -> Option<T> {
-        (0..8).find_map(|_| self.attempt(&make))
+        (0..config::REQUIRED_TRIES).find_map(|_| self.attempt(&make))
     }
 
     fn body(&mut self) -> Option<()> {
         let mut x = self.insist(|draft| {
             let ty = Type::vector(&draft.shape()?, draft.element()?);
-            if draft.chance(75) { draft.load(&ty) } else { draft.operand(&ty) }
+            if draft.chance(config::FIRST_LOAD_PERCENT) { draft.load(&ty) } else { draft.operand(&ty) }
         })?;
-        for _ in 0..self.within(1..=5) {
-            if self.length() >= LONGEST {
+        for _ in 0..self.within(config::KERNEL_STEPS) {
+            if self.length() >= LONGEST_KERNEL {
                 break;
             }
-            x = self.insist(|draft| draft.step(&x).filter(|_| draft.length() <= LONGEST + 2))?;
+            x = self.insist(|draft| {
+                let next = draft.step(&x)?;
+                (draft.length() <= LONGEST_KERNEL + config::KERNEL_OVERSHOOT).then_some(next)
+            })?;
         }
-        self.insist(|draft| match draft.below(25) {
-            24 => draft.element_of(&x).and_then(|scalar| draft.store_scalar(&scalar)),
-            23 => draft.store_if(&x),
-            15.. if !draft.counters.is_empty() => draft.accumulate(&x),
-            _ => draft.store(&x),
+        self.insist(|draft| match draft.one_by_weight(config::ENDINGS) {
+            Ending::StoreScalar => draft.element_of(&x).and_then(|scalar| draft.store_scalar(&scalar)),
+            Ending::StoreIf => draft.store_if(&x),
+            Ending::Accumulate if !draft.counters.is_empty() => draft.accumulate(&x),
+            Ending::Accumulate | Ending::Store => draft.store(&x),
         })?;
-        // A value that is used twice may need two layouts.
-        if self.chance(10) && self.length() < LONGEST {
+        if self.chance(config::SECOND_STORE_PERCENT) && self.length() < LONGEST_KERNEL {
             let other = self.pick(&self.vectors.clone())?;
             self.attempt(|draft| draft.store(&other));
         }
@@ -97,11 +97,11 @@ impl Draft<'_, '_> {
 /// Elements that differ from their neighbours, so that any scrambling shows. Floats are small whole numbers, which keep
 /// sums exact in any order.
 fn input(u: &mut Unstructured<'_>, ty: &Type) -> Attr {
-    let (Some(dims), Some(count), Some(width)) = (ty.dims().filter(|_| ty.is_memref()), ty.element_count(), ty.width())
+    let (true, Some(dims), Some(count), Some(width)) = (ty.is_memref(), ty.dims(), ty.element_count(), ty.width())
     else {
         return Attr::splat(ty, 0);
     };
-    let (bytes, whole_range) = (entropy(&[u.seed()], 4 * count), u.chance(30));
+    let (bytes, whole_range) = (entropy(&[u.seed()], 4 * count), u.chance(config::WHOLE_RANGE_INPUT_PERCENT));
     let small: Vec<u128> =
         (-60..=60).map(|n| ty.float().map_or(wrap(n, width), |format| format.encode(n as f64))).collect();
     let element = |bytes: &[u8]| {
@@ -112,13 +112,8 @@ fn input(u: &mut Unstructured<'_>, ty: &Type) -> Attr {
 }
 
 /// A kernel named [`Program::ENTRY`] that is likely to have each of the `required` ops.
-pub(crate) fn generate(
-    u: &mut Unstructured<'_>,
-    _: &Profile,
-    spelling: &Spelling,
-    required: &[OpKind],
-) -> Result<Program> {
-    let grid: Vec<i64> = (0..*u.weighted(&[(0, 44), (1, 5), (2, 1)]).candidate()?).map(|_| u.within(1..=3)).collect();
+pub(crate) fn generate(u: &mut Unstructured<'_>, spelling: &Spelling, required: &[OpKind]) -> Result<Program> {
+    let grid: Vec<i64> = (0..u.one_by_weight(config::GRID_RANKS)).map(|_| u.within(config::OUTER_SIZES)).collect();
     let mut draft = Draft::new(u, spelling, required, &grid);
     draft.body().candidate()?;
     let module = draft.finish(Program::ENTRY);

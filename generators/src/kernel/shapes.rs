@@ -6,6 +6,7 @@ use plumbline_ir::dialects::vector::Vector;
 use plumbline_ir::{Attr, Op, OpKind, Type, Value};
 
 use super::draft::{Draft, dims, is_mask, is_packed};
+use crate::config::{self, Reshape};
 use crate::draw::Draw;
 
 fn on(kind: impl Into<OpKind>, x: &Value) -> Op {
@@ -19,17 +20,17 @@ fn int_array(values: &[i64]) -> Attr {
 impl Draft<'_, '_> {
     /// A dimension, most often one of the two that registers tile.
     fn axis(&mut self, rank: usize) -> Option<usize> {
-        let from_minor = self.weighted(&[(0, 4), (1, 4), (2, 2), (3, 1)][..rank.min(4)]).cloned()?;
+        let from_minor = self.weighted(&config::AXES[..rank.min(4)]).cloned()?;
         Some(rank - 1 - from_minor)
     }
 
     pub fn broadcast(&mut self, x: &Value) -> Option<Value> {
         let mut shape = dims(x);
-        if !shape.contains(&1) || self.chance(20) {
+        if !shape.contains(&1) || self.chance(config::BROADCAST_RANK_PERCENT) {
             shape.insert(0, 1);
         }
         for (from_minor, size) in shape.iter_mut().rev().enumerate() {
-            if *size == 1 && self.chance(80) {
+            if *size == 1 && self.chance(config::STRETCH_PERCENT) {
                 *size = self.size(from_minor)?;
             }
         }
@@ -37,23 +38,30 @@ impl Draft<'_, '_> {
     }
 
     pub fn reshape(&mut self, x: &Value) -> Option<Value> {
-        let mut shape = Some(dims(x)).filter(|_| !is_mask(&x.ty) || self.chance(40))?;
+        if is_mask(&x.ty) && !self.chance(config::RESHAPE_MASK_PERCENT) {
+            return None;
+        }
+        let mut shape = dims(x);
         let at = self.axis(shape.len())?;
         // Sizes that cut across a register are seldom supported when they involve the minor dimension.
         let whole_lanes = |draft: &mut Self, size: i64, minor: bool| !minor || size % 128 == 0 || draft.daring;
-        match self.within(0..=9) {
-            0..3 => shape.insert(at + usize::from(self.chance(40)), 1),
-            3..5 => drop(shape.remove(shape.iter().rposition(|&size| size == 1)?)),
-            5..8 => {
+        match self.one_by_weight(config::RESHAPES) {
+            Reshape::AddUnit => shape.insert(at + usize::from(self.chance(config::TRAILING_UNIT_PERCENT)), 1),
+            Reshape::DropUnit => drop(shape.remove(shape.iter().rposition(|&size| size == 1)?)),
+            Reshape::Merge => {
                 let inner = shape.remove(Some(at).filter(|&at| at > 0)?);
-                whole_lanes(self, inner, at == shape.len()).then_some(())?;
+                if !whole_lanes(self, inner, at == shape.len()) {
+                    return None;
+                }
                 shape[at - 1] *= inner;
             }
-            _ => {
+            Reshape::Split => {
                 let factors: Vec<i64> = (2..shape[at].min(17)).filter(|factor| shape[at] % factor == 0).collect();
                 let outer = self.pick(&factors)?;
                 shape[at] /= outer;
-                whole_lanes(self, shape[at], at + 1 == shape.len()).then_some(())?;
+                if !whole_lanes(self, shape[at], at + 1 == shape.len()) {
+                    return None;
+                }
                 shape.insert(at, outer);
             }
         }
@@ -63,7 +71,7 @@ impl Draft<'_, '_> {
     pub fn transpose(&mut self, x: &Value) -> Option<Value> {
         let shape = dims(x);
         let mut order: Vec<i64> = (0..shape.len() as i64).collect();
-        for _ in 0..self.weighted(&[(1, 5), (2, 1)]).cloned()? {
+        for _ in 0..self.one_by_weight(config::TRANSPOSE_SWAPS) {
             let at = self.axis(shape.len().checked_sub(1).filter(|&pairs| pairs > 0)?)?;
             order.swap(at, at + 1);
         }
@@ -91,11 +99,11 @@ impl Draft<'_, '_> {
     }
 
     pub fn layer_of(&mut self, x: &Value) -> Option<Value> {
-        (x.ty.rank()? > 1).then(|| self.extract(x, 1))?
+        if x.ty.rank()? > 1 { self.extract(x, 1) } else { None }
     }
 
     pub fn element_of(&mut self, x: &Value) -> Option<Value> {
-        (self.daring || x.ty.width()? == 32).then(|| self.extract(x, dims(x).len()))?
+        if self.daring || x.ty.width()? == 32 { self.extract(x, dims(x).len()) } else { None }
     }
 
     /// Takes one element out to the scalar unit, and brings it back in every lane.
@@ -108,9 +116,9 @@ impl Draft<'_, '_> {
     pub fn concatenate(&mut self, x: &Value) -> Option<Value> {
         let (mut shape, mut parts) = (dims(x), vec![x.clone()]);
         let along = self.axis(shape.len())?;
-        for _ in 0..self.weighted(&[(1, 4), (2, 1)]).cloned()? {
+        for _ in 0..self.one_by_weight(config::CONCATENATED) {
             let mut other = dims(x);
-            if self.chance(65) {
+            if self.chance(config::UNEVEN_PART_PERCENT) {
                 other[along] = self.size(shape.len() - 1 - along)?;
             }
             shape[along] += other[along];
@@ -128,14 +136,14 @@ impl Draft<'_, '_> {
         let (along, rank) = (self.axis(shape.len())?, shape.len());
         let aligned = self.daring || shape[rank - 1] % 128 == 0 && shape[rank - 2] % 8 == 0;
         let fixed = self.within(0..=shape[along] + 1);
-        let amount = if aligned && self.chance(40) {
+        let amount = if aligned && self.chance(config::RUN_TIME_AMOUNT_PERCENT) {
             self.run_time_offset(shape[along])
         } else {
             self.constant(&Type::I32, fixed as f64)
         }?;
         let signed = |value: i64| Attr::int(value.into(), SI32);
         let mut op = Op::new(Tpu::DynamicRotate, &[x.clone(), amount]).with_attr("dimension", signed(along as i64));
-        if aligned && along > 0 && self.chance(40) {
+        if aligned && along > 0 && self.chance(config::STRIDED_ROTATION_PERCENT) {
             let (stride, across) = (self.one_of([1, 2, 3, 0, 9]), self.within(0..=along as i64 - 1));
             op = op.with_attr("stride", signed(stride)).with_attr("stride_dimension", signed(across));
         }
@@ -157,7 +165,10 @@ impl Draft<'_, '_> {
     pub fn gather(&mut self, x: &Value) -> Option<Value> {
         let &[rows, columns] = dims(x).as_slice() else { return None };
         let (along, size) = self.pick(&[(0, rows), (1, columns)])?;
-        (size > 1 && (self.daring || x.ty.width() == Some(32) && size <= [8, 128][along])).then_some(())?;
+        let supported = x.ty.width() == Some(32) && size <= [8, 128][along];
+        if size <= 1 || !(self.daring || supported) {
+            return None;
+        }
         let ty = x.ty.with_elem(Type::I32);
         let (any, bits) = (self.operand(&ty)?, self.constant(&ty, f64::from((1 << size.ilog2()) - 1))?);
         let indices = self.apply(Arith::AndI, &[&any, &bits])?;
@@ -182,7 +193,7 @@ impl Draft<'_, '_> {
         };
         let shape = dims(&x);
         let mut along = vec![self.axis(shape.len())? as i64];
-        if shape.len() > 2 && self.chance(30) {
+        if shape.len() > 2 && self.chance(config::SECOND_AXIS_PERCENT) {
             along.push(self.axis(shape.len())? as i64);
             along.sort_unstable();
             along.dedup();
@@ -191,14 +202,18 @@ impl Draft<'_, '_> {
             (0..).zip(&shape).filter_map(|(dim, &size)| if along.contains(&dim) { unit } else { Some(size) }).collect()
         };
         let ty = x.ty.with_dims(&kept(None));
-        let start = if self.daring && self.chance(30) { self.operand(&ty) } else { self.constant(&ty, neutral) }?;
+        let start = if self.daring && self.chance(config::REDUCTION_START_PERCENT) {
+            self.operand(&ty)
+        } else {
+            self.constant(&ty, neutral)
+        }?;
         let op = Op::new(Vector::MultiReduction, &[x.clone(), start]).with_keyword("kind", kind);
         let reduced = self.emit(op.with_attr("reduction_dims", Attr::i64s(&along)), ty)?;
-        if self.chance(50) {
+        if self.coin() {
             return Some(reduced);
         }
         let unit = self.turn(Vector::ShapeCast, &reduced, x.ty.with_dims(&kept(Some(1))))?;
-        if self.chance(50) { Some(unit) } else { self.turn(Vector::Broadcast, &unit, x.ty.clone()) }
+        if self.coin() { Some(unit) } else { self.turn(Vector::Broadcast, &unit, x.ty.clone()) }
     }
 
     pub fn matmul(&mut self, x: &Value) -> Option<Value> {
@@ -209,8 +224,10 @@ impl Draft<'_, '_> {
         };
         let columns = self.size(0)?;
         let (dot, rhs, result) = match *dims(x).as_slice() {
-            [m, k] if self.chance(30) => (DotDims::matrices(false, true), vec![columns, k], vec![m, columns]),
-            [k, m] if self.chance(10) && !is_packed(&x.ty) => {
+            [m, k] if self.chance(config::TRANSPOSED_RHS_PERCENT) => {
+                (DotDims::matrices(false, true), vec![columns, k], vec![m, columns])
+            }
+            [k, m] if self.chance(config::TRANSPOSED_LHS_PERCENT) && !is_packed(&x.ty) => {
                 (DotDims::matrices(true, false), vec![k, columns], vec![m, columns])
             }
             [m, k] => (DotDims::matrices(false, false), vec![k, columns], vec![m, columns]),
@@ -218,7 +235,8 @@ impl Draft<'_, '_> {
             _ => return None,
         };
         let (rhs, ty) = (self.operand(&x.ty.with_dims(&rhs))?, Type::vector(&result, sum));
-        let start = if self.chance(20) { self.operand(&ty) } else { self.constant(&ty, 0.0) }?;
+        let start =
+            if self.chance(config::MATMUL_START_PERCENT) { self.operand(&ty) } else { self.constant(&ty, 0.0) }?;
         let op = Op::new(Tpu::Matmul, &[x.clone(), rhs, start]).with_attr("dimension_numbers", dot.attr());
         self.emit(op.with_attr("transpose_lhs_hint", Attr::bool(false)), ty)
     }

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use plumbline_ir::dialects::arith::Arith;
-use plumbline_ir::dialects::func::{self, Func};
-use plumbline_ir::dialects::stablehlo::{self, Stablehlo};
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Block, Module, Op, Value, ValueId, types_of, verify};
+use plumbline_ir::{Block, Module, Op, Value, ValueId, verify};
 
 use crate::Program;
+use crate::dialects::{self, mutation};
 use crate::generator::{Candidate, Result};
 
 /// A well-typed program around `op`, and the op's position in a walk of it. An op that cannot stand alone, such as a
@@ -45,15 +43,10 @@ fn alone(program: &Module, op: &Op, keep_constants: bool) -> Module {
         inside.extend(op.results.iter().chain(op.blocks().flat_map(|block| &block.args)).map(|value| value.id))
     });
 
-    // Rules look into constants that are not plain data, such as shapes.
-    let is_data = |constant: &Op| {
-        let sizes_matter = op.kind().and_then(stablehlo::static_kind).is_some();
-        constant.is(Arith::Constant) || (constant.is(Stablehlo::Constant) && !sizes_matter)
-    };
     let mut block = Block::default();
     let mut supply = |value: &Value| {
         let fresh = module.new_value(value.ty.clone());
-        match constants.get(&value.id).filter(|constant| keep_constants || !is_data(constant)) {
+        match constants.get(&value.id).filter(|constant| keep_constants || !mutation::is_data(constant, op)) {
             Some(&constant) => block.ops.push(constant.clone().with_results(vec![fresh.clone()])),
             None => block.args.push(fresh.clone()),
         }
@@ -62,8 +55,8 @@ fn alone(program: &Module, op: &Op, keep_constants: bool) -> Module {
     let mut op = op.clone();
     // Each operand gets a value of its own, so that one can change without the others.
     op.operands = op.operands.iter().map(&mut supply).collect();
-    // StableHLO's regions may use outer values. With nothing else in them, one of their types can change alone.
-    for block in op.blocks_mut().filter(|block| block.ops.last().is_some_and(|end| end.is(Stablehlo::Return))) {
+    // With nothing else in a region, one of its types can change alone.
+    for block in op.blocks_mut().filter(|block| mutation::may_only_yield(block)) {
         block.ops.drain(..block.ops.len() - 1);
         block.ops[0].operands = block.ops[0].operands.iter().map(&mut supply).collect();
         inside.extend(block.ops[0].operands.iter().map(|value| value.id));
@@ -77,9 +70,9 @@ fn alone(program: &Module, op: &Op, keep_constants: bool) -> Module {
         });
     }
     let results: Vec<Value> = op.results.iter().filter(|result| result.ty.elem().is_scalar()).cloned().collect();
-    block.ops.extend([op, Op::new(Func::Return, &results)]);
+    block.ops.push(op);
     module.ops.retain(|op| op.symbol() != Some(Program::ENTRY));
-    module.ops.push(func::function(Program::ENTRY, vec![block], types_of(&results)));
+    module.ops.push(dialects::straight_entry(block, &results));
     let used: Vec<String> = module.used_symbols().into_iter().map(str::to_owned).collect();
     module
         .ops

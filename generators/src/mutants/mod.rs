@@ -9,7 +9,8 @@ use plumbline_ir::decl::Rule;
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Module, Op, OpKind, Violation, parse, verify};
 
-pub(crate) use self::disturb::{other_attr, other_type};
+pub(crate) use self::disturb::{other_attr, other_list, other_number, other_type};
+use crate::config;
 use crate::draw::{Draw, entropy};
 use crate::generator::{Candidate, Result};
 
@@ -29,7 +30,8 @@ impl Mutant {
     pub fn sole_violation(module: &Module, spelling: &Spelling) -> Option<Violation> {
         let sole = |module: &Module| {
             let mut verdict = verify(module);
-            verdict.violations.pop().filter(|_| verdict.is_well_typed())
+            let violation = verdict.violations.pop();
+            if verdict.is_well_typed() { violation } else { None }
         };
         let violation = sole(module).filter(|violation| spelling.has_rule(violation))?;
         // MLIR drops an optional attribute of the wrong kind as it parses, so its verifier never sees one.
@@ -48,34 +50,34 @@ pub(crate) fn mutate(
     let mut ops: Vec<(&Op, usize)> = Vec::new();
     program.walk(&mut |op| {
         let frame = op.symbol().is_some() || (op.is_terminator() && op.successors.is_empty());
+        let weight = config::MUTATED_OP_WEIGHT + config::MUTATED_RULE_WEIGHT * aims(op).len();
         if op.kind().is_some_and(&wanted) {
-            ops.push((op, if frame || op.constant().is_some() { 1 } else { 12 + 4 * aims(op).len() }));
+            ops.push((op, if frame || op.constant().is_some() { 1 } else { weight }));
         }
     });
     let op = *u.weighted(&ops).candidate()?;
     let (twin, position) = isolate::isolate(program, op, spelling)?;
-    // The rules that follow from an op's declared types are left to chance, so they need a share too.
-    let aim = u.any_of(aims(op)).filter(|_| u.chance((25 * aims(op).len()).min(75))).map(|rule| rule.name);
+    let aim = u.any_of(aims(op)).map(|rule| rule.name);
+    let aim = u.sometimes((config::AIM_PERCENT_PER_RULE * aims(op).len()).min(config::MOST_AIM_PERCENT), aim);
     let attempt = |u: &mut Unstructured<'_>, aim: Option<&str>| {
         let mut module = twin.clone();
         disturb::disturb(u, &mut module, position)?;
         let hits = |rule| matches!(&verify(&module).violations[..], [only] if only.rule == rule);
-        aim.is_none_or(hits).then_some(())?;
+        if !aim.is_none_or(hits) {
+            return None;
+        }
         let violation = Mutant::sole_violation(&module, spelling).filter(|violation| violation.op.is_some())?;
         Some(Mutant { module, violation, twin: twin.clone() })
     };
     let aimed = aim.and_then(|_| {
-        let bytes = entropy(&[u.seed()], 12 * AIMED_ATTEMPTS);
+        let bytes = entropy(&[u.seed()], config::EDIT_BYTES * config::AIMED_EDITS);
         let mut u = Unstructured::new(&bytes);
-        (0..AIMED_ATTEMPTS).find_map(|_| attempt(&mut u, aim))
+        (0..config::AIMED_EDITS).find_map(|_| attempt(&mut u, aim))
     });
-    aimed.or_else(|| (0..12).find_map(|_| attempt(u, None))).candidate()
+    aimed.or_else(|| (0..config::UNAIMED_EDITS).find_map(|_| attempt(u, None))).candidate()
 }
 
-/// An attempt that misses its rule costs one verification of one op.
-const AIMED_ATTEMPTS: usize = 100;
-
-/// The rules that a mutant may aim for. An op has up to 27, and chance alone would mostly break the same few.
+/// The rules that a mutant may aim for.
 fn aims(op: &Op) -> &'static [Rule] {
     op.kind().map_or(&[], |kind| &kind.def().rules)
 }

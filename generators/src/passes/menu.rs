@@ -7,10 +7,7 @@ use plumbline_ir::{Dialect, Module, OpKind, Pass, Pipeline};
 
 use super::{PassDef, PassScheduler, is_test_pass, rows, table};
 use crate::draw::Draw;
-use crate::{Generator, Profile};
-
-/// How many of a group's programs are looked at.
-const SAMPLE: usize = 24;
+use crate::{Generator, Profile, config};
 
 #[derive(Clone)]
 pub struct PassMenu {
@@ -32,10 +29,14 @@ fn generated_ops(generator: &Generator) -> Vec<OpKind> {
 /// A profile that is rich in the ops that the pass looks for.
 fn aimed_at(u: &mut Unstructured<'_>, generator: &Generator, def: Option<&PassDef>) -> Profile {
     let mut ops = generated_ops(generator);
-    ops.retain(|op| def.is_some_and(|def| def.triggers != [""] && def.wants(op.name())));
+    ops.retain(|op| def.is_some_and(|def| def.is_choosy() && def.wants(op.name())));
     let profile = Profile::new(u, &generator.selection, &generator.spelling, &ops);
     let profile = profile.without(def.map_or(&[], |def| def.avoids));
-    if def.is_some_and(|def| def.follows_data_flow) && u.chance(60) { profile.for_ranges() } else { profile }
+    if def.is_some_and(|def| def.follows_data_flow) && u.chance(config::RANGE_PROFILE_PERCENT) {
+        profile.for_ranges()
+    } else {
+        profile
+    }
 }
 
 impl PassMenu {
@@ -61,7 +62,8 @@ impl PassMenu {
         let ops = generated_ops(generator);
         let relevant = self.listed.iter().filter(|def| def.weight > 0 && ops.iter().any(|op| def.wants(op.name())));
         let (defs, weights): (Vec<&PassDef>, Vec<usize>) = relevant.map(|&def| (def, def.weight)).unzip();
-        let focus = if u.chance(50) { scheduler.next(u, &weights).map(|turn| defs[turn]) } else { None };
+        let focus =
+            if u.chance(config::FOCUS_PERCENT) { scheduler.next(u, &weights).map(|turn| defs[turn]) } else { None };
         (aimed_at(u, generator, focus), focus.map(Focus))
     }
 
@@ -70,8 +72,7 @@ impl PassMenu {
         // The passes before a lowering only clear its way.
         let defs: Vec<&PassDef> = pipeline.passes.iter().flat_map(|pass| rows(&pass.name)).collect();
         let last = defs.last().copied().filter(|def| def.lowers);
-        // Those after the first get what it leaves, which may no longer hold the ops that they look for.
-        let first = defs.first().copied().filter(|def| def.triggers != [""] && u.chance(60));
+        let first = defs.first().copied().filter(|def| def.is_choosy() && u.chance(config::FIRST_PASS_PERCENT));
         let def = last.or(first).or_else(|| u.any_of(&defs).copied());
         defs.iter().fold(aimed_at(u, generator, def), |profile, def| profile.without(def.avoids))
     }
@@ -86,19 +87,20 @@ impl PassMenu {
         depth: usize,
         scale: &dyn Fn(&str) -> usize,
     ) -> Pipeline {
-        let names: Vec<BTreeSet<&str>> = programs.iter().take(SAMPLE).map(|program| program.op_names()).collect();
+        let names: Vec<BTreeSet<&str>> =
+            programs.iter().take(config::PROGRAMS_SAMPLED).map(|program| program.op_names()).collect();
         let percent_with = |wants: &dyn Fn(&str) -> bool| {
             100 * names.iter().filter(|ops| ops.iter().any(|op| wants(op))).count() / names.len().max(1)
         };
         let weigh = |def: &&'static PassDef| {
-            let boost = if def.lowers && depth > 0 { 4 } else { 1 };
-            // A choosy pass gets its turns as a focus, when the programs are made to suit it.
-            let suited = programs.iter().take(SAMPLE).all(|program| (def.suits)(program));
+            let boost = if def.lowers && depth > 0 { config::LOWERING_BOOST } else { 1 };
+            // A pass that suits few programs gets its turns as a focus, when the programs are made to suit it.
+            let suited = programs.iter().take(config::PROGRAMS_SAMPLED).all(|program| (def.suits)(program));
             let percent = if suited { percent_with(&|op| def.wants(op)) } else { 0 };
             (*def, def.weight * boost * percent * scale(def.name))
         };
         let choices: Vec<_> = self.listed.iter().map(weigh).filter(|(_, weight)| *weight > 0).collect();
-        if focus.is_none() && u.chance(5) {
+        if focus.is_none() && u.chance(config::UNLISTED_PASS_PERCENT) {
             let weigh = |(name, dialect): &(String, Dialect)| {
                 percent_with(&|op| op.split('.').next() == Some(dialect.name())) * scale(name)
             };
@@ -111,8 +113,8 @@ impl PassMenu {
         let Some(main) = focus.or_else(|| u.weighted(&choices).copied()) else { return Pipeline::default() };
         // A lowering comes last, so that a stage the interpreter cannot run hides as little as possible.
         let tidy: Vec<_> =
-            choices.into_iter().filter(|(def, _)| !def.lowers && def.weight > 2 && def.name != main.name).collect();
-        let extra = if main.weight > 2 { u.one_of([0, 0, 0, 1, 1, 2]) } else { 0 };
+            choices.into_iter().filter(|(def, _)| !def.lowers && !def.alone && def.name != main.name).collect();
+        let extra = if main.alone { 0 } else { u.one_of(config::EXTRA_PASSES) };
         let mut defs: Vec<&PassDef> = (0..extra).filter_map(|_| u.weighted(&tidy).copied()).collect();
         defs.insert(if main.lowers { defs.len() } else { 0 }, main);
         defs.into_iter().flat_map(|def| self.instantiate(u, def)).collect::<Vec<_>>().into()
@@ -127,7 +129,9 @@ impl PassMenu {
             .collect();
         let mut options = Vec::new();
         for option in def.options.iter().filter(|option| self.options[def.name].contains(option.name)) {
-            if let Some(value) = u.any_of(option.values).filter(|_| option.required || u.chance(45)) {
+            if let Some(value) = u.any_of(option.values)
+                && (option.required || u.chance(config::OPTION_PERCENT))
+            {
                 options.push(format!("{}={value}", option.name));
             }
         }

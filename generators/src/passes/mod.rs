@@ -23,6 +23,8 @@ pub use names::lowering_rank;
 use plumbline_ir::{Module, Pass, Pipeline, Violation};
 pub use scheduler::PassScheduler;
 
+use crate::config;
+
 /// Runs every folder and pattern, so it shows the bugs that other passes only meet by folding as they go.
 pub const CANONICALIZE: &str = "canonicalize";
 /// What a file is checked under when nobody names passes.
@@ -48,6 +50,8 @@ pub(crate) struct PassDef {
     /// Passes that must run just before it, as a pipeline would write them: `name` or `name{options}`.
     after: &'static [&'static str],
     weight: usize,
+    /// No other pass is drawn into its pipeline, nor it into another's.
+    alone: bool,
     lowers: bool,
     follows_data_flow: bool,
     assumes_no_aliasing: bool,
@@ -81,7 +85,8 @@ pub(crate) fn optimises(name: &'static str, triggers: &'static [&'static str]) -
         acts_on: triggers,
         options,
         after,
-        weight: 10,
+        weight: config::PASS_WEIGHT,
+        alone: false,
         lowers: false,
         follows_data_flow: false,
         assumes_no_aliasing: false,
@@ -102,14 +107,19 @@ pub(crate) fn lowers(name: &'static str, triggers: &'static [&'static str]) -> P
 }
 
 /// A pass that changes meaning on purpose, or whose output the interpreter cannot run. It can only crash, hang or give
-/// invalid IR.
+/// invalid IR. It runs alone, so that it does not keep other passes from being judged.
 pub(crate) fn unjudged(name: &'static str, triggers: &'static [&'static str]) -> PassDef {
-    PassDef { preserves: |_, _| false, ..optimises(name, triggers) }.weight(2)
+    PassDef { preserves: |_, _| false, alone: true, ..optimises(name, triggers) }.weight(config::UNJUDGED_PASS_WEIGHT)
 }
 
 impl PassDef {
     fn wants(&self, op: &str) -> bool {
         self.triggers.iter().any(|trigger| op.starts_with(trigger))
+    }
+
+    /// Whether it looks for some ops more than for others.
+    fn is_choosy(&self) -> bool {
+        !self.triggers.iter().all(|trigger| trigger.is_empty())
     }
 
     /// An option that is set about half of the time.
@@ -134,6 +144,16 @@ impl PassDef {
 
     pub fn weight(self, weight: usize) -> PassDef {
         PassDef { weight, ..self }
+    }
+
+    /// It seldom changes a program, so it is not worth a place beside other passes.
+    pub fn alone(self) -> PassDef {
+        PassDef { alone: true, ..self }
+    }
+
+    /// For an unjudged pass: what other passes leave is worth giving to it all the same.
+    pub fn with_others(self) -> PassDef {
+        PassDef { alone: false, ..self }
     }
 
     /// It rewrites by what an analysis says of a whole chain of ops, so many chains show one bug.

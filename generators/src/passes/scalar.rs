@@ -24,7 +24,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         optimises("control-flow-sink", BRANCHING).weight(5),
         optimises("loop-invariant-code-motion", &["scf.for", "scf.while", "scf.parallel", "affine.for"]),
         optimises("loop-invariant-subset-hoisting", FOR).weight(4),
-        optimises("topological-sort", BRANCHING).weight(1),
+        optimises("topological-sort", BRANCHING).weight(1).alone(),
         // arith
         optimises("int-range-optimizations", INTEGERS).weight(20).data_flow(),
         optimises("arith-int-range-narrowing", INTEGERS)

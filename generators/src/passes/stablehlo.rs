@@ -18,7 +18,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         optimises("stablehlo-canonicalize-dynamism", DYNAMIC).weight(30),
         optimises("stablehlo-compatibility-expander", RECENT).always("target", &["1.0.0"]).weight(30),
         optimises("stablehlo-legalize-composite-to-call", &["stablehlo.composite"]),
-        optimises("stablehlo-legalize-deprecated-ops", ANY).always("fail-on-unused", &["false"]).weight(2),
+        optimises("stablehlo-legalize-deprecated-ops", ANY).always("fail-on-unused", &["false"]).weight(2).alone(),
         unjudged("stablehlo-convert-to-signless", ANY),
         lowers("stablehlo-legalize-to-linalg", ANY)
             .switch("enable-primitive-ops")

@@ -42,7 +42,11 @@ pub(super) fn passes() -> Vec<PassDef> {
     let to_arith =
         |triggers| lowers("tosa-to-arith", triggers).always("include-apply-rescale", &["true"]).switch("use-32-bit");
     let validate = || {
-        unjudged("tosa-validate", ANY).checker().enforcing(specification).always("strict-op-spec-alignment", &["true"])
+        unjudged("tosa-validate", ANY)
+            .with_others()
+            .checker()
+            .enforcing(specification)
+            .always("strict-op-spec-alignment", &["true"])
     };
     vec![
         optimises("tosa-infer-shapes", ANY),
@@ -51,8 +55,8 @@ pub(super) fn passes() -> Vec<PassDef> {
             .weight(20),
         optimises("tosa-optional-decompositions", &["tosa.conv2d", "tosa.depthwise", "tosa.transpose_conv"]).weight(20),
         optimises("tosa-reduce-transposes", &["tosa.transpose"]).weight(20),
-        optimises("tosa-make-broadcastable", ANY).weight(1),
-        optimises("tosa-arith-const-to-tosa-const", &["tosa.apply_scale"]).weight(1),
+        optimises("tosa-make-broadcastable", ANY).weight(1).alone(),
+        optimises("tosa-arith-const-to-tosa-const", &["tosa.apply_scale"]).weight(1).alone(),
         unjudged("tosa-convert-integer-type-to-signless", ANY).weight(1),
         unjudged("tosa-narrow-i64-to-i32", ANY).switch("aggressive-rewrite").switch("convert-function-boundaries"),
         unjudged("tosa-narrow-f64-to-f32", ANY).switch("aggressive-rewrite").switch("convert-function-boundaries"),

@@ -27,6 +27,7 @@ pub(super) fn passes() -> Vec<PassDef> {
             .switch("use-vector-alignment")
             .option("vector-contract-lowering", &["dot", "outerproduct", "parallelarith", "llvmintr"])
             .option("vector-transpose-lowering", &["eltwise", "shuffle1d", "shuffle16x16", "llvmintr"])
+            .with_others()
             .weight(8),
         unjudged("vector-bufferize", &["vector.transfer_", "vector.gather"]).weight(1),
         unjudged("convert-vector-to-spirv", VECTORS).weight(1),

@@ -1,7 +1,7 @@
 //! Functions and kernels, of whatever dialect.
 
 use crate::registry::Terminator;
-use crate::{Op, OpName, Value};
+use crate::{Attr, Op, OpName, Signature, Type, Value, types_of};
 
 impl Op {
     /// Whether it is declared or described as a function. Any other op that is not declared in Rust is taken for one if
@@ -50,5 +50,29 @@ impl Op {
             (None, None) => return None,
         };
         Some(Op { operands: values.to_vec(), ..Op::named(name) })
+    }
+}
+
+/// The type of a function of any dialect, if it is a builtin function type.
+pub fn signature(function: &Op) -> Option<&Signature> {
+    function.attr("function_type")?.as_type()?.signature()
+}
+
+pub fn is_public(symbol: &Op) -> bool {
+    symbol.attr("sym_visibility").and_then(Attr::as_str).is_none_or(|visibility| visibility == "public")
+}
+
+/// Makes a function's type agree with its entry block and its first return, after either has been edited.
+pub fn update_signature(function: &mut Op) {
+    let Some((entry, old)) = function.block(0).zip(signature(function)) else { return };
+    let exit = function.returns().next();
+    let results = exit.map_or_else(|| old.results.clone(), |exit| types_of(&exit.operands));
+    let (inputs_changed, results_changed) = (entry.args.len() != old.inputs.len(), results.len() != old.results.len());
+    function.set_attr("function_type", Attr::Type(Type::function(types_of(&entry.args), results)));
+    if inputs_changed {
+        function.remove_attr("arg_attrs");
+    }
+    if results_changed {
+        function.remove_attr("res_attrs");
     }
 }

@@ -43,6 +43,8 @@ pub use attr::{Attr, Attrs, Dense};
 #[doc(hidden)]
 pub use dialects::{Dialect, OpKind};
 pub use float::{Float, Rounding};
+#[doc(hidden)]
+pub use function::{is_public, signature, update_signature};
 pub use module::Module;
 pub use op::{Block, Op, OpName, Region, Value, ValueId, types_of};
 pub use parse::{

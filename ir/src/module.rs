@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::dialects::builtin::Builtin;
 use crate::{Attr, Attrs, Block, Op, Signature, Type, Value, ValueId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,7 +46,7 @@ impl Module {
     }
 
     pub fn signature(&self, function: &str) -> Option<&Signature> {
-        crate::dialects::func::signature(self.function(function)?)
+        crate::signature(self.function(function)?)
     }
 
     pub fn has_described_ops(&self) -> bool {
@@ -72,7 +71,7 @@ impl Module {
     pub fn counted_ops(&self) -> Vec<&Op> {
         let mut ops = Vec::new();
         self.walk(&mut |op| {
-            let frame = op.is(Builtin::Module) || op.is_function();
+            let frame = op.is_module() || op.is_function();
             let constant = op.def().is_some_and(|def| def.constant.is_some());
             if !(frame || constant || (op.is_terminator() && op.successors.is_empty())) {
                 ops.push(op);
@@ -91,7 +90,7 @@ impl Module {
 
     /// Takes the nested modules apart, each into a module of its own. Other ops are dropped.
     pub fn into_nested(self) -> Vec<Module> {
-        let nested = self.ops.into_iter().filter(|op| op.is(Builtin::Module));
+        let nested = self.ops.into_iter().filter(|op| op.is_module());
         let open = |op: Op| Module {
             ops: op.regions.into_iter().flat_map(|region| region.blocks).flat_map(|block| block.ops).collect(),
             attrs: op.attrs,

@@ -1,8 +1,5 @@
 //! Making constants and inputs.
 
-use plumbline_ir::dialects::arith::Arith;
-use plumbline_ir::dialects::stablehlo::Stablehlo;
-use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::{Attr, DYNAMIC, Dialect, Op, OpKind, Type, Value, int};
 
 /// The lanes that a reader takes in at a glance, simplest first.
@@ -40,11 +37,7 @@ pub(crate) fn define(value: &Value, content: &Attr, dialect: Option<Dialect>) ->
     if value.ty.is_memref() || value.ty.static_dims()? != content.ty()?.static_dims()? {
         return None;
     }
-    let kind: OpKind = match dialect {
-        Some(Dialect::Tosa) => Tosa::Const.into(),
-        Some(Dialect::Stablehlo) if value.ty.is_tensor() => Stablehlo::Constant.into(),
-        _ => Arith::Constant.into(),
-    };
+    let kind = OpKind::constant_for(dialect, &value.ty);
     let content = with_lanes(&value.ty, content.bits()?.to_vec());
     Some(Op::new(kind, &[]).with_attr(kind.def().constant?, content).with_results(vec![value.clone()]))
 }

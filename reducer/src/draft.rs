@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plumbline_ir::dialects::func::{signature, update_signature};
-use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Placement, Value, ValueId};
+use plumbline_ir::{Attr, Module, Op, OpKind, Placement, Value, ValueId, signature, update_signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::Edit;
@@ -142,7 +141,9 @@ impl Draft<'_> {
         tidy::drop_unused_parameters(&mut self);
         let Case { entry, pipeline, .. } = self.base.case;
         let mut args = Vec::new();
-        if let Some(name) = entry.as_ref().filter(|_| self.base.inputs.is_some()) {
+        if let Some(name) = entry
+            && self.base.inputs.is_some()
+        {
             args =
                 self.module.function(name)?.block(0)?.args.iter().map(|arg| self.input(arg)).collect::<Option<_>>()?;
         }
@@ -172,15 +173,16 @@ impl Draft<'_> {
                 whole &= stays || !op.is_terminator();
                 stays
             });
-            whole.then_some(())?;
+            if !whole {
+                return None;
+            }
         }
     }
 
     fn define(&mut self, value: &Value, place: OpId, user: Option<OpKind>) -> Option<()> {
         let (base, fill, content) = (self.base, self.fill, self.content(value));
-        // StableHLO's compilers take no other dialect, even for a value that is only returned.
         let mut dialects = base.sites.iter().filter_map(|site| site.op.kind()).map(OpKind::dialect);
-        let dialect = dialects.find(|&dialect| dialect == Dialect::Stablehlo).or(user.map(OpKind::dialect));
+        let dialect = dialects.find(|dialect| dialect.stands_alone()).or(user.map(OpKind::dialect));
         let constant = content.as_ref().and_then(|content| constants::define(value, content, dialect));
         let (ops, position) = tree::locate(&mut self.module.ops, place)?;
         if !ops[position].is_function() {

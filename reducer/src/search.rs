@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use plumbline_ir::Module;
-use plumbline_ir::dialects::linalg::has_altered_body;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::draft::Base;
@@ -60,8 +59,10 @@ fn broken_rules(module: &Module) -> BTreeMap<String, usize> {
     for breach in plumbline_ir::registry::breaches(module) {
         *counts.entry(format!("learned {}", breach.name())).or_default() += 1;
     }
-    // Its generic form verifies, but no one could have written it, and custom syntax would drop the body.
-    module.walk(&mut |op| *counts.entry("altered body".to_owned()).or_default() += usize::from(has_altered_body(op)));
+    // No one could have written such an op.
+    module.walk(&mut |op| {
+        *counts.entry("custom syntax".to_owned()).or_default() += usize::from(op.defies_custom_syntax())
+    });
     counts
 }
 

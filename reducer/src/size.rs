@@ -44,7 +44,7 @@ impl Size {
             return;
         }
         self.data += op.all_attrs().map(|(_, attr)| stated(attr)).sum::<u64>();
-        let parameters = op.block(0).filter(|_| op.symbol().is_some()).map_or(0, |entry| entry.args.len());
+        let parameters = if op.symbol().is_some() { op.block(0).map_or(0, |entry| entry.args.len()) } else { 0 };
         self.structure += 1 + op.blocks().count() + op.operands.len() + op.results.len() + args().count() - parameters;
         self.structure += op.successors.len();
         self.unusual_ops += usize::from(!is_plain(op));

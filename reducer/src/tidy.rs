@@ -1,7 +1,6 @@
 //! Removes what an edit has left unused.
 
-use plumbline_ir::dialects::func::update_signature;
-use plumbline_ir::{Op, Region, ValueId};
+use plumbline_ir::{Op, Region, ValueId, update_signature};
 use rustc_hash::FxHashMap;
 
 use crate::draft::Draft;
@@ -30,7 +29,10 @@ pub(crate) fn sweep(draft: &mut Draft<'_>) {
         let used: Vec<String> = draft.module.used_symbols().into_iter().map(str::to_owned).collect();
         let count = draft.module.ops.len();
         draft.module.ops.retain(|op| {
-            let Some(name) = op.symbol().filter(|_| !base.is_entry(op)) else { return true };
+            let Some(name) = op.symbol() else { return true };
+            if base.is_entry(op) {
+                return true;
+            }
             let expendable = base.used_symbols.contains(name) || (thorough && base.case.entry.is_some());
             !expendable || used.binary_search_by(|used| used.as_str().cmp(name)).is_ok()
         });

@@ -3,8 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use plumbline_ir::dialects::func::is_public;
-use plumbline_ir::{Attr, MAX_INPUT_BYTES, Module, Op, ParseError, Piece, Source, parse_literal, parse_piece};
+use plumbline_ir::{
+    Attr, MAX_INPUT_BYTES, Module, Op, ParseError, Piece, Source, is_public, parse_literal, parse_piece,
+};
 use plumbline_reports::Header;
 use plumbline_targets::Target;
 

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use plumbline_generators::USUAL_PASSES;
-use plumbline_ir::dialects::func::is_public;
-use plumbline_ir::{Module, Op, Pass, Piece, Pipeline, parse_attr};
+use plumbline_ir::{Module, Op, Pass, Piece, Pipeline, is_public, parse_attr};
 use plumbline_reports::Header;
 use plumbline_targets::Target;
 

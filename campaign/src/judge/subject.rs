@@ -1,8 +1,7 @@
 //! What is judged: a program, what the reference verifier says of it, and the calls to try.
 
 use plumbline_generators::{Inputs, Program};
-use plumbline_ir::dialects::func::is_public;
-use plumbline_ir::{Attr, Module, Op, Violation, verify};
+use plumbline_ir::{Attr, Module, Op, Violation, is_public, verify};
 use plumbline_targets::Target;
 
 use crate::Result;

@@ -2,21 +2,29 @@
 
 use std::ops::Range;
 
-use crate::decl::{ANY, AttrKind, BOOL, OpDef, TypeSet, elems, op, shapes};
+use crate::decl::{ANY, AttrKind, BOOL, OpDef, Role, TypeSet, elems, op, shapes};
 use crate::parse::{Parser, Result};
 use crate::{Attr, Op, Type, Value};
 
 dialect! {
     Cf "cf", docs: "ControlFlow dialect documentation (ControlFlowOps.td)";
 
-    Assert "assert" => op().operand("arg", BOOL).attr("msg", AttrKind::Str).effects().syntax("$arg , $msg attrs"),
+    Assert "assert" => op()
+        .role(Role::Assertion)
+        .operand("arg", BOOL)
+        .attr("msg", AttrKind::Str)
+        .effects()
+        .syntax("$arg , $msg attrs"),
     Br "br" => branch(),
     CondBr "cond_br" => conditional_branch(),
     Switch "switch" => multiway_branch(),
 }
 
 pub(super) fn branch() -> OpDef {
-    op().operands("destOperands", ANY).branch(|op| Some(vec![op.range("destOperands")])).syntax("^destOperands attrs")
+    op().role(Role::Jump)
+        .operands("destOperands", ANY)
+        .branch(|op| Some(vec![op.range("destOperands")]))
+        .syntax("^destOperands attrs")
 }
 
 pub(super) fn conditional_branch() -> OpDef {

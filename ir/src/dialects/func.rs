@@ -1,6 +1,7 @@
 //! The `func` dialect.
 
-use crate::decl::{ANY, AttrKind, Blocks, op};
+use crate::decl::{ANY, AttrKind, Blocks, Role, op};
+pub use crate::function::{is_public, signature, update_signature};
 use crate::parse::{Parser, Result};
 use crate::{Attr, Attrs, Block, Op, Region, Scope, Signature, Type, Value, types_of};
 
@@ -43,6 +44,7 @@ dialect! {
             Some(types_of(&op.operands) == signature(scope.parent()?)?.results)
         }),
     Call "call" => op()
+        .role(Role::Call)
         .operands("operands", ANY)
         .results("results", ANY)
         .attr("callee", AttrKind::Symbol)
@@ -76,15 +78,6 @@ dialect! {
         }),
 }
 
-/// The type of a function of any dialect, if it is a builtin function type.
-pub fn signature(function: &Op) -> Option<&Signature> {
-    function.attr("function_type")?.as_type()?.signature()
-}
-
-pub fn is_public(symbol: &Op) -> bool {
-    symbol.attr("sym_visibility").and_then(Attr::as_str).is_none_or(|visibility| visibility == "public")
-}
-
 /// A public function whose type follows from its entry block and `results`.
 pub fn function(name: &str, blocks: Vec<Block>, results: Vec<Type>) -> Op {
     let inputs = blocks.first().map(|entry| types_of(&entry.args)).unwrap_or_default();
@@ -92,21 +85,6 @@ pub fn function(name: &str, blocks: Vec<Block>, results: Vec<Type>) -> Op {
         .with_attr("sym_name", Attr::str(name))
         .with_attr("function_type", Attr::Type(Type::function(inputs, results)))
         .with_region(Region { blocks })
-}
-
-/// Makes a function's type agree with its entry block and its first return, after either has been edited.
-pub fn update_signature(function: &mut Op) {
-    let Some((entry, old)) = function.block(0).zip(signature(function)) else { return };
-    let exit = function.returns().next();
-    let results = exit.map_or_else(|| old.results.clone(), |exit| types_of(&exit.operands));
-    let (inputs_changed, results_changed) = (entry.args.len() != old.inputs.len(), results.len() != old.results.len());
-    function.set_attr("function_type", Attr::Type(Type::function(types_of(&entry.args), results)));
-    if inputs_changed {
-        function.remove_attr("arg_attrs");
-    }
-    if results_changed {
-        function.remove_attr("res_attrs");
-    }
 }
 
 fn referenced<'a>(op: &Op, attr: &str, scope: &Scope<'a>) -> Option<&'a Signature> {

@@ -88,6 +88,7 @@ pub mod builtin;
 pub mod cf;
 pub mod check;
 pub mod chlo;
+mod conventions;
 pub mod func;
 pub mod index;
 pub mod linalg;

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::is_word_byte;
 use super::{MAX_INPUT_BYTES, Parser, Result};
-use crate::dialects::builtin::Builtin;
 use crate::{Attr, Module, Op};
 
 /// An alias remembers its size and depth when expanded, because a few short lines can make both enormous.
@@ -47,7 +46,7 @@ impl Parser<'_> {
         let mut module = self.module;
         let is_plain_module = |op: &Op| {
             let one_block = op.regions.len() == 1 && op.blocks().count() <= 1;
-            op.is(Builtin::Module) && one_block && op.types().next().is_none() && op.blocks().all(|b| b.args.is_empty())
+            op.is_module() && one_block && op.types().next().is_none() && op.blocks().all(|b| b.args.is_empty())
         };
         if let [op] = ops.as_mut_slice()
             && is_plain_module(op)

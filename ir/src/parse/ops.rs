@@ -2,8 +2,6 @@
 
 use super::{ParseError, Parser, Result};
 use crate::decl::{Blocks, Syntax, could_be_inherent};
-use crate::dialects::builtin::Builtin;
-use crate::dialects::func::Func;
 use crate::{Attr, Block, DYNAMIC, Op, OpKind, OpName, Region, Type, Value, versions};
 
 impl<'a> Parser<'a> {
@@ -81,12 +79,7 @@ impl<'a> Parser<'a> {
             return self.expected("an op");
         }
         let name = self.word()?;
-        let kind = match name {
-            "module" => Some(Builtin::Module.into()),
-            "unrealized_conversion_cast" => Some(Builtin::UnrealizedConversionCast.into()),
-            _ if !name.contains('.') => Func::ALL.iter().map(|&op| OpKind::from(op)).find(|op| op.name()[5..] == *name),
-            _ => OpKind::named(name),
-        };
+        let kind = if name.contains('.') { OpKind::named(name) } else { OpKind::unprefixed(name) };
         let unknown = || {
             let message = format!("plumbline does not know the custom syntax of `{name}`; write it in generic form");
             Err(ParseError { unknown_syntax: true, ..ParseError::at(at, message) })

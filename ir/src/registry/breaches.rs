@@ -6,8 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Blocks, Body, Description, Terminator};
-use crate::dialects::builtin::Builtin;
-use crate::dialects::func::signature;
+use crate::function::signature;
 use crate::{Module, Op, OpKind, Region, types_of, verify};
 
 /// A learned constraint that a program breaks.
@@ -36,7 +35,7 @@ pub fn breaches(module: &Module) -> Vec<Breach> {
         assumes |= op.description().is_some() || (op.kind().is_none() && op.is_function());
         found.extend(breaches_of(op, Some(parent)));
     };
-    module.ops.iter().for_each(|op| check(op, OpKind::from(Builtin::Module).name()));
+    module.ops.iter().for_each(|op| check(op, OpKind::MODULE.name()));
     module.walk(&mut |parent| parent.blocks().flat_map(|block| &block.ops).for_each(|op| check(op, parent.name())));
     if assumes {
         found.extend(structural(module));

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Definition, Scope, Verdict, Violation, verify_op};
 use crate::decl::Blocks;
-use crate::dialects::builtin::Builtin;
 use crate::{Attr, Block, Module, Op, Region, Type, Value, ValueId};
 
 /// A rule's name, what it demands, and its section of the language reference.
@@ -117,7 +116,7 @@ impl<'a> Walk<'a> {
             self.report(USE_TYPE, op);
         }
         let is_symbol = op.symbol().is_some() && op.def().is_some_and(|def| def.attr_def("sym_name").is_some());
-        if is_symbol && self.scope.parent().and_then(Op::kind).is_some_and(|parent| parent != Builtin::Module.into()) {
+        if is_symbol && self.scope.parent().is_some_and(|parent| parent.kind().is_some() && !parent.is_module()) {
             self.report(SYMBOL_PARENT, op);
         }
         let broken = verify_op(op, &self.scope);
@@ -145,7 +144,7 @@ impl<'a> Walk<'a> {
         }
         // An unknown op may be a symbol table too, and holding symbols is the only sign of that.
         let inner = op.block(0).map(|block| block.ops.as_slice()).unwrap_or_default();
-        let is_table = op.is(Builtin::Module) || (op.kind().is_none() && inner.iter().any(|op| op.symbol().is_some()));
+        let is_table = op.is_module() || (op.kind().is_none() && inner.iter().any(|op| op.symbol().is_some()));
         let outer =
             is_table.then(|| self.symbol_table(inner)).map(|table| std::mem::replace(&mut self.scope.symbols, table));
         for (position, region) in op.regions.iter().enumerate() {

@@ -1,8 +1,7 @@
 //! Edits of branches and the blocks that they join.
 
-use plumbline_ir::dialects::cf::Cf;
-use plumbline_ir::dialects::llvm::Llvm;
-use plumbline_ir::{Attr, Dialect, Op, OpKind, Value, ValueId, types_of};
+use plumbline_ir::decl::Role;
+use plumbline_ir::{Attr, Op, Value, ValueId, types_of};
 
 use super::Edits;
 use crate::draft::{Draft, Fill};
@@ -23,7 +22,8 @@ impl Edits<'_> {
             self.add(("exit", id), move |draft| exit(draft, id));
             for successor in 0..op.successors.len() {
                 self.add(("take-and-merge", id, successor), move |draft| {
-                    take(draft, op, successor).filter(|()| merge_all(draft) > 0)
+                    take(draft, op, successor)?;
+                    (merge_all(draft) > 0).then_some(())
                 });
                 self.add(("take", id, successor), move |draft| take(draft, op, successor));
                 self.add(("bypass", id, successor), move |draft| bypass(draft, op, successor));
@@ -94,7 +94,7 @@ fn redirect(draft: &mut Draft<'_>, id: OpId, branch: Op) -> Option<()> {
 
 /// Always goes to one successor.
 fn take(draft: &mut Draft<'_>, op: &Op, successor: usize) -> Option<()> {
-    let jump = if op.kind()?.dialect() == Dialect::Llvm { OpKind::from(Llvm::Br) } else { Cf::Br.into() };
+    let jump = op.kind()?.dialect().op_with(Role::Jump)?;
     redirect(draft, op.offset, Op::new(jump, passed(op, successor)?).with_successors(&[op.successors[successor]]))
 }
 

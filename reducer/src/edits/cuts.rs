@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use plumbline_ir::dialects::func::update_signature;
-use plumbline_ir::dialects::tosa::Tosa;
-use plumbline_ir::{Block, Op, Value};
+use plumbline_ir::decl::Role;
+use plumbline_ir::{Block, Op, Value, update_signature};
 use rustc_hash::FxHashSet;
 
 use super::Edits;
@@ -55,9 +54,8 @@ impl Edits<'_> {
         }
     }
 
-    /// TOSA's constants stay: its zero points and shifts are meant to be constant.
     pub(super) fn constants_to_arguments(&mut self) {
-        let passable = |op: &Op| op.constant().is_some() && !op.is(Tosa::Const);
+        let passable = |op: &Op| op.constant().is_some() && !op.has_role(Role::DemandedConstant);
         let each = self.base.sites.iter().filter(|site| passable(site.op)).map(|site| Some(site.id()));
         for only in [None].into_iter().chain(each) {
             self.add(("pass", only), move |draft| {
@@ -111,8 +109,10 @@ fn delete(draft: &mut Draft<'_>, fill: Fill, chosen: impl Fn(&Op) -> bool) -> Op
     let (base, mut symbols, mut any) = (draft.base, FxHashSet::default(), false);
     tree::retain(&mut draft.module.ops, &mut |op| {
         let goes = !op.is_terminator() && op.successors.is_empty() && !base.is_entry(op) && chosen(op);
-        symbols.extend(op.symbol().filter(|_| goes).map(str::to_owned));
-        any |= goes;
+        if goes {
+            symbols.extend(op.symbol().map(str::to_owned));
+            any = true;
+        }
         !goes
     });
     tree::retain(&mut draft.module.ops, &mut |op| !tree::refers_to(op, |name| symbols.contains(name)));

@@ -1,7 +1,7 @@
 //! Edits of functions: what they take, what they return, and calls to them.
 
-use plumbline_ir::dialects::func::{Func, signature, update_signature};
-use plumbline_ir::{Attr, Op, Value, types_of};
+use plumbline_ir::decl::Role;
+use plumbline_ir::{Attr, Op, Value, signature, types_of, update_signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Edits;
@@ -26,8 +26,8 @@ impl Edits<'_> {
     }
 
     pub(super) fn signatures(&mut self) {
-        for function in self.base.sites.iter().map(|site| site.op).filter(|op| op.is_function()) {
-            let Some(signature) = signature(function).filter(|_| !function.is_kernel()) else { continue };
+        for function in self.base.sites.iter().map(|site| site.op).filter(|op| op.is_function() && !op.is_kernel()) {
+            let Some(signature) = signature(function) else { continue };
             for position in 0..signature.results.len() {
                 self.add(("only-result", function.offset, position), move |draft| {
                     keep_results(draft, function, |at| at == position)
@@ -46,7 +46,7 @@ impl Edits<'_> {
 
     pub(super) fn inlined_calls(&mut self) {
         let module = &self.base.case.module;
-        for site in self.base.sites.iter().filter(|site| site.op.is(Func::Call)) {
+        for site in self.base.sites.iter().filter(|site| site.op.has_role(Role::Call)) {
             if let Some(callee) = site.op.attr("callee").and_then(Attr::as_str).and_then(|name| module.function(name)) {
                 self.add(("inline", site.id()), move |draft| inline(draft, site.op, callee));
             }
@@ -69,7 +69,7 @@ fn return_after(draft: &mut Draft<'_>, site: &Site<'_>, function: &Op, values: &
 
 fn each_call(draft: &mut Draft<'_>, function: &Op, mut change: impl FnMut(&mut Op)) {
     draft.module.walk_mut(&mut |op| {
-        if op.is(Func::Call) && tree::refers_to(op, |name| function.symbol() == Some(name)) {
+        if op.has_role(Role::Call) && tree::refers_to(op, |name| function.symbol() == Some(name)) {
             change(op);
         }
     });

@@ -9,6 +9,7 @@ mod kernels;
 mod numbers;
 mod ops;
 mod regions;
+mod tosa;
 mod types;
 
 use std::hash::{BuildHasher, Hash};

@@ -1,31 +1,19 @@
 //! Edits within one op: its kind, its operands and its attributes.
 
-use plumbline_ir::decl::{Arity, AttrKind};
-use plumbline_ir::dialects::cf::Cf;
-use plumbline_ir::dialects::scf::Scf;
-use plumbline_ir::{Attr, Op, OpKind};
+use plumbline_ir::decl::{Arity, AttrKind, Role};
+use plumbline_ir::{Attr, Dialect, Op, OpKind};
 
 use super::Edits;
 use crate::draft::Draft;
 use crate::tree;
 
 /// Where any op of a signature would do, it becomes one of these, so that one cause always leaves the same ops.
-const PLAIN: &[&str] = &[
-    "arith.addi",
-    "arith.addf",
-    "arith.negf",
-    "arith.extsi",
-    "arith.sitofp",
-    "arith.fptosi",
-    "arith.index_cast",
-    "tosa.add",
-    "tosa.abs",
-    "tosa.logical_and",
-    "tosa.equal",
-];
+fn plain_kinds(op: &Op) -> &'static [OpKind] {
+    OpKind::plain_for(op.kind().map(OpKind::dialect).or_else(|| Dialect::named(op.name.dialect())))
+}
 
 pub(crate) fn is_plain(op: &Op) -> bool {
-    PLAIN.contains(&op.name())
+    op.kind().is_some_and(|kind| plain_kinds(op).contains(&kind))
 }
 
 impl Edits<'_> {
@@ -34,9 +22,7 @@ impl Edits<'_> {
         // A kernel should stay one that a front end could emit, and none adds masks or sign-extends them.
         let sites = self.base.sites.iter().filter(|site| site.is_work() && !site.function.is_some_and(Op::is_kernel));
         for op in sites.map(|site| site.op).filter(|op| simple(op)) {
-            let in_tosa = op.name().starts_with("tosa.");
-            let kinds = PLAIN.iter().filter(|name| name.starts_with("tosa.") == in_tosa);
-            for kind in kinds.filter_map(|name| OpKind::named(name)) {
+            for &kind in plain_kinds(op) {
                 let Some(operands) = op.operands.get(op.operands.len().saturating_sub(kind.def().operands.len())..)
                 else {
                     continue;
@@ -83,7 +69,7 @@ impl Edits<'_> {
             self.add(("module-attribute", name), move |draft| draft.module.attrs.remove(name).map(drop));
         }
         for op in self.base.sites.iter().map(|site| site.op) {
-            if op.is(Cf::Assert) {
+            if op.has_role(Role::Assertion) {
                 self.add(("message", op.offset), move |draft| {
                     draft.op(op.offset)?.attrs.set("msg", Attr::str(""));
                     Some(())
@@ -123,7 +109,7 @@ fn drop_operand(draft: &mut Draft<'_>, original: &Op, position: usize) -> Option
         return Some(());
     }
     let arg = tree::entry_block(op, 0)?.args.remove(position);
-    if op.is(Scf::While) {
+    if op.has_role(Role::TwoPhaseLoop) {
         tree::remove_operand(tree::entry_block(op, 1)?.ops.last_mut()?, position)?;
     }
     draft.substitute(tree::matching(&[arg], &[operand]));

@@ -1,10 +1,7 @@
 //! Edits of ops that hold regions.
 
-use plumbline_ir::decl::Blocks;
-use plumbline_ir::dialects::builtin::Builtin;
-use plumbline_ir::dialects::scf::{Scf, same_types};
-use plumbline_ir::dialects::tosa::Tosa;
-use plumbline_ir::{Op, OpKind, Value};
+use plumbline_ir::decl::{Blocks, Role};
+use plumbline_ir::{Op, Value, types_of};
 
 use super::Edits;
 use crate::draft::{Draft, Fill};
@@ -13,7 +10,7 @@ use crate::tree;
 impl Edits<'_> {
     /// Puts a region's body in the place of its op. Its arguments get the op's operands, or the values that they had.
     pub(super) fn hoists(&mut self) {
-        for site in self.base.sites.iter().filter(|site| site.is_work() || site.op.is(Builtin::Module)) {
+        for site in self.base.sites.iter().filter(|site| site.is_work() || site.op.is_module()) {
             for region in 0..site.op.regions.len() {
                 for (fill, bind) in Fill::BOTH.into_iter().flat_map(|fill| [(fill, true), (fill, false)]) {
                     self.add(("hoist", site.id(), region, fill, bind), move |draft| {
@@ -66,13 +63,16 @@ const EARLIER_YIELDS: usize = 8;
 fn hoist(draft: &mut Draft<'_>, op: &Op, region: usize, bind: bool) -> Option<()> {
     let [block] = &op.regions[region].blocks[..] else { return None };
     let (mut ops, mut pairs) = (block.ops.clone(), Vec::new());
-    if !op.is(Builtin::Module) {
+    if !op.is_module() {
         pairs = tree::matching(&op.results, &ops.pop()?.operands);
     }
     if bind {
-        let carried = if op.is(Scf::While) { op.operands.len() } else { op.results.len() };
+        let carried = if op.has_role(Role::TwoPhaseLoop) { op.operands.len() } else { op.results.len() };
         let bound = tree::matching(&block.args[block.args.len().saturating_sub(carried)..], &op.operands);
-        pairs.extend(Some(bound).filter(|bound| !bound.is_empty())?);
+        if bound.is_empty() {
+            return None;
+        }
+        pairs.extend(bound);
     }
     draft.splice(op.offset, ops)?;
     draft.substitute(pairs);
@@ -88,13 +88,14 @@ fn remove_from_end(values: &mut Vec<Value>, distance: usize) -> Option<Value> {
 fn drop_result(draft: &mut Draft<'_>, original: &Op, position: usize) -> Option<()> {
     let op = draft.op(original.offset)?;
     let (count, distance) = (op.results.len(), op.results.len().checked_sub(position)?);
-    let is_while = op.is(Scf::While);
-    let inits = op.operands.len().checked_sub(count).filter(|&start| same_types(&op.operands[start..], &op.results));
-    let inits = inits.filter(|_| !is_while && op.block(0).is_some_and(|block| !block.args.is_empty()));
+    let is_while = op.has_role(Role::TwoPhaseLoop);
+    let inits =
+        op.operands.len().checked_sub(count).filter(|&start| types_of(&op.operands[start..]) == types_of(&op.results));
+    let has_arguments = op.block(0).is_some_and(|block| !block.args.is_empty());
     let mut gone = vec![remove_from_end(&mut op.results, distance)?];
-    let yielding = match op.kind() {
-        Some(OpKind::Scf(Scf::While)) => 0..1,
-        Some(OpKind::Tosa(Tosa::WhileLoop)) => 1..2,
+    let yielding = match op.def().and_then(|def| def.role) {
+        Some(Role::TwoPhaseLoop) => 0..1,
+        Some(Role::GuardedLoop) => 1..2,
         _ => 0..op.regions.len(),
     };
     let blocks = op.regions.get_mut(yielding)?.iter_mut().flat_map(|region| &mut region.blocks);
@@ -105,9 +106,9 @@ fn drop_result(draft: &mut Draft<'_>, original: &Op, position: usize) -> Option<
     }
     if is_while {
         remove_from_end(&mut tree::entry_block(op, 1)?.args, distance)?;
-    } else if let Some(start) = inits {
+    } else if has_arguments && let Some(start) = inits {
         let init = tree::remove_operand(op, start + position)?;
-        if !op.is(Scf::Parallel) {
+        if !op.has_role(Role::ReducingLoop) {
             let entries = op.regions.iter_mut().filter_map(|region| region.blocks.first_mut());
             gone.extend(entries.filter_map(|entry| remove_from_end(&mut entry.args, distance)));
         }

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use plumbline_ir::decl::{AttrKind, SEGMENT_SIZES};
-use plumbline_ir::dialects::func::update_signature;
-use plumbline_ir::{Attr, Op, Shaped, Type, int};
+use plumbline_ir::{Attr, Op, Shaped, Type, int, update_signature};
 
 use super::Edits;
 use crate::draft::Draft;

@@ -3,7 +3,7 @@
 mod syntax;
 
 use crate::decl::Typing::Same;
-use crate::decl::{ANY, AttrKind, BOOL, Blocks, INDEX, RANKED_TENSOR, TypeSet, elems, op, shapes};
+use crate::decl::{ANY, AttrKind, BOOL, Blocks, INDEX, RANKED_TENSOR, Role, TypeSet, elems, op, shapes};
 use crate::{DYNAMIC, Op, OpKind, Type, Value, types_of};
 
 const YIELD: Option<OpKind> = Some(OpKind::Scf(Scf::Yield));
@@ -67,6 +67,7 @@ dialect! {
         })
         .rule("yield-types", YIELD_TYPES, |op, _| yields_results(op)),
     While "while" => op()
+        .role(Role::TwoPhaseLoop)
         .operands("inits", ANY)
         .results("results", ANY)
         .region("before", Blocks::One, Some(Scf::Condition.into()))
@@ -85,6 +86,7 @@ dialect! {
         .inside(&[Scf::While.into()])
         .syntax("( $condition ) attrs (? $args : type:args ?)"),
     Parallel "parallel" => op()
+        .role(Role::ReducingLoop)
         .tolerates(&["mapping"])
         .operands("lowerBound", INDEX)
         .operands("upperBound", INDEX)

@@ -11,7 +11,7 @@ mod syntax;
 pub use shape::{Inference, ShapeRule, infer};
 pub use specification::{specification_violations, supported_types};
 
-use crate::decl::{AttrKind, Blocks, OpDef, TypeSet, elems, op, shapes};
+use crate::decl::{AttrKind, Blocks, OpDef, Role, TypeSet, elems, op, shapes};
 use crate::{Attr, Type};
 
 const SPECIFICATION: &str = "TOSA specification 1.0, the operator's ERROR_IF conditions";
@@ -191,6 +191,7 @@ dialect! {
     Tosa "tosa", docs: "TOSA dialect documentation (TosaOps.td)";
 
     Const "const" => plain()
+        .role(Role::DemandedConstant)
         .attr("values", AttrKind::ELEMENTS)
         .result("output", TENSOR)
         .constant("values")
@@ -199,6 +200,7 @@ dialect! {
             Some(values.is_tensor() && values.dims() == output.dims() && values.elem() == output.elem())
         }),
     ConstShape "const_shape" => plain()
+        .role(Role::ShapeConstant)
         .attr("values", AttrKind::Such("a shaped constant of indices", |attr| attr.as_dense().is_some_and(|dense| *dense.ty.elem() == Type::Index)))
         .result("output", SHAPE)
         .constant("values")
@@ -346,6 +348,7 @@ dialect! {
 
     CondIf "cond_if" => control_flow(op().operand("condition", BOOLS), ["then_graph", "else_graph"]).custom_syntax(syntax::conditional),
     WhileLoop "while_loop" => control_flow(op(), ["cond_graph", "body_graph"])
+        .role(Role::GuardedLoop)
         .custom_syntax(syntax::while_loop)
         .rule("result-types", "the results have the types of the inputs", |op, _| Some(rules::compatible(&op.operands, &op.results)))
         .stated_in(SPECIFICATION),

@@ -1,15 +1,14 @@
 //! The printer. It writes generic form with attributes in `{..}`, which every MLIR version reads. Functions, `return`
 //! and `arith.constant` get their custom form, which has not changed either and is much easier on the eye.
 
+mod custom;
+
 use std::fmt::{self, Display, Formatter, Write};
 
 use rustc_hash::FxHashMap;
 
-use crate::dialects::arith::Arith;
-use crate::dialects::builtin::Builtin;
-use crate::dialects::func::{self, Func};
+use crate::int;
 use crate::{Attr, Attrs, Container, DYNAMIC, Dense, Float, Module, Op, Region, Shaped, Sign, Type, Value, ValueId};
-use crate::{int, types_of};
 
 pub(crate) struct Commas<'a, T>(pub &'a [T]);
 
@@ -280,70 +279,6 @@ impl Printer {
         f.write_char('}')
     }
 
-    /// Prints a function in custom form, unless it is too odd for that.
-    fn function(&mut self, f: &mut Formatter<'_>, op: &Op) -> Option<fmt::Result> {
-        let (name, signature, entry) = (op.symbol()?, func::signature(op)?, op.block(0)?);
-        let visibility = match op.attrs.get("sym_visibility").map(Attr::as_str) {
-            None => "",
-            Some(Some("private")) => "private ",
-            Some(_) => return None,
-        };
-        let branches_to_entry = op.blocks().flat_map(|block| &block.ops).any(|op| op.successors.contains(&0));
-        let plain = op.regions.len() == 1 && op.types().next().is_none() && !entry.ops.is_empty();
-        if !plain || branches_to_entry || types_of(&entry.args) != signature.inputs {
-            return None;
-        }
-        let mut rest = op.attrs.clone();
-        rest.retain(|name, _| !["sym_name", "function_type", "sym_visibility"].contains(&name));
-        let mut print = || {
-            write!(f, "func.func {visibility}{}", Attr::Symbol(name.into()))?;
-            self.arguments(f, &entry.args)?;
-            if !signature.results.is_empty() {
-                result_types(f, signature.results.iter())?;
-            }
-            if !rest.is_empty() {
-                write!(f, " attributes {rest}")?;
-            }
-            f.write_char(' ')?;
-            self.region(f, &op.regions[0], true)?;
-            f.write_char('\n')
-        };
-        Some(print())
-    }
-
-    fn op(&mut self, f: &mut Formatter<'_>, op: &Op, ends_function: bool) -> fmt::Result {
-        self.indent(f)?;
-        if op.is(Func::Func)
-            && op.properties.is_none()
-            && let Some(printed) = self.function(f, op)
-        {
-            return printed;
-        }
-        if !op.results.is_empty() {
-            self.values(f, &op.results)?;
-            f.write_str(" = ")?;
-        }
-        let leaf = op.regions.is_empty() && op.successors.is_empty() && op.properties.is_none();
-        if ends_function && op.is(Func::Return) && leaf && op.attrs.is_empty() && op.results.is_empty() {
-            f.write_str("return")?;
-            if !op.operands.is_empty() {
-                f.write_char(' ')?;
-                self.values(f, &op.operands)?;
-                write!(f, " : {}", Commas(&types_of(&op.operands)))?;
-            }
-            return f.write_char('\n');
-        }
-        if op.is(Arith::Constant)
-            && let (Some(value), [result], []) = (op.constant(), op.results.as_slice(), op.operands.as_slice())
-            && leaf
-            && op.attrs.iter().count() == 1
-            && value.ty() == Some(&result.ty)
-        {
-            return writeln!(f, "arith.constant {value}");
-        }
-        self.generic(f, op)
-    }
-
     fn generic(&mut self, f: &mut Formatter<'_>, op: &Op) -> fmt::Result {
         if op.kind().is_some() { write!(f, "\"{}\"", op.name()) } else { quoted(f, op.name()) }?;
         f.write_char('(')?;
@@ -382,13 +317,13 @@ impl Display for Op {
 /// `{}` leaves out a `module` that says nothing; `{:#}` always prints it.
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let lone_module = matches!(self.ops.as_slice(), [op] if op.is(Builtin::Module));
+        let lone_module = matches!(self.ops.as_slice(), [op] if op.is_module());
         let wrapped = f.alternate() || lone_module || !self.attrs.is_empty();
         if wrapped {
             // Newer releases refuse a name among the attributes.
             let (mut attrs, name) = (self.attrs.clone(), self.attrs.get("sym_name").and_then(Attr::as_str));
             f.write_str("module ")?;
-            if let Some(name) = name.filter(|_| matches!(attrs.get("sym_name"), Some(Attr::Str(_)))) {
+            if let (Some(name), Some(Attr::Str(_))) = (name, self.attrs.get("sym_name")) {
                 attrs.remove("sym_name");
                 write!(f, "{} ", Attr::Symbol(name.into()))?;
             }

@@ -1,0 +1,67 @@
+//! What code that serves every dialect needs to know about particular ones.
+
+use super::arith::Arith;
+use super::builtin::Builtin;
+use super::func::Func;
+use super::stablehlo::Stablehlo;
+use super::tosa::Tosa;
+use super::{Dialect, OpKind, linalg};
+use crate::{Op, Type};
+
+impl Dialect {
+    /// Whether its compilers take no other dialect, even for a value that is only returned.
+    pub fn stands_alone(self) -> bool {
+        self == Dialect::Stablehlo
+    }
+}
+
+impl OpKind {
+    /// The op that defines a constant of this type for the ops of a dialect.
+    pub fn constant_for(dialect: Option<Dialect>, ty: &Type) -> OpKind {
+        match dialect {
+            Some(Dialect::Tosa) => Tosa::Const.into(),
+            Some(Dialect::Stablehlo) if ty.is_tensor() => Stablehlo::Constant.into(),
+            _ => Arith::Constant.into(),
+        }
+    }
+
+    /// The plainest op of each signature that can stand among the ops of a dialect.
+    pub fn plain_for(dialect: Option<Dialect>) -> &'static [OpKind] {
+        use OpKind::{Arith as A, Tosa as T};
+        match dialect {
+            Some(Dialect::Tosa) => &[T(Tosa::Add), T(Tosa::Abs), T(Tosa::LogicalAnd), T(Tosa::Equal)],
+            _ => &[
+                A(Arith::AddI),
+                A(Arith::AddF),
+                A(Arith::NegF),
+                A(Arith::ExtSI),
+                A(Arith::SIToFP),
+                A(Arith::FPToSI),
+                A(Arith::IndexCast),
+            ],
+        }
+    }
+
+    /// The op that custom syntax means by a name without a dialect.
+    pub(crate) fn unprefixed(name: &str) -> Option<OpKind> {
+        let builtin = Builtin::ALL.iter().copied().map(OpKind::from);
+        let mut ops = builtin.chain(Func::ALL.iter().copied().map(OpKind::from));
+        ops.find(|op| op.name().split_once('.').is_some_and(|(_, short)| short == name))
+    }
+
+    /// The op that holds a whole file, and may hold others of its kind.
+    pub(crate) const MODULE: OpKind = OpKind::Builtin(Builtin::Module);
+}
+
+impl Op {
+    #[doc(hidden)]
+    pub fn is_module(&self) -> bool {
+        self.is(OpKind::MODULE)
+    }
+
+    /// Whether it verifies in generic form, but holds something that its custom syntax would drop.
+    #[doc(hidden)]
+    pub fn defies_custom_syntax(&self) -> bool {
+        linalg::has_altered_body(self)
+    }
+}

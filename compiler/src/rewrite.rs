@@ -112,7 +112,10 @@ impl Rewriter<'_> {
 
     /// A constant with the given lanes, or with one for all. A type whose shape is not static has no constants.
     pub fn emit_constant(&mut self, ty: &Type, lanes: Vec<u128>) -> Option<Value> {
-        ty.element_count().filter(|_| !ty.is_memref())?;
+        if ty.is_memref() || ty.element_count().is_none() {
+            return None;
+        }
+
         let value = if let [bits] = lanes[..] { Attr::splat(ty, bits) } else { Attr::dense(ty.clone(), lanes) };
         Some(self.emit(Op::new(Arith::Constant, &[]).with_attr("value", value), ty))
     }

@@ -131,7 +131,7 @@ pub fn compare(expected: &Evaluation, actual: &Evaluation) -> Comparison {
             output.argument,
             output.ty.width(),
             output.ty.float(),
-            output.ty.rank().filter(|_| output.ty.is_vector()),
+            if output.ty.is_vector() { output.ty.rank() } else { None },
             output.ty.shaped().is_some(),
         )
     };

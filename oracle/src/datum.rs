@@ -86,7 +86,10 @@ impl Array {
     pub fn position<I: Copy + TryInto<usize>>(&self, index: &[I]) -> Option<usize> {
         let step =
             |position: usize, (&i, &dim): (&I, &usize)| Some(position * dim + i.try_into().ok().filter(|&i| i < dim)?);
-        index.iter().zip(&self.dims).try_fold(0, step).filter(|_| index.len() == self.dims.len())
+        if index.len() != self.dims.len() {
+            return None;
+        }
+        index.iter().zip(&self.dims).try_fold(0, step)
     }
 
     /// Out of bounds is undefined.

@@ -64,7 +64,7 @@ impl MemRef {
     pub(crate) fn laid_out(ty: &Type, sizes: &[usize]) -> Result<(MemRef, usize)> {
         crate::datum::lane_count(sizes)?;
         let unranked = ty.rank().is_none().then(|| (vec![DYNAMIC; sizes.len()], 0));
-        let layout = unranked.or_else(|| ty.strides_and_offset()).filter(|_| ty.elem().is_scalar());
+        let layout = if ty.elem().is_scalar() { unranked.or_else(|| ty.strides_and_offset()) } else { None };
         let (mut strides, offset) = layout.ok_or_else(|| Stop::unsupported("this memref's layout or element type"))?;
         let offset = if offset == DYNAMIC { 0 } else { offset };
         let (mut lowest, mut highest, mut tight) = (i128::from(offset), i128::from(offset), 1i64);
@@ -86,11 +86,11 @@ impl MemRef {
         let step = |address: i64, ((&i, &size), &stride): ((&I, &usize), &i64)| {
             address.checked_add((i.try_into().ok().filter(|&i| i < size)? as i64).checked_mul(stride)?)
         };
+        if index.len() != self.sizes.len() {
+            return Err(OUT_OF_BOUNDS);
+        }
         let address = index.iter().zip(&self.sizes).zip(&self.strides).try_fold(self.offset, step);
-        address
-            .filter(|_| index.len() == self.sizes.len())
-            .and_then(|address| usize::try_from(address).ok())
-            .ok_or(OUT_OF_BOUNDS)
+        address.and_then(|address| usize::try_from(address).ok()).ok_or(OUT_OF_BOUNDS)
     }
 }
 

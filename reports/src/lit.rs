@@ -68,7 +68,9 @@ pub fn lit_test(finding: &Finding, header: &Header, details: &Details) -> String
         test += "// CHECK: error:\n";
     }
     test += &details.before;
-    if let Some(after) = details.after.as_ref().filter(|_| own.is_some()) {
+    if own.is_some()
+        && let Some(after) = &details.after
+    {
         test += "\n// The passes must not print this. With the fix, replace it by checks of what they do print.\n";
         after.lines().filter(|line| !line.is_empty()).for_each(|line| _ = writeln!(test, "{WRONG}{line}"));
     }

@@ -185,7 +185,8 @@ impl Inference {
                 return everywhere(access.layout);
             }
             OpKind::Vector(Vector::Broadcast) => {
-                let offset = |axis: usize| first.offsets[axis].filter(|_| matrix(source)[axis] == matrix(result)[axis]);
+                let offset =
+                    |axis: usize| if matrix(source)[axis] == matrix(result)[axis] { first.offsets[axis] } else { None };
                 Layout { offsets: [offset(0), offset(1)], ..first }
             }
             OpKind::Vector(Vector::ExtractStridedSlice) => {

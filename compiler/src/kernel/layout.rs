@@ -84,7 +84,7 @@ pub(super) fn is_mask(ty: &Type) -> bool {
 /// `None` for a mask, whose type does not say, and for elements that registers do not hold.
 pub(super) fn packing_of(ty: &Type) -> Option<i64> {
     let held = [Type::I8, Type::I16, Type::I32, Type::BF16, Type::F16, Type::F32].contains(ty.elem());
-    ty.width().filter(|_| held).map(|width| 32 / i64::from(width))
+    if held { ty.width().map(|width| 32 / i64::from(width)) } else { None }
 }
 
 pub(super) fn register_type(elem: &Type, packing: i64) -> Type {

@@ -41,9 +41,12 @@ fn reflexive(predicate: &str) -> Option<Simpler> {
 
 /// `1 < x` becomes `x > 1`, so that `cse` sees one form.
 fn constant_to_right(rewriter: &Rewriter<'_>, predicate: &str, a: &Value, b: &Value) -> Option<Simpler> {
-    rewriter
-        .constant(a)
-        .filter(|_| rewriter.constant(b).is_none() || rewriter.faults.has(Fault::CompareSwapsForever))?;
+    if rewriter.constant(a).is_none()
+        || (rewriter.constant(b).is_some() && !rewriter.faults.has(Fault::CompareSwapsForever))
+    {
+        return None;
+    }
+
     let mirrored = if predicate.contains('l') { predicate.replace('l', "g") } else { predicate.replace('g', "l") };
     Some(Simpler::Op(Op::new(Arith::CmpI, &[b.clone(), a.clone()]).with_keyword("predicate", &mirrored)))
 }
@@ -90,7 +93,7 @@ fn undone(rewriter: &Rewriter<'_>, kind: IntOp, a: &Value, b: &Value) -> Option<
     let inverse =
         matches!((first, kind), (IntOp::Add, IntOp::Sub) | (IntOp::Sub, IntOp::Add) | (IntOp::Xor, IntOp::Xor));
     let rest = if y == b { Some(x) } else { (x == b && first.commutes()).then_some(y) };
-    rest.filter(|_| inverse).cloned().map(Simpler::Value)
+    if inverse { rest.cloned().map(Simpler::Value) } else { None }
 }
 
 fn float(rewriter: &Rewriter<'_>, kind: Arith, a: &Value, b: &Value) -> Option<Simpler> {

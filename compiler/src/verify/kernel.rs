@@ -34,7 +34,7 @@ fn list(op: &Op, name: &str, elem: &Type) -> Result<Vec<i64>> {
 
 /// `[1, 2]`, which is how older ops hold a list.
 fn array(op: &Op, name: &str) -> Result<Vec<i64>> {
-    let item = |item: &Attr| item.as_int().filter(|_| item.ty() == Some(&Type::I64));
+    let item = |item: &Attr| if item.ty() == Some(&Type::I64) { item.as_int() } else { None };
     op.attr(name).and_then(Attr::as_array).and_then(|items| items.iter().map(item).collect()).ok_or("a list is missing")
 }
 
@@ -164,7 +164,8 @@ fn bitcast(op: &Op) -> Checked {
     require(has_lanes(from) && has_lanes(to) && from.rank() == to.rank(), TYPES)?;
     let rows = dims(from).len().checked_sub(2);
     let bits = |ty: &Type, dim: usize| {
-        i128::from(dims(ty)[dim]) * i128::from(ty.width().filter(|_| Some(dim) == rows).unwrap_or(1))
+        let width = if Some(dim) == rows { ty.width().unwrap_or(1) } else { 1 };
+        i128::from(dims(ty)[dim]) * i128::from(width)
     };
     require(
         (rows.is_some() || from.width() == to.width())

@@ -57,8 +57,8 @@ fn constant(b: &mut Builder<'_, '_>, _: OpKind) -> Result<()> {
 
 fn select(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     // Choosing between the two sides of a comparison is a minimum or a maximum, or looks like one.
-    let comparison =
-        b.pick(|b, value| b.definition(value).is_some_and(|op| op.is(CmpI) || op.is(CmpF))).filter(|_| b.chance(30));
+    let comparison = b.pick(|b, value| b.definition(value).is_some_and(|op| op.is(CmpI) || op.is(CmpF)));
+    let comparison = b.sometimes(30, comparison);
     let mut operands = match comparison.as_ref().and_then(|condition| Some((condition, b.definition(condition)?))) {
         Some((condition, op)) => [std::slice::from_ref(condition), &op.operands].concat(),
         None => {

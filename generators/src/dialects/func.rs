@@ -59,7 +59,8 @@ fn declare(b: &mut Builder<'_, '_>, args: &[Value]) -> usize {
 
 fn call(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let defined: Vec<usize> = (0..b.module.ops.len()).filter(|&i| b.module.ops[i].is(Func::Func)).collect();
-    let (callee, mut args) = match b.any_of(&defined).filter(|_| b.chance(50)) {
+    let old = b.any_of(&defined);
+    let (callee, mut args) = match b.sometimes(50, old) {
         Some(&callee) => {
             let types = func::signature(&b.module.ops[callee]).candidate()?.inputs.clone();
             (callee, types.iter().map(|ty| b.value(ty)).collect::<Result<_>>()?)

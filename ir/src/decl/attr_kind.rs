@@ -87,7 +87,10 @@ impl AttrKind {
                 keywords.get(usize::try_from(*bits).ok()?).copied()
             }
             (AttrKind::Enum(EnumForm::Dialect { name, prefix }, keywords), Attr::Dialect(found, body)) => {
-                let keyword = body.strip_prefix(prefix).filter(|_| **found == **name)?.trim();
+                if **found != **name {
+                    return None;
+                }
+                let keyword = body.strip_prefix(prefix)?.trim();
                 keywords.iter().copied().find(|known| *known == keyword)
             }
             _ => None,

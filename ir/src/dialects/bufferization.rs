@@ -18,7 +18,9 @@ dialect! {
         .optional_attr("memory_space", AttrKind::ANY)
         .segments()
         .syntax("( $dynamic_sizes ) (? copy ( $copy ) ?) (? size_hint = $size_hint ?) attrs : type:result")
-        .rule("size-count", SIZE_COUNT, |op, _| sized(op, "dynamic_sizes", "result").filter(|_| op.ty("copy").is_none()))
+        .rule("size-count", SIZE_COUNT, |op, _| {
+            if op.ty("copy").is_none() { sized(op, "dynamic_sizes", "result") } else { None }
+        })
         .rule("copy-without-sizes", "with `copy`, there are no size operands", |op, _| {
             op.ty("copy").map(|_| op.group("dynamic_sizes").is_empty())
         }),

@@ -8,7 +8,8 @@ pub(super) fn check(op: &Op, def: &OpDef, scope: &Scope<'_>) -> Vec<Violation> {
     let mut broken = Vec::new();
     counts(op, def, &mut broken);
     attributes(op, def, &mut broken);
-    if let Some(parent) = scope.parent().filter(|_| !def.parents.is_empty()).and_then(Op::kind)
+    if !def.parents.is_empty()
+        && let Some(parent) = scope.parent().and_then(Op::kind)
         && !def.parents.contains(&parent)
     {
         let parents: Vec<_> = def.parents.iter().map(|parent| parent.name()).collect();

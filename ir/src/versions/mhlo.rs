@@ -100,7 +100,10 @@ fn read(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
         let Some(mut attr) = op.attrs.get(declared.name).cloned() else { continue };
         let list = |elem: &Type, attr: &Attr| {
             let fits = attr.as_dense().is_some_and(|dense| dense.ty.elem() == elem && dense.ty.rank() == Some(1));
-            Some(Attr::List(elem.clone(), attr.as_ints().filter(|_| fits)?.into()))
+            if !fits {
+                return None;
+            }
+            Some(Attr::List(elem.clone(), attr.as_ints()?.into()))
         };
         let keyword =
             |prefix: &str, attr: &Attr| Some(Attr::dialect("stablehlo", &format!("{prefix} {}", attr.as_word()?)));

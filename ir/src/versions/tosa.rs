@@ -202,8 +202,10 @@ fn shape_names(op: &Op) -> &'static [&'static str] {
 
 fn read_shapes(op: &mut Op, to: &mut Rewriter<'_>) -> Option<()> {
     let names = shape_names(op);
-    let lists: Vec<_> =
-        names.iter().map(|name| op.ints(name)).collect::<Option<_>>().filter(|_| op.operands.len() == 1)?;
+    if op.operands.len() != 1 {
+        return None;
+    }
+    let lists: Vec<_> = names.iter().map(|name| op.ints(name)).collect::<Option<_>>()?;
     op.attrs.retain(|name, _| !names.contains(&name));
     // Shape inference used to copy the marker of a dynamic size into these lists.
     let open = |list: &Vec<i64>| {
@@ -251,7 +253,10 @@ fn write_pad(op: &mut Op, to: &mut Rewriter<'_>) -> Option<()> {
 }
 
 fn read_perms(op: &mut Op, from: &mut Rewriter<'_>) -> Option<()> {
-    op.operands.get(1).filter(|_| op.attr("perms").is_none())?;
+    if op.operands.len() < 2 || op.attr("perms").is_some() {
+        return None;
+    }
+
     let perms = take_constant(op, from)?;
     op.attrs.set("perms", Attr::i32s(&perms));
     Some(())
@@ -264,7 +269,10 @@ fn write_perms(op: &mut Op, to: &mut Rewriter<'_>) -> Option<()> {
 }
 
 fn read_shift(op: &mut Op, to: &mut Rewriter<'_>) -> Option<()> {
-    let shift = op.int("shift").filter(|_| op.operands.len() == 2)?;
+    if op.operands.len() != 2 {
+        return None;
+    }
+    let shift = op.int("shift")?;
     op.attrs.remove("shift");
     op.operands.push(constant(to, &[1], &Type::I8, &[shift])?);
     Some(())
@@ -322,7 +330,10 @@ fn quantization(op: &Op) -> Vec<i64> {
 }
 
 fn read_zero_points(op: &mut Op, to: &mut Rewriter<'_>) -> Option<()> {
-    (op.operands.len() + 2 == op.def()?.operands.len()).then_some(())?;
+    if op.operands.len() + 2 != op.def()?.operands.len() {
+        return None;
+    }
+
     let points = quantization(op);
     let owners =
         [op.operands.first()?, op.operands.get(1).or(op.results.first())?].map(|value| value.ty.elem().clone());
@@ -347,7 +358,10 @@ fn write_zero_points(op: &mut Op, from: &mut Rewriter<'_>) -> Option<()> {
 
 /// Only a release that has no zero point operands is without an accumulator type.
 fn add_accumulator(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
-    (op.attr("acc_type").is_none() && op.operands.len() < op.def()?.operands.len()).then_some(())?;
+    if op.attr("acc_type").is_some() || op.operands.len() >= op.def()?.operands.len() {
+        return None;
+    }
+
     let sum = match op.operands.first()?.ty.elem() {
         Type::Float(_) => Type::F32,
         Type::Int(16, _) if !op.is(AvgPool2d) => Type::int(48),
@@ -386,7 +400,9 @@ fn read_rescale(op: &mut Op, to: &mut Rewriter<'_>) -> Option<()> {
 fn write_rescale(op: &mut Op, from: &mut Rewriter<'_>) -> Option<()> {
     // Only the types could say that a tensor is unsigned.
     for (flag, tensor) in [("input_unsigned", op.operands.first()?), ("output_unsigned", op.results.first()?)] {
-        (op.attrs.remove(flag)? == Attr::bool(tensor.ty.is_unsigned())).then_some(())?;
+        if op.attrs.remove(flag)? != Attr::bool(tensor.ty.is_unsigned()) {
+            return None;
+        }
     }
     for name in ["output_zp", "input_zp"] {
         let point = *take_constant(op, from)?.first()?;

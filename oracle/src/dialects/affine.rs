@@ -93,7 +93,8 @@ fn apply(map: &AffineMap, operands: &[Lane]) -> Result<Option<Vec<i64>>> {
     if anywhere(&divides_badly) {
         return Err(Stop::Unclear("an affine divisor is not positive"));
     }
-    Ok(map.eval(&operands).filter(|_| !anywhere(&|expr| expr.eval(dims, symbols).and_then(moderate).is_none())))
+    let overflows = anywhere(&|expr| expr.eval(dims, symbols).and_then(moderate).is_none());
+    Ok(if overflows { None } else { map.eval(&operands) })
 }
 
 /// The results of each map of an op whose course depends on them.
@@ -117,7 +118,10 @@ fn slice(memref: &MemRef, start: &[i64], dims: &[usize]) -> Result<MemRef> {
 
 /// The op that a reduction combines with, and its identity.
 fn reduction(kind: &str, result: &Value) -> Option<(Arith, Lane)> {
-    let ones = mask(result.ty.width().filter(|_| result.ty.is_scalar())?);
+    if !result.ty.is_scalar() {
+        return None;
+    }
+    let ones = mask(result.ty.width()?);
     let (int, float) = (|bits| Some(Lane::exact(bits)), |value| Some(Lane::exact(result.ty.float()?.encode(value))));
     let (combiner, identity) = match kind {
         "addf" => (Arith::AddF, float(0.0)),
@@ -189,8 +193,8 @@ fn reduce(m: &mut Machine<'_>, kind: &str, result: &Value, terms: &[Lane]) -> Re
 /// The outer bound, if there is one, and the rest of the basis.
 fn basis(op: &Op, args: &[Datum]) -> Result<(Option<i64>, Vec<i64>)> {
     let mut sizes = mixed(&op.ints("static_basis").verified()?, &args[op.range("dynamic_basis")])?;
-    if sizes.iter().try_fold(1i64, |product, &size| moderate(product.checked_mul(size).filter(|_| size > 0)?)).is_none()
-    {
+    let product = sizes.iter().try_fold(1i64, |product, &size| moderate(product.checked_mul(size)?));
+    if product.is_none() || sizes.iter().any(|&size| size <= 0) {
         return Err(Stop::Unclear("a basis is not positive, or is close to overflow"));
     }
     Ok(((sizes.len() == op.group("multi_index").len() && !sizes.is_empty()).then(|| sizes.remove(0)), sizes))
@@ -218,6 +222,6 @@ fn linearize(op: &Op, args: &[Datum]) -> Result<Lane> {
     let disjoint = rest.iter().zip(&inner).all(|(part, &size)| (0..size).contains(part));
     let promised = outer.is_none_or(|bound| (0..bound).contains(&first)) && (disjoint || !op.is_set("disjoint"));
     let step = |sum: i64, (&part, &size): (&i64, &i64)| moderate(moderate(sum.checked_mul(size)?)?.checked_add(part)?);
-    let linear = rest.iter().zip(&inner).try_fold(first, step).filter(|_| promised);
+    let linear = if promised { rest.iter().zip(&inner).try_fold(first, step) } else { None };
     Ok(linear.map_or(Lane::UNKNOWN, Lane::index).given(&lanes))
 }

@@ -19,7 +19,10 @@ pub(super) fn custom_call(target: &str, call: &Op, args: &[Datum]) -> Option<Res
         _ => return None,
     };
     let OpKind::Check(kind) = check.kind()? else { return None };
-    (lhs.ty.elem() == rhs.ty.elem() && lhs.ty.elem().is_scalar() && lhs.ty.is_tensor()).then_some(())?;
+    if lhs.ty.elem() != rhs.ty.elem() || !lhs.ty.elem().is_scalar() || !lhs.ty.is_tensor() {
+        return None;
+    }
+
     let mut check = check;
     (check.operands, check.offset) = (call.operands.clone(), call.offset);
     // `check.eq` also gives its verdict, and a run goes on only where that is true.

@@ -118,7 +118,10 @@ impl Scalars<'_, '_> {
     /// `maxnumf` would do for ignoring NaN, but says nothing of a signalling one.
     fn extreme(&mut self, kind: Arith, a: &Value, b: &Value, ignores_nan: bool) -> Value {
         let extreme = self.op(kind, [a, b]);
-        [(a, b), (b, a)].into_iter().filter(|_| ignores_nan).fold(extreme, |extreme, (this, other)| {
+        if !ignores_nan {
+            return extreme;
+        }
+        [(a, b), (b, a)].into_iter().fold(extreme, |extreme, (this, other)| {
             let is_nan = self.compare("uno", this, this);
             self.op(Select, [&is_nan, other, &extreme])
         })

@@ -38,8 +38,9 @@ fn size(rewriter: &mut Rewriter<'_>, tensor: &Value, dim: usize) -> Option<Value
 fn element_at(rewriter: &mut Rewriter<'_>, tensor: &Value, at: &[Value]) -> Option<Value> {
     let mut operands = vec![tensor.clone()];
     for (dim, &stated) in tensor.ty.dims()?.iter().enumerate() {
-        operands.push(match at.get(dim).filter(|_| stated != 1) {
+        operands.push(match at.get(dim) {
             None => index(rewriter, 0)?,
+            Some(_) if stated == 1 => index(rewriter, 0)?,
             // A size that is open may turn out to be 1.
             Some(at) if stated == DYNAMIC => {
                 let operands = [at.clone(), size(rewriter, tensor, dim)?];
@@ -54,8 +55,11 @@ fn element_at(rewriter: &mut Rewriter<'_>, tensor: &Value, at: &[Value]) -> Opti
 fn elementwise(rewriter: &mut Rewriter<'_>, kind: Tosa, op: &Op) -> Option<Value> {
     let (ty, data) = (&op.results.first()?.ty, op.operands.get(..element::data_operands(kind)?)?);
     let computable = |ty: &Type| ty.is_tensor() && !ty.is_unsigned() && ty.width().is_some_and(|width| width <= 64);
-    let dims = ty.dims().filter(|_| op.types().all(computable))?;
-    data.iter().all(|operand| operand.ty.rank() == ty.rank()).then_some(())?;
+    let dims = ty.dims()?;
+    if !op.types().all(computable) || data.iter().any(|operand| operand.ty.rank() != ty.rank()) {
+        return None;
+    }
+
     let body = rewriter.build(&vec![Type::Index; dims.len()], |rewriter, at| {
         let each = |operand| element_at(rewriter, operand, at);
         let elements = op.operands.iter().map(each).collect::<Option<Vec<_>>>()?;
@@ -75,7 +79,10 @@ fn conditional(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>> {
     let exact = |block: &plumbline_ir::Block| {
         same_types(&block.args, inputs) && block.yielded().is_some_and(|yielded| same_types(yielded, &op.results))
     };
-    (op.blocks().all(exact) && condition.ty.rank().is_some()).then_some(())?;
+    if !op.blocks().all(exact) || condition.ty.rank().is_none() {
+        return None;
+    }
+
     let mut lowered = Op::new(Scf::If, &[element_at(rewriter, condition, &[])?]);
     for block in op.blocks() {
         let arm = rewriter.build(&[], |rewriter, _| Some(Op::new(Scf::Yield, &rewriter.inline(block, inputs)?)))?;
@@ -88,7 +95,10 @@ fn while_loop(rewriter: &mut Rewriter<'_>, op: &Op) -> Option<Vec<Value>> {
     let (test, body, carried) = (op.block(0)?, op.block(1)?, types_of(&op.operands));
     let exact =
         [&test.args, &body.args, body.yielded()?, &op.results].iter().all(|values| same_types(values, &op.operands));
-    (exact && test.yielded()?.first()?.ty.rank().is_some()).then_some(())?;
+    if !exact || test.yielded()?.first()?.ty.rank().is_none() {
+        return None;
+    }
+
     let before = rewriter.build(&carried, |rewriter, args| {
         let condition = rewriter.inline(test, args)?.remove(0);
         Some(Op::new(Scf::Condition, &[&[element_at(rewriter, &condition, &[])?], args].concat()))

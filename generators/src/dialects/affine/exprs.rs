@@ -32,7 +32,9 @@ pub(super) fn with(expr: AffineExpr, operator: AffineOperator, constant: i64) ->
 impl Inputs {
     /// A symbol that lies in `range`. Arguments and constants are valid symbols anywhere.
     pub fn symbol(&mut self, b: &mut Builder<'_, '_>, range: Range) -> Result<AffineExpr> {
-        if let Some(old) = self.symbols.iter().position(|(_, known)| *known == range).filter(|_| b.chance(75)) {
+        if let Some(old) = self.symbols.iter().position(|(_, known)| *known == range)
+            && b.chance(75)
+        {
             return Ok(AffineExpr::Symbol(old));
         }
         let (low, high) = (*range.start(), *range.end());

@@ -42,7 +42,10 @@ pub(super) fn mix(b: &mut Builder<'_, '_>, sources: &[Value], ty: &Type) -> Resu
     for source in sources {
         // A float that does not fit an integer has no conversion.
         let comparable = source.ty.float().is_none() || ty.float().is_some();
-        let Some(term) = b.attempt(|b| b.convert(source, ty)).ok().filter(|_| comparable) else { continue };
+        let Ok(term) = b.attempt(|b| b.convert(source, ty)) else { continue };
+        if !comparable {
+            continue;
+        }
         let kind =
             if ty.float().is_some() { b.one_of([AddF, SubF, MulF]) } else { b.one_of([AddI, SubI, MulI, XOrI, AddI]) };
         total = Some(match total {

@@ -41,7 +41,11 @@ pub(super) fn sequence(b: &mut Builder<'_, '_>, _: OpKind) -> Result<()> {
         let depth = if b.chance(75) { depth } else { 1 };
         _ = b.attempt(|b| context.clone().for_loop(b, depth));
     }
-    temporary.filter(|_| b.chance(60)).into_iter().for_each(|buffer| b.retire(&buffer));
+    if let Some(buffer) = temporary
+        && b.chance(60)
+    {
+        b.retire(&buffer);
+    }
     Ok(())
 }
 
@@ -225,8 +229,10 @@ impl Context {
             }
             Affine::VectorLoad | Affine::VectorStore => {
                 // Vectors of elements narrower than a byte are packed, and memrefs of them are not.
-                let width = buffer.ty.width().filter(|width| width.is_power_of_two() && *width >= 8);
-                let length = b.within(1..=*b.sizes(&buffer).last().filter(|_| width.is_some()).candidate()?);
+                if !buffer.ty.width().is_some_and(|width| width.is_power_of_two() && width >= 8) {
+                    return Err(crate::NoCandidate);
+                }
+                let length = b.within(1..=*b.sizes(&buffer).last().candidate()?);
                 let (ty, index) = (Type::vector(&[length], buffer.ty.elem().clone()), self.index(b, &buffer, length)?);
                 let mut value = self.access(
                     b,
@@ -293,7 +299,11 @@ impl Context {
             let buffer = b.any_of(&self.buffers).candidate()?.clone();
             sources.push(self.load(b, &buffer)?);
         }
-        sources.extend(b.any_of(&self.inputs.dims).filter(|_| b.chance(25)).map(|(value, _)| value.clone()));
+        if let Some((value, _)) = b.any_of(&self.inputs.dims)
+            && b.chance(25)
+        {
+            sources.push(value.clone());
+        }
         mix(b, &sources, ty)
     }
 

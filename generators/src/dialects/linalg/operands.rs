@@ -35,12 +35,12 @@ impl Site {
     pub fn draw(b: &mut Builder<'_, '_>) -> Site {
         let seed = b.pick(|_, value| is_array(value));
         let memrefs = seed.as_ref().map_or_else(|| b.chance(30), |seed| seed.ty.is_memref());
-        Site { memrefs, seed: seed.filter(|_| b.chance(80)), numbers: b.profile.numbers }
+        Site { memrefs, seed: b.sometimes(80, seed), numbers: b.profile.numbers }
     }
 
     pub fn of_tensors(b: &mut Builder<'_, '_>) -> Site {
-        let seed = b.pick(|_, value| is_array(value) && value.ty.is_tensor()).filter(|_| b.chance(70));
-        Site { memrefs: false, seed, numbers: b.profile.numbers }
+        let seed = b.pick(|_, value| is_array(value) && value.ty.is_tensor());
+        Site { memrefs: false, seed: b.sometimes(70, seed), numbers: b.profile.numbers }
     }
 
     /// The rank of the seed, or any.

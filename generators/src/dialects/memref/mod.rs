@@ -7,6 +7,7 @@ use plumbline_ir::{Attr, DYNAMIC, Op, OpKind, Type, Value, parse_attr, types_of}
 
 use super::Recipe;
 use super::scf::carried;
+use crate::NoCandidate;
 use crate::builder::Builder;
 use crate::constants::{self, literal_type};
 use crate::draw::Draw;
@@ -222,7 +223,7 @@ fn realloc(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
 
 fn get_global(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let existing = b.module.ops.iter().rfind(|op| op.is(MemRef::Global)).cloned();
-    let global = existing.filter(|_| b.chance(40)).unwrap_or_else(|| {
+    let global = b.sometimes(40, existing).unwrap_or_else(|| {
         let (ty, sizes) = new_type(b);
         let contents = constants::constant(b.u, &literal_type(&ty, &sizes), b.profile.numbers, 15);
         let mut global = Op::new(MemRef::Global, &[])
@@ -309,7 +310,10 @@ fn prefetch(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
 /// The memref and index of an element that processors can update at once.
 fn atomic_element(b: &mut Builder<'_, '_>) -> Result<(Vec<Value>, Type)> {
     let buffer = filled_buffer(b)?;
-    matches!(buffer.ty.width(), Some(8 | 16 | 32 | 64)).then_some(()).candidate()?;
+    if !matches!(buffer.ty.width(), Some(8 | 16 | 32 | 64)) {
+        return Err(NoCandidate);
+    }
+
     Ok((element(b, &buffer)?, buffer.ty.elem().clone()))
 }
 

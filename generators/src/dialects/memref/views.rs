@@ -6,6 +6,7 @@ use plumbline_ir::dialects::tensor::shapes::all_agree;
 use plumbline_ir::{Attr, DYNAMIC, Op, OpKind, Type, Value};
 
 use super::{any_buffer, buffer, buffer_such, load, new_type, store, with_open_layout};
+use crate::NoCandidate;
 use crate::builder::Builder;
 use crate::dialects::tensor::shapes::{Cut, Mixed};
 use crate::draw::Draw;
@@ -62,7 +63,10 @@ pub(super) fn cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     // Older verifiers compare even the strides that are never taken.
     let strides = |ty| Layout::of(ty).map(|layout| layout.strides);
     let agree = strides(&source.ty).zip(strides(&ty)).is_none_or(|(from, to)| all_agree(&from, &to));
-    agree.then_some(()).candidate()?;
+    if !agree {
+        return Err(NoCandidate);
+    }
+
     emit_view(b, Op::new(kind, &[source]), ty)
 }
 
@@ -159,12 +163,18 @@ pub(super) fn regroup(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let expands = kind == MemRef::ExpandShape.into();
     let source = if expands { buffer(b)? } else { buffer_such(b, |sizes| sizes.len() > 1 || sizes == [1])? };
     let identity = has_identity_layout(&source.ty);
-    (expands || identity || has_own_layout(b, &source)).then_some(()).candidate()?;
+    if !(expands || identity || has_own_layout(b, &source)) {
+        return Err(NoCandidate);
+    }
+
     let (op, groups, dims) = if expands { b.expanding(kind, &source)? } else { b.collapsing(kind, &source)? };
     let layout = Layout::of(&source.ty).candidate()?;
     let layout = if expands { layout.expand(&groups, &dims) } else { layout.collapse(&groups) }.candidate()?;
     // Without elements, the documentation leaves open which dimensions are contiguous.
-    (identity || !b.sizes(&source).contains(&0)).then_some(()).candidate()?;
+    if !identity && b.sizes(&source).contains(&0) {
+        return Err(NoCandidate);
+    }
+
     let plain = source.ty.with_dims(&dims).modified(|memref| memref.layout = None);
     emit_view(b, op, if identity { plain } else { layout.typed_like(&source.ty) })
 }

@@ -34,7 +34,7 @@ impl Maker<'_, '_, '_> {
             Power => Some(self.b.one_of([(0, 3), (0, 3), (-2, 5)])),
             _ => None,
         };
-        let other = match range.filter(|_| self.b.chance(75)) {
+        let other = match self.b.sometimes(75, range) {
             Some((low, high)) => self.fresh(&elem, &sizes, Numbers::Between(low, high))?,
             None => self.operand(&elem, &sizes)?,
         };

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use plumbline_ir::dialects::stablehlo::{self, Stablehlo};
 use plumbline_ir::{Attr, Block, Float, Op, Sign, Type, Value, int};
 
+use crate::NoCandidate;
 use crate::builder::{Builder, Sample};
 use crate::constants::{self, Numbers};
 use crate::draw::Draw;
@@ -78,7 +79,8 @@ impl Maker<'_, '_, '_> {
                 && b.sizes(value).iter().product::<i64>() <= LARGEST_INPUT
                 && (any_state || is_exact(b, value))
         };
-        let value = match self.b.pick(suits).filter(|_| self.b.chance(80)) {
+        let old = self.b.pick(suits);
+        let value = match self.b.sometimes(80, old) {
             Some(old) => old,
             None => {
                 let (elem, sizes) = (self.elem(allowed)?, self.shape(ranks));
@@ -181,7 +183,10 @@ impl Maker<'_, '_, '_> {
 
     /// Emits an op whose results have these sizes and elements, and returns the last of them.
     pub fn finish_sized(&mut self, mut op: Op, sizes: &[i64], elems: &[Type]) -> Result<Value> {
-        sizes.iter().all(|&size| size >= 0).then_some(()).candidate()?;
+        if sizes.iter().any(|&size| size < 0) {
+            return Err(NoCandidate);
+        }
+
         if self.as_dynamic {
             let elem = self.b.one_of([Type::I64, Type::I32]);
             op = stablehlo::dynamic_form(&op, sizes, |dims, values| self.integers(&elem, dims, values).ok())

@@ -69,7 +69,9 @@ fn build(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let OpKind::Stablehlo(asked) = kind else { return Err(crate::NoCandidate) };
     let twin = static_kind(kind);
     let kind = twin.unwrap_or(asked);
-    if let Some(&leader) = b.any_of(leaders(kind)).filter(|_| b.chance(15)) {
+    if let Some(&leader) = b.any_of(leaders(kind))
+        && b.chance(15)
+    {
         _ = b.build(leader);
     }
     let numbers = b.profile.numbers;

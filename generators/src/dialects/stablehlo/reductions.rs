@@ -8,6 +8,7 @@ use plumbline_ir::{Attr, Block, Op, Type, Value, int};
 use plumbline_oracle::Array;
 
 use super::maker::{Input, Maker, is_integer, scalar};
+use crate::NoCandidate;
 use crate::builder::Sample;
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
@@ -164,7 +165,10 @@ impl Maker<'_, '_, '_> {
         let mut op = Op::new(SelectAndScatter, &[value]);
         self.window(&mut op, &sizes, [0, 0, 0, 0, 0, 0, 1, 1]);
         let counts: Vec<i64> = stablehlo::window(&op).candidate()?.iter().map(|axis| axis.count()).collect();
-        counts.iter().all(|&count| count >= 0).then_some(()).candidate()?;
+        if counts.iter().any(|&count| count < 0) {
+            return Err(NoCandidate);
+        }
+
         let (elems, kinds) = self.monoids(&op.operands)?;
         op.operands.extend([self.operand(&elem, &counts)?, self.initial(kinds[0], &elem)?]);
         let direction = self.b.one_of(["GE", "LE", "GT", "LT"]);

@@ -137,7 +137,8 @@ fn cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
 pub(crate) fn refine_result(b: &mut Builder<'_, '_>) -> Result<()> {
     let is_dynamic =
         |value: &Value| value.ty.is_tensor() && value.ty.dims().is_some_and(|dims| dims.contains(&DYNAMIC));
-    let source = b.unused(is_dynamic).pop().filter(|_| b.chance(25)).candidate()?;
+    let newest = b.unused(is_dynamic).pop();
+    let source = b.sometimes(25, newest).candidate()?;
     let ty = source.ty.with_dims(&b.sizes(&source));
     b.emit(Op::new(Tensor::Cast, &[source]), &[ty]).map(drop)
 }
@@ -182,7 +183,9 @@ fn earlier(b: &mut Builder<'_, '_>, kind: Tensor) -> Option<Op> {
 }
 
 fn extract_slice(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
-    if let Some(insertion) = earlier(b, Tensor::InsertSlice).filter(|_| b.chance(30)) {
+    if let Some(insertion) = earlier(b, Tensor::InsertSlice)
+        && b.chance(30)
+    {
         return b.emit(same_slice(&insertion, kind, &insertion.results), &[insertion.operands[0].ty.clone()]).map(drop);
     }
     let source = tensor(b)?;
@@ -192,7 +195,8 @@ fn extract_slice(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
 
 fn insert_slice(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let model = b.one_of([Tensor::ExtractSlice, Tensor::ExtractSlice, Tensor::InsertSlice]);
-    let op = match earlier(b, model).filter(|_| b.chance(50)) {
+    let old = earlier(b, model);
+    let op = match b.sometimes(50, old) {
         // Putting something back where a slice came from is what bufferization does in place.
         Some(model) => {
             let ends = [&model.operands[0], &model.results[0]];

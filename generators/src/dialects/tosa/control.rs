@@ -44,7 +44,7 @@ impl Maker<'_, '_, '_> {
                 _ => self.b.one_of([Add, Sub, Maximum]),
             };
             let new = self.b.emit_one(Op::new(combine, &[old.clone(), other]), old.ty.clone());
-            Ok(new.ok().filter(|_| self.b.chance(85)).unwrap_or_else(|| old.clone()))
+            Ok(self.b.sometimes(85, new.ok()).unwrap_or_else(|| old.clone()))
         };
         like.iter().map(update).collect()
     }

@@ -119,7 +119,7 @@ impl Maker<'_, '_, '_> {
         let Input { value, sizes, elem, result } = self.input(0..=4)?;
         let (from, to) = (elem.width().candidate()?, result.width().candidate()?);
         let scale32 = from <= 32 && self.b.chance(70);
-        let channels = sizes.last().copied().filter(|_| self.b.chance(40));
+        let channels = self.b.sometimes(40, sizes.last().copied());
         let (multipliers, shifts): (Vec<_>, Vec<_>) =
             (0..channels.unwrap_or(1)).map(|_| self.scale(if scale32 { 32 } else { 16 })).unzip();
         let mut op = Op::new(Rescale, &[value])

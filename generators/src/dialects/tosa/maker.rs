@@ -85,7 +85,8 @@ impl Maker<'_, '_, '_> {
             typed && (1..=LARGEST_INPUT).contains(&b.sizes(value).iter().product()) && (any_state || is_exact(b, value))
         };
         let fixed_rank = ranks.start() == ranks.end();
-        let value = match self.b.pick(suits).filter(|_| self.b.chance(80)) {
+        let old = self.b.pick(suits);
+        let value = match self.b.sometimes(80, old) {
             Some(old) if ranks.contains(&(self.b.sizes(&old).len() as i64)) => old,
             Some(old) if self.b.chance(40) => self.reshaped(&old, *ranks.start())?,
             _ => {

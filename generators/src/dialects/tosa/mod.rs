@@ -47,7 +47,9 @@ fn leaders(op: Tosa) -> &'static [Tosa] {
 
 fn build(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let OpKind::Tosa(kind) = kind else { return Err(crate::NoCandidate) };
-    if let Some(&leader) = b.any_of(leaders(kind)).filter(|_| b.chance(20)) {
+    if let Some(&leader) = b.any_of(leaders(kind))
+        && b.chance(20)
+    {
         _ = b.build(leader);
     }
     let wide = b.profile.flag_percent > 0 && b.chance(45);

@@ -134,7 +134,8 @@ impl Maker<'_, '_, '_> {
             let span = (size - 1) * up - start;
             let ends: Vec<i64> =
                 (-up.max(down)..up).filter(|end| span + end >= 0 && (span + end) % down == 0).collect();
-            let chosen = self.b.any_of(&ends).filter(|_| self.b.chance(80));
+            let end = self.b.any_of(&ends);
+            let chosen = self.b.sometimes(80, end);
             let [up, down, start, end] = chosen.map_or([up, up, 0, 0], |&end| [up, down, start, end]);
             scale.extend([up, down]);
             offset.push(start);

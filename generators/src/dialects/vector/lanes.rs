@@ -6,6 +6,7 @@ use plumbline_ir::dialects::vector::int_array;
 use plumbline_ir::{Attr, DYNAMIC, Op, OpKind, Type, Value};
 
 use super::{dims, operand, shaped, vector};
+use crate::NoCandidate;
 use crate::builder::Builder;
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
@@ -142,7 +143,9 @@ pub(super) fn from_elements(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()>
 pub(super) fn shuffle(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     let first = vector(b, 0..=3)?;
     let mut other = dims(&first);
-    if let Some(rows) = other.first_mut().filter(|_| b.chance(40)) {
+    if let Some(rows) = other.first_mut()
+        && b.chance(40)
+    {
         *rows = b.size().max(1);
     }
     let second = operand(b, &first.ty.with_dims(&other))?;
@@ -197,7 +200,10 @@ pub(super) fn shape_cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
         _ => to = factored(b, to.iter().product()),
     }
     let ty = source.ty.with_dims(&to);
-    (!ty.is_scalable() || ty.rank() == source.ty.rank()).then_some(()).candidate()?;
+    if ty.is_scalable() && ty.rank() != source.ty.rank() {
+        return Err(NoCandidate);
+    }
+
     b.emit_one(Op::new(kind, &[source]), ty).map(drop)
 }
 
@@ -255,7 +261,8 @@ pub(super) fn insert_slice(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> 
     sizes.drain(..if b.chance(60) { 0 } else { b.below(whole.len()) });
     let trailing = |value: &Value| dims(value).iter().rev().zip(whole.iter().rev()).all(|(part, whole)| part <= whole);
     let alike = |value: &Value| value.ty.is_vector() && value.ty.elem() == dest.ty.elem() && value.id != dest.id;
-    let part = match b.pick(|_, value| alike(value) && trailing(value)).filter(|_| b.chance(60)) {
+    let old = b.pick(|_, value| alike(value) && trailing(value));
+    let part = match b.sometimes(60, old) {
         Some(part) => part,
         None => operand(b, &shaped(&sizes, dest.ty.elem()))?,
     };

@@ -22,8 +22,10 @@ fn term(b: &mut Builder<'_, '_>, ty: &Type) -> Result<Value> {
 /// Sets a `kind` that suits the elements. It is `add` in at least `sums` of a hundred cases.
 fn with_kind(b: &mut Builder<'_, '_>, op: Op, ty: &Type, sums: usize) -> Op {
     let kinds = if ty.float().is_some() { FLOAT_KINDS } else { INT_KINDS };
-    let kind = b.any_of(kinds).filter(|_| !b.chance(sums));
-    op.with_keyword("kind", kind.unwrap_or(&"add"))
+    match b.any_of(kinds) {
+        Some(kind) if !b.chance(sums) => op.with_keyword("kind", kind),
+        _ => op.with_keyword("kind", "add"),
+    }
 }
 
 /// Builds a maskable op of this kind, masked in `percent` of a hundred cases.
@@ -46,9 +48,10 @@ fn reduction(b: &mut Builder<'_, '_>) -> Result<(Op, Type)> {
         operands.push(term(b, &elem)?);
     }
     let mut op = Op::new(Reduction, &operands);
-    let flags =
-        Reduction.def().attr_def("fastmath").filter(|_| elem.float().is_some() && b.chance(b.profile.flag_percent));
-    if let Some(flags) = flags.and_then(|flags| b.attr_for(flags)) {
+    if elem.float().is_some()
+        && b.chance(b.profile.flag_percent)
+        && let Some(flags) = Reduction.def().attr_def("fastmath").and_then(|flags| b.attr_for(flags))
+    {
         op.attrs.set("fastmath", flags);
     }
     Ok((op, elem))

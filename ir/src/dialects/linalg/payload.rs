@@ -174,7 +174,7 @@ pub fn implicit_body(op: &Op, new_value: &mut dyn FnMut(Type) -> Value) -> Optio
 
 /// Whether the op's body is not written as its name implies. Custom syntax cannot show such a body.
 pub fn has_altered_body(op: &Op) -> bool {
-    let Some(body) = op.block(0).filter(|_| Payload::of(op).is_some()) else { return false };
+    let (Some(body), Some(_)) = (op.block(0), Payload::of(op)) else { return false };
     let mut written = body.args.iter().chain(body.ops.iter().flat_map(|op| &op.results)).map(|value| value.id);
     let implied = implicit_body(op, &mut |ty| Value { id: written.next().unwrap_or(ValueId(0)), ty });
     let gist = |op: &Op| (op.kind(), op.operands.clone(), op.attrs.clone());

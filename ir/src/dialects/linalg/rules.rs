@@ -170,7 +170,10 @@ pub(super) fn exact_shapes(op: &Op, _: &Scope<'_>) -> Option<bool> {
 /// MLIR leaves a mismatch to run time unless every trip count is static, and never looks at an empty dimension.
 fn shapes_agree(op: &Op, _: &Scope<'_>) -> Option<bool> {
     let exact = [Linalg::Map, Linalg::Reduce, Linalg::Transpose, Linalg::Broadcast].iter().any(|&kind| op.is(kind));
-    let nest = fitting_nest(op).filter(|_| !exact)?;
+    if exact {
+        return None;
+    }
+    let nest = fitting_nest(op)?;
     let counts = nest.trip_counts(&extents(op)).filter(|counts| !counts.contains(&DYNAMIC))?;
     let corners = [vec![0; counts.len()], counts.iter().map(|count| count - 1).collect()];
     Some(indexed(op, &nest).filter(|&(_, size)| size > 0).all(|(expr, size)| match expr.as_dim() {

@@ -252,7 +252,10 @@ dialect! {
 
 /// The inputs and the result of an `llvm.func`, as [`structure`] reads them.
 pub fn signature(function: &Op) -> Option<Signature> {
-    structure(function.attr("function_type").filter(|_| function.is(Llvm::Func))?.as_type()?).signature().cloned()
+    if !function.is(Llvm::Func) {
+        return None;
+    }
+    structure(function.attr("function_type")?.as_type()?).signature().cloned()
 }
 
 /// The keyword of a constrained op's rounding mode. `None` when the environment chooses it.

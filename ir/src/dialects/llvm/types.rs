@@ -40,16 +40,21 @@ fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
 }
 
 fn read(text: &str, depth: usize) -> Option<Type> {
-    let text = Some(text.trim().trim_start_matches("!llvm.")).filter(|_| depth < DEEPEST)?;
+    if depth >= DEEPEST {
+        return None;
+    }
+    let text = text.trim().trim_start_matches("!llvm.");
     let inside = |name: &str| text.strip_prefix(name)?.strip_prefix('<')?.strip_suffix('>');
     let list = |text: &str| split(text, ',').map(|part| read(part, depth + 1)).collect::<Option<Vec<_>>>();
     if let Some(body) = inside("struct") {
         Some(Type::Tuple(list(body.trim().strip_prefix('(')?.strip_suffix(')')?)?.into()))
     } else if let Some((count, element)) = inside("array").and_then(|body| body.split_once('x')) {
         let (count, element) = (count.trim().parse::<usize>().ok()?, read(element, depth + 1)?);
-        match element.dims().filter(|_| element.is_vector() && !element.is_scalable() && count > 0) {
-            Some(dims) => Some(element.with_dims(&[&[i64::try_from(count).ok()?], dims].concat())),
-            None => (count <= LONGEST_ARRAY && !matches!(element, Type::Tuple(_)))
+        match element.dims() {
+            Some(dims) if element.is_vector() && !element.is_scalable() && count > 0 => {
+                Some(element.with_dims(&[&[i64::try_from(count).ok()?], dims].concat()))
+            }
+            _ => (count <= LONGEST_ARRAY && !matches!(element, Type::Tuple(_)))
                 .then(|| Type::Tuple(vec![element; count].into())),
         }
     } else if let Some(body) = inside("func") {

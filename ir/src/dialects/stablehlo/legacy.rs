@@ -14,7 +14,10 @@ pub fn general_form(op: &Op) -> Option<Op> {
         let numbers = Record { kind: RecordKind::Dot, fields: vec![vec![], vec![], vec![last], vec![0]] };
         return Some(named(DotGeneral).with_attr("dot_dimension_numbers", numbers.to_attr()));
     }
-    let added = op.ints("broadcast_sizes").filter(|_| op.is(Broadcast))?;
+    if !op.is(Broadcast) {
+        return None;
+    }
+    let added = op.ints("broadcast_sizes")?;
     let sizes = [&added[..], dims(op, "operand")?].concat();
     let kept: Vec<i64> = (added.len() as i64..sizes.len() as i64).collect();
     let mut general = named(BroadcastInDim).with_attr("broadcast_dimensions", Attr::i64s(&kept));

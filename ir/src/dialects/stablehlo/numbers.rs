@@ -152,7 +152,10 @@ impl Record {
                 Some(letters.get(part).map_or_else(|| (part - 2).to_string(), |&letter| letter.to_owned()))
             };
             let labels: Vec<String> = (0..dims.len()).map(label).collect::<Option<_>>()?;
-            (dims.len() == self.fields[2].len() + 2).then_some(())?;
+            if dims.len() != self.fields[2].len() + 2 {
+                return None;
+            }
+
             write!(text, "[{}]{after}", labels.join(", ")).ok()?;
         }
         Some(text)

@@ -64,7 +64,8 @@ pub fn infer(op: &Op, operands: &[Option<Vec<i64>>]) -> Inference {
     let mut solver = Solver { op, operands, broken: Vec::new() };
     let Some(OpKind::Tosa(kind)) = op.kind() else { return Inference::default() };
     // These two may be the specification's alone, and so must not hide a rule of the dialect.
-    let dims = solver.dims(kind).filter(|_| solver.broken.iter().all(|rule| matches!(rule, KeptDims | OtherDims)));
+    let dims = solver.dims(kind);
+    let dims = if solver.broken.iter().all(|rule| matches!(rule, KeptDims | OtherDims)) { dims } else { None };
     if let Some(dims) = &dims {
         solver.require(NotEmpty, dims.iter().all(|&dim| dim > 0 || dim == DYNAMIC));
         solver.compare(kind, dims);

@@ -73,7 +73,10 @@ pub fn specification_violations(module: &Module) -> Vec<Violation> {
     let mut violations = Vec::new();
     module.walk(&mut |op| {
         // The specification does not know `tosa.apply_scale`, which is a step in MLIR's own lowering.
-        let Some(OpKind::Tosa(kind)) = op.kind().filter(|_| !op.is(Tosa::ApplyScale)) else { return };
+        let Some(OpKind::Tosa(kind)) = op.kind() else { return };
+        if kind == Tosa::ApplyScale {
+            return;
+        }
         let subject = Subject { op, kind, constants: &constants };
         let shapes = infer_statically(op, |value| constants.get(&value.id).copied()).broken;
         let others = RULES.iter().filter(|(_, _, check)| check(&subject) == Some(false));
@@ -123,7 +126,10 @@ const RULES: &[Rule] = &[
         Some(lists.iter().filter_map(|name| it.values(name)).flatten().all(|entry| entry >= 0))
     }),
     ("shift-range", "`shift` is from 0 to 63 on i32, and else 0", |it| {
-        let shift = *it.values("shift").filter(|_| it.kind == Tosa::Mul)?.first()?;
+        if it.kind != Tosa::Mul {
+            return None;
+        }
+        let shift = *it.values("shift")?.first()?;
         Some(shift == 0 || (*it.elem("input1")? == Type::I32 && (0..64).contains(&shift)))
     }),
     ("table-size", "the table has 256 entries for i8, and 513 for i16", |it| {
@@ -134,8 +140,10 @@ const RULES: &[Rule] = &[
         "rescale-mode",
         "i48 takes no `scale32`, double rounding needs it, and only 8 and 16 bits go to or from unsigned",
         |it| {
-            let (op, from, to) =
-                (it.op, it.elem("input").filter(|_| it.kind == Tosa::Rescale)?.width()?, it.elem("output")?.width()?);
+            if it.kind != Tosa::Rescale {
+                return None;
+            }
+            let (op, from, to) = (it.op, it.elem("input")?.width()?, it.elem("output")?.width()?);
             let scale = if op.is_set("scale32") { from != 48 } else { op.keyword("rounding_mode")? != "DOUBLE_ROUND" };
             let unsigned = usize::from(op.is_set("input_unsigned")) + usize::from(op.is_set("output_unsigned"));
             Some(scale && (unsigned == 0 || (unsigned == 1 && from <= 16 && to <= 16)))
@@ -147,7 +155,10 @@ const RULES: &[Rule] = &[
         resize_ranges,
     ),
     ("distinct-indices", "no constant index occurs twice in a batch", |it| {
-        let width = *it.op.ty("indices").filter(|_| it.kind == Tosa::Scatter)?.static_dims()?.get(1)?;
+        if it.kind != Tosa::Scatter {
+            return None;
+        }
+        let width = *it.op.ty("indices")?.static_dims()?.get(1)?;
         Some(
             it.values("indices")?
                 .chunks(width.max(1))

@@ -43,7 +43,10 @@ impl DotDims {
 
     pub(super) fn read(attr: &Attr) -> Option<DotDims> {
         let Attr::Dialect(name, body) = attr else { return None };
-        let lists: Vec<Vec<i64>> = super::tiling::lists(body, '[', ']').filter(|_| **name == *DotDims::NAME)?;
+        if **name != *DotDims::NAME {
+            return None;
+        }
+        let lists: Vec<Vec<i64>> = super::tiling::lists(body, '[', ']')?;
         let [lhs_sum, rhs_sum, lhs_free, rhs_free, order, lhs_batch, rhs_batch] = lists.try_into().ok()?;
         Some(DotDims {
             contracting: [lhs_sum, rhs_sum],

@@ -42,7 +42,10 @@ impl Tiling {
 
     /// `None` unless the type has a static tiled layout in which each tile divides the one around it.
     pub fn of(ty: &Type) -> Option<Tiling> {
-        let body = ty.shaped()?.layout.as_ref()?.body().filter(|_| Tiling::is_layout_of(ty))?;
+        if !Tiling::is_layout_of(ty) {
+            return None;
+        }
+        let body = ty.shaped()?.layout.as_ref()?.body()?;
         let tiling = Tiling { tiles: lists(body, '(', ')')?, strides: lists(body, '[', ']')?.pop()? };
         let small = |size: &i64| (1..=1 << 16).contains(size);
         let sound = Some(tiling.strides.len()) == ty.rank()
@@ -87,7 +90,10 @@ impl Tiling {
 
     /// How many elements lie between the start of the memref and this one.
     pub fn offset(&self, index: &[i64]) -> Option<i64> {
-        let untiled = index.len().checked_sub(self.outer().len()).filter(|_| index.len() == self.strides.len())?;
+        if index.len() != self.strides.len() {
+            return None;
+        }
+        let untiled = index.len().checked_sub(self.outer().len())?;
         let size = |dim: usize| dim.checked_sub(untiled).map_or(1, |dim| self.outer()[dim]);
         let mut tile = 0i64;
         for (dim, (at, stride)) in index.iter().zip(&self.strides).enumerate() {

@@ -87,7 +87,7 @@ pub(super) fn bitcast(op: &Op, value: &Datum) -> Result<Datum> {
         let part = |lane: Lane, i| Lane::exact(lane.bits >> (i * new) & mask(new)).given(&[lane]);
         lanes.flat_map(|lane| (0..old / new).map(move |i| part(lane, i))).collect()
     } else {
-        let parts: Vec<Lane> = Some(lanes.collect()).filter(|_| new % old == 0).verified()?;
+        let parts: Vec<Lane> = (new % old == 0).then(|| lanes.collect()).verified()?;
         let join =
             |parts: &[Lane]| Lane::exact(parts.iter().rev().fold(0, |bits, part| bits << old | part.bits)).given(parts);
         parts.chunks((new / old) as usize).map(join).collect()

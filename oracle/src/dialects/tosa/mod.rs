@@ -112,7 +112,10 @@ impl<'a> Call<'a> {
                 op.operands[i].ty.rank().is_some() || group.typing.set().is_some_and(|set| set.contains(&actual(i)))
             })
         });
-        let dims = inference.dims.filter(|_| ranks_fit && inference.broken.is_empty()).ok_or(BAD_SHAPES)?;
+        if !ranks_fit || !inference.broken.is_empty() {
+            return Err(BAD_SHAPES);
+        }
+        let dims = inference.dims.ok_or(BAD_SHAPES)?;
         let dims: Option<_> = dims.into_iter().map(|dim| usize::try_from(dim).ok()).collect();
         call.dims = dims.ok_or(Stop::Unclear("a shape operand leaves a size open"))?;
         lane_count(&call.dims)?;

@@ -59,7 +59,7 @@ pub(super) fn rescale(call: &Call<'_>) -> Result<Array> {
     let (input_zero, output_zero) = (point(3, from)?, point(4, to)?);
     Array::from_fn(&call.dims, |index| {
         let x = call.args[0].get(index)?;
-        let channel = [index.last().copied().filter(|_| op.is_set("per_channel")).unwrap_or(0)];
+        let channel = [if op.is_set("per_channel") { index.last().copied().unwrap_or(0) } else { 0 }];
         let multiplier = by.value(call.args[1].get(&channel)?.decided("a multiplier")?);
         let shift = call.args[2].get(&channel)?.decided("a shift")? as u32;
         require(multiplier >= 0 && (2..=62).contains(&shift), &[], "a scale is out of range")?;

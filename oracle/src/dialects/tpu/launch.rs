@@ -20,7 +20,10 @@ const LANES_PER_STEP: u64 = 32;
 ///
 /// There is one input for each argument. Those for grid positions and for scratch memory are ignored.
 pub(crate) fn launch(m: &mut Machine<'_>, function: &Op, inputs: &[Attr]) -> Option<Result<Vec<Output>>> {
-    let parameters = &function.block(0).filter(|_| is_kernel(function))?.args;
+    if !is_kernel(function) {
+        return None;
+    }
+    let parameters = &function.block(0)?.args;
     if !parameters.iter().any(|parameter| Tiling::is_layout_of(&parameter.ty)) {
         return Some(run(m, function, inputs));
     }

@@ -12,7 +12,10 @@ const SPARE: u32 = u32::MAX - 8;
 pub(super) fn saturate_shift(op: &mut Op) {
     let is_shift = [Arith::ShLI, Arith::ShRUI, Arith::ShRSI].into_iter().any(|kind| op.is(kind));
     let ([source, amount], [result], true) = (op.operands.as_slice(), op.results.as_slice(), is_shift) else { return };
-    let Some(width) = result.ty.width().filter(|_| result.ty.is_vector() && result.id.0 < SPARE) else { return };
+    let Some(width) = result.ty.width() else { return };
+    if !result.ty.is_vector() || result.id.0 >= SPARE {
+        return;
+    }
     let (ty, mut ops) = (&result.ty, Vec::new());
     let mut emit = |op: Op, ty: &Type| {
         let value = Value { id: ValueId(SPARE + ops.len() as u32), ty: ty.clone() };

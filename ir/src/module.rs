@@ -88,19 +88,6 @@ impl Module {
         names
     }
 
-    /// Takes the nested modules apart, each into a module of its own. Other ops are dropped.
-    pub fn into_nested(self) -> Vec<Module> {
-        let nested = self.ops.into_iter().filter(|op| op.is_module());
-        let open = |op: Op| Module {
-            ops: op.regions.into_iter().flat_map(|region| region.blocks).flat_map(|block| block.ops).collect(),
-            attrs: op.attrs,
-            resources: self.resources.clone(),
-            pipeline: None,
-            next_value: self.next_value,
-        };
-        nested.map(open).collect()
-    }
-
     /// Removes the pure ops inside functions whose results nothing uses.
     pub fn remove_dead_ops(&mut self) {
         fn sweep(block: &mut Block, used: &mut FxHashSet<ValueId>) {

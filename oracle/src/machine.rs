@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cycle::CycleFinder;
 use crate::effects::Trace;
-use crate::stop::{Result, Stop, Verified};
+use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Datum, Memory, Site, State, dialects, external};
 
 /// Regions and calls inside one another. The interpreter recurses, so this bounds its stack.
@@ -90,7 +90,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn bind(&mut self, values: &[Value], data: Vec<Datum>) -> Result<()> {
-        (values.len() == data.len()).then_some(()).verified()?;
+        ensure(values.len() == data.len())?;
         for (value, datum) in values.iter().zip(data) {
             match self.world.values.get_mut(&value.id) {
                 Some(earlier) => *earlier = datum,

@@ -70,6 +70,8 @@ impl Stop {
     }
 }
 
+const UNKNOWN_FORM: Stop = Stop::Unsupported(Cow::Borrowed("this form of an op"));
+
 /// For what the verifier vouches for, such as a declared attribute: `op.int("axis").verified()?`.
 pub(crate) trait Verified<T> {
     fn verified(self) -> Result<T>;
@@ -77,6 +79,11 @@ pub(crate) trait Verified<T> {
 
 impl<T> Verified<T> for Option<T> {
     fn verified(self) -> Result<T> {
-        self.ok_or(Stop::Unsupported(Cow::Borrowed("this form of an op")))
+        self.ok_or(UNKNOWN_FORM)
     }
+}
+
+/// For a condition that a meaning relies on, and that no typing rule vouches for in every case.
+pub(crate) fn ensure(holds: bool) -> Result<()> {
+    if holds { Ok(()) } else { Err(UNKNOWN_FORM) }
 }

@@ -13,7 +13,8 @@ impl Builder<'_, '_> {
     /// Each value in scope, oldest first, and whether something uses it. The entry's arguments are in scope from its
     /// start, wherever they were made.
     pub(super) fn all_in_scope(&self) -> impl Iterator<Item = (&Value, bool)> {
-        let parameters = self.parameters.iter().filter(|_| !self.isolated).map(|(parameter, _)| (parameter, true));
+        let parameters = if self.isolated { &[][..] } else { &self.parameters };
+        let parameters = parameters.iter().map(|(parameter, _)| (parameter, true));
         let computed = self.pool[self.floor..].iter().filter(|entry| !entry.retired);
         parameters.chain(computed.map(|entry| (&entry.value, entry.used)))
     }

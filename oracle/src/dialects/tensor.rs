@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::datum::{OUT_OF_BOUNDS, for_each_index, indices, lane_count, lanewise, mixed, resolve_dims};
 use crate::machine::Machine;
 use crate::scalar::float;
-use crate::stop::{Result, Stop, Verified};
+use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Datum, Lane};
 
 /// The ops that are verified but never run.
@@ -144,7 +144,7 @@ pub(super) fn slice_within(op: &Op, args: &[Datum], base: &[usize]) -> Result<Sl
         let last = first + i128::from(slice.sizes[dim] - 1) * i128::from(slice.strides[dim]);
         [first, last].iter().all(|end| (0..base[dim] as i128).contains(end))
     };
-    (base.len() == slice.sizes.len()).then_some(()).verified()?;
+    ensure(base.len() == slice.sizes.len())?;
     match (0..base.len()).all(inside) {
         true => Ok(slice),
         false if slice.sizes.contains(&0) => Err(Stop::Unclear("an empty slice lies outside its base")),

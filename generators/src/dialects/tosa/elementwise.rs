@@ -5,7 +5,8 @@ use plumbline_ir::{Attr, Op, Type, Value};
 use plumbline_oracle::Datum;
 
 use super::maker::{Input, Maker};
-use crate::builder::{Sample, WORLDS};
+use crate::builder::Sample;
+use crate::config::WORLDS;
 use crate::constants::{self, Numbers};
 use crate::draw::Draw;
 use crate::generator::{Candidate, Result};

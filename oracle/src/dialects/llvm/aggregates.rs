@@ -6,7 +6,7 @@ use plumbline_ir::{Op, Type};
 
 use crate::datum::resolve_dims;
 use crate::scalar::float;
-use crate::stop::{Result, Stop, Verified};
+use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Datum, Lane, State};
 
 pub(super) fn filled(ty: &Type, lane: Lane) -> Result<Datum> {
@@ -28,7 +28,7 @@ pub(super) fn constant(op: &Op) -> Result<Datum> {
 
 /// The lanes in the shape of `ty`, which must hold just as many.
 pub(super) fn shaped(ty: &Type, lanes: Vec<Lane>) -> Result<Datum> {
-    (ty.element_count() == Some(lanes.len()) && ty.elem().is_scalar()).then_some(()).verified()?;
+    ensure(ty.element_count() == Some(lanes.len()) && ty.elem().is_scalar())?;
     Ok(if ty.is_scalar() { lanes[0].into() } else { Array { dims: resolve_dims(ty, &[])?, lanes }.into() })
 }
 

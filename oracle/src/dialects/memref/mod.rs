@@ -94,7 +94,7 @@ pub(super) fn allocate(m: &mut Machine<'_>, ty: &Type, sizes: &[usize], storage:
     let mut places = FxHashSet::default();
     for_each_index(sizes, |index| {
         let place = map.eval(&to_dims(index)).filter(|place| place.iter().all(|&i| i >= 0));
-        place.is_some_and(|place| places.insert(place)).then_some(()).ok_or_else(|| Stop::unsupported(ty))
+        if place.is_some_and(|place| places.insert(place)) { Ok(()) } else { Err(Stop::unsupported(ty)) }
     })?;
     m.world.memory.allocate(&ty.modified(|shaped| shaped.layout = None), sizes, storage)
 }

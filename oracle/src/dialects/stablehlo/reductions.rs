@@ -12,7 +12,7 @@ use super::{Call, chosen_by, offsets, on_elements, others};
 use crate::datum::{for_each_index, lane_count};
 use crate::machine::Machine;
 use crate::scalar::float;
-use crate::stop::{Result, Stop, Verified};
+use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Lane, State};
 
 type Row = Vec<Lane>;
@@ -235,7 +235,7 @@ fn selected(m: &mut Machine<'_>, call: &Call<'_>, window: &[usize]) -> Result<(u
 
 pub(super) fn select_and_scatter(m: &mut Machine<'_>, call: &Call<'_>) -> Result<Vec<Array>> {
     let (combiner, axes) = (Combiner::new(call, 1)?, stablehlo::window(call.op).unwrap_or_default());
-    (axes.len() == call.dims.len()).then_some(()).verified()?;
+    ensure(axes.len() == call.dims.len())?;
     let mut targets = vec![(Vec::new(), State::Exact); call.args[0].lanes.len()];
     for position in 0..call.args[1].lanes.len() {
         let window: Vec<usize> = window_at(m, &axes, position)?.into_iter().flatten().collect();

@@ -14,16 +14,11 @@ use plumbline_ir::{Op, OpKind, Type};
 
 use crate::datum::{indices, resolve_dims};
 use crate::machine::Machine;
-use crate::stop::{Result, Stop, Verified};
+use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Datum};
 
 /// The ops that are verified but never run.
 pub(super) const WITHOUT_MEANING: &[OpKind] = &[];
-
-/// The ops that only lowering emits have no rules, so their meanings check what they rely on.
-fn ensure(holds: bool) -> Result<()> {
-    holds.then_some(()).verified()
-}
 
 fn width(ty: &Type) -> Result<u32> {
     ty.width().filter(|width| (1..=64).contains(width)).verified()

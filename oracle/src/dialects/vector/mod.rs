@@ -14,7 +14,7 @@ use super::arith::on_floats;
 use crate::datum::{indices, mixed, resolve_dims};
 use crate::machine::Machine;
 use crate::scalar::float;
-use crate::stop::{Result, Stop, Verified};
+use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Datum, Lane};
 
 /// The length of a scalable vector is the hardware's choice.
@@ -110,7 +110,7 @@ fn result_dims(op: &Op) -> Result<Vec<usize>> {
 /// The first result, from its lanes.
 fn result(op: &Op, lanes: Vec<Lane>) -> Result<Datum> {
     let ty = &op.results.first().verified()?.ty;
-    (ty.element_count() == Some(lanes.len())).then_some(()).verified()?;
+    ensure(ty.element_count() == Some(lanes.len()))?;
     Ok(if ty.is_vector() { Array { dims: result_dims(op)?, lanes }.into() } else { lanes[0].into() })
 }
 

@@ -204,11 +204,13 @@ fn jobs_batches_and_shards_divide_the_same_cases() {
             .json();
         let hits =
             summary["findings"].as_array().unwrap().iter().map(|finding| finding["hits"].as_u64().unwrap()).sum();
-        [summary["cases"].as_u64().unwrap(), hits]
+        let discarded = summary["discarded"].as_object().unwrap().values().map(|count| count.as_u64().unwrap()).sum();
+        [summary["cases"].as_u64().unwrap(), hits, discarded]
     };
     let (whole, [first, second]) = (counts("--jobs 1"), ["--shard 0/2", "--shard 1/2"].map(counts));
     assert_eq!(counts("--jobs 3 --batch 7"), whole);
-    assert_eq!([first[0] + second[0], first[1] + second[1]], whole);
+    assert_eq!([0, 1, 2].map(|count| first[count] + second[count]), whole);
+    assert!(!whole.contains(&0), "{whole:?}");
 }
 
 #[test]

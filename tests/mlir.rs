@@ -2,9 +2,11 @@
 
 mod common;
 
+use std::collections::HashSet;
 use std::process::Command;
 
 use common::{Desk, project};
+use regex::Regex;
 
 const DEBIAN: [u32; 3] = [16, 19, 22];
 const SEPARATOR: &str = "// -----\n";
@@ -143,18 +145,20 @@ fn native_code_agrees_with_the_interpreter() {
 #[ignore = "needs mlir@22"]
 fn another_answer_from_the_compiler_does_not_change_the_programs_that_follow() {
     let desk = Desk::new();
-    desk.script("same", "exec mlir-opt-22 \"$@\"");
-    // What holds an unknown op is not fed back.
-    desk.script(
-        "other",
-        "out=$(mlir-opt-22 \"$@\"); s=$?; printf '%s\\n' \"$out\" | sed s/arith.xori/other.xori/; exit $s",
-    );
-    let [same, other] = ["same", "other"].map(|tool| {
-        let line = format!("fuzz --target ./{tool} --dialect arith --native 0 --seed 1 --cases 1024 --json");
-        desk.run(&line).json()
+    let function = Regex::new(r"(?ms)^func\.func @main.*?^\}").unwrap();
+    // Each tool keeps what it is given. An output that holds an unknown op is not fed back.
+    let [fed_back, generated] = [("same", ""), ("other", "s/\"arith[.]/\"other./")].map(|(tool, edit)| {
+        let log = desk.path(format!("{tool}.log")).display().to_string();
+        let compile = format!("out=$(tee -a {log} | mlir-opt-22 \"$@\"); s=$?; printf '\\n{SEPARATOR}' >> {log}");
+        desk.script(tool, &format!("{compile}; printf '%s\\n' \"$out\" | sed '{edit}'; exit $s"));
+        desk.run(&format!("fuzz --target ./{tool} --dialect arith --native 0 --jobs 1 --seed 1 --cases 1024"));
+        let (text, mut seen) = (desk.read(&format!("{tool}.log")), HashSet::new());
+        let programs = function.find_iter(&text).map(|found| found.as_str());
+        programs.filter(|&program| seen.insert(program)).map(str::to_owned).collect::<Vec<_>>()
     });
-    assert_ne!(same["skipped"], other["skipped"]);
-    // Mutants come late in this block, and its end may move.
-    let [same, other] = [&same, &other].map(|summary| summary["coverage"]["rules"].as_object().unwrap());
-    assert!(same.len() > 10 && same.keys().all(|rule| other.contains_key(rule)), "{same:?}\n{other:?}");
+    let parted = fed_back.iter().zip(&generated).position(|(a, b)| a != b).expect("no output was fed back");
+    // The block's end moves, and reductions try programs of their own. Other random bytes would leave next to none.
+    let later = &generated[parted..];
+    let shared = later.iter().filter(|program| fed_back.contains(program)).count();
+    assert!(shared > 100 && 2 * shared > later.len(), "{shared} of the {} later programs are the same", later.len());
 }

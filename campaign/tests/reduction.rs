@@ -1,6 +1,6 @@
 use arbitrary::Unstructured;
 use plumbline_generators::{Generator, Program, Selection, entropy};
-use plumbline_ir::{Attr, ValueId, verify};
+use plumbline_ir::{Attr, ValueId, parse, verify};
 use plumbline_oracle::Interpreter;
 use plumbline_reducer::{Case, Predicate, reduce};
 use proptest::prelude::*;
@@ -30,7 +30,7 @@ proptest! {
     #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
 
     #[test]
-    fn reduction_keeps_the_predicate(seed: u64, which: proptest::sample::Index) {
+    fn a_reduced_case_is_small_and_still_fails_when_it_is_read_back(seed: u64, which: proptest::sample::Index) {
         let generator = Generator::new(Selection::new(&[], &[]).unwrap(), Default::default()).unwrap();
         let profile = generator.profile(&mut Unstructured::new(&entropy(&[seed], 4096)));
         let mut program = generator.persist(&[seed], &profile, Generator::program).unwrap();
@@ -38,7 +38,8 @@ proptest! {
         let case = Case { module: program.module, entry: Some(Program::ENTRY.into()), args: program.inputs.remove(0), ..Case::default() };
         prop_assume!(keeps.holds(&case));
         let reduced = reduce(case.clone(), &mut keeps);
-        prop_assert!(keeps.holds(&reduced), "{}", reduced.module);
-        prop_assert!(reduced.module.counted_ops().len() <= case.module.counted_ops().len());
+        let read = Case { module: parse(&reduced.module.to_string()).unwrap(), ..reduced };
+        prop_assert!(keeps.holds(&read), "{}", read.module);
+        prop_assert!(read.module.counted_ops().len() <= 4, "{}", read.module);
     }
 }

@@ -45,9 +45,14 @@ fn kernels_are_defined_on_their_inputs() {
 }
 
 #[test]
-fn each_generated_op_can_be_asked_for() {
+fn each_generated_op_soon_comes_when_it_is_asked_for() {
     for op in Dialect::Tpu.ops().into_iter().filter(|&op| is_generated(op)) {
-        assert!(kernels(&[op.name()], 2).all(|kernel| kernel.module.op_names().contains(op.name())));
+        let (generator, profile) = generator(&[op.name()]);
+        let mut discarded = 0;
+        for seed in 0..5 {
+            generator.persist_noting(&[seed], &profile, Generator::program, |_| discarded += 1).unwrap();
+        }
+        assert!(discarded <= 150, "{}: {discarded} attempts were discarded", op.name());
     }
 }
 

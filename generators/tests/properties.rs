@@ -1,6 +1,10 @@
+//! The generator throws away what the reference verifier refuses, so asking that verifier again proves nothing. These
+//! tests ask how much is thrown away, and what a parser, a whole run and another verifier make of the rest.
+
 use arbitrary::Unstructured;
-use plumbline_generators::{Generator, Profile, Program, Selection, entropy};
-use plumbline_ir::{parse, verify};
+use plumbline_compiler::{CompileError, Compiler};
+use plumbline_generators::{Discard, Generator, Profile, Program, Selection, entropy};
+use plumbline_ir::{Module, parse, verify};
 use plumbline_oracle::{Interpreter, Stop};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -21,8 +25,81 @@ fn setup(dialect: &str, seed: u64) -> (Generator, Profile) {
     (generator, profile)
 }
 
+/// `ub.poison` takes nothing and may give any type, so it has no rule to break.
+fn has_rules(dialect: &str) -> bool {
+    dialect != "ub"
+}
+
 fn dialects() -> impl Strategy<Value = &'static str> {
     proptest::sample::select(Selection::names())
+}
+
+/// The attempts that are thrown away on the way to `count` programs or mutants.
+fn discards<T>(
+    dialect: &str,
+    count: u64,
+    make: impl Fn(&Generator, &mut Unstructured<'_>, &Profile) -> Result<T, Discard>,
+) -> Vec<Discard> {
+    let mut discards = Vec::new();
+    for seed in 0..count {
+        let (generator, profile) = setup(dialect, seed);
+        generator.persist_noting(&[seed], &profile, &make, |discard| discards.push(discard)).unwrap();
+    }
+    discards
+}
+
+#[test]
+fn few_programs_are_discarded_and_none_as_ill_typed() {
+    for dialect in Selection::names() {
+        let discards = discards(dialect, 40, Generator::program);
+        assert!(discards.len() <= 12 && !discards.contains(&Discard::IllTyped), "{dialect}: {discards:?}");
+    }
+}
+
+#[test]
+fn few_mutants_are_discarded() {
+    for dialect in Selection::names().into_iter().filter(|&dialect| has_rules(dialect)) {
+        let discards =
+            discards(dialect, 20, |generator, u, profile| generator.mutant(u, &profile.clone().for_verifiers()));
+        assert!(discards.len() <= 30, "{dialect}: {discards:?}");
+    }
+}
+
+#[test]
+fn each_attempt_that_comes_to_nothing_is_noted() {
+    let (generator, profile) = setup("arith", 0);
+    let mut noted = Vec::new();
+    let made = generator.persist_noting::<()>(
+        &[0],
+        &profile,
+        |_, _, _| Err(Discard::MissingOp),
+        |discard| noted.push(discard),
+    );
+    assert_eq!((made, noted), (Err(Discard::MissingOp), vec![Discard::MissingOp; 200]));
+}
+
+/// The built-in compiler's verifier shares no rule with the reference. It has no answer for ops that it does not know.
+#[test]
+fn another_verifier_takes_programs_and_twins_and_refuses_mutants() {
+    let accepts = |module: &Module| match Compiler::default().verify(module) {
+        Err(CompileError::Unsupported(_)) => None,
+        verdict => Some(verdict.is_ok()),
+    };
+    for dialect in ["arith", "index", "scf", "kernel"] {
+        let mut answers = 0;
+        for seed in 0..25 {
+            let (generator, profile) = setup(dialect, seed);
+            let program = generator.persist(&[seed], &profile, Generator::program).unwrap().module;
+            let mutant = generator.persist(&[seed], &profile.for_verifiers(), Generator::mutant).unwrap();
+            for (module, is_valid) in [(&program, true), (&mutant.twin, true), (&mutant.module, false)] {
+                if let Some(accepted) = accepts(module) {
+                    assert_eq!(accepted, is_valid, "{module}");
+                    answers += 1;
+                }
+            }
+        }
+        assert!(answers >= 25, "{dialect}: {answers} of 75");
+    }
 }
 
 proptest! {
@@ -37,11 +114,12 @@ proptest! {
         prop_assert!(verify(&read).is_well_typed());
     }
 
+    /// The builder runs one op at a time, and a region on samples.
     #[test]
-    fn programs_verify_and_are_defined(dialect in dialects(), seed: u64) {
+    fn whole_programs_are_defined_on_their_inputs(dialect in dialects(), seed: u64) {
         let (generator, profile) = setup(dialect, seed);
         let program = generator.persist(&[seed], &profile, Generator::program).unwrap();
-        prop_assert!(verify(&program.module).is_well_typed());
+        prop_assert!(!program.inputs.is_empty());
         let scalable = program.module.counted_ops().iter().any(|op| op.types().any(|ty| ty.is_scalable()));
         for input in &program.inputs {
             match Interpreter::new(&program.module).run(Program::ENTRY, input) {
@@ -52,23 +130,18 @@ proptest! {
     }
 
     #[test]
-    fn mutants_break_the_rule_they_name(dialect in dialects(), seed: u64) {
-        // `ub.poison` takes nothing and may give any type, so it has no rule to break.
-        prop_assume!(dialect != "ub");
+    fn a_twin_is_still_well_typed_when_it_is_read_back(dialect in dialects(), seed: u64) {
+        prop_assume!(has_rules(dialect));
         let (generator, profile) = setup(dialect, seed);
-        let mutant = generator.persist(&[seed], &profile.for_verifiers(), Generator::mutant).unwrap();
-        let broken: Vec<_> = verify(&parse(&mutant.module.to_string()).unwrap()).violations.iter().map(|v| v.name()).collect();
-        prop_assert_eq!(broken, [mutant.violation.name()]);
-        prop_assert!(verify(&mutant.twin).is_well_typed());
+        let twin = generator.persist(&[seed], &profile.for_verifiers(), Generator::mutant).unwrap().twin;
+        prop_assert!(verify(&parse(&twin.to_string()).unwrap()).is_well_typed(), "{}", twin);
     }
 
     #[test]
-    fn any_bytes_give_a_program_or_none(dialect in dialects(), bytes in proptest::collection::vec(any::<u8>(), 0..300)) {
+    fn no_bytes_lead_the_builder_to_an_ill_typed_program(dialect in dialects(), bytes in proptest::collection::vec(any::<u8>(), 0..300)) {
         let (generator, _) = setup(dialect, 0);
         let mut u = Unstructured::new(&bytes);
         let profile = generator.profile(&mut u);
-        if let Ok(program) = generator.program(&mut u, &profile) {
-            prop_assert!(verify(&program.module).is_well_typed());
-        }
+        prop_assert_ne!(generator.program(&mut u, &profile).err(), Some(Discard::IllTyped));
     }
 }

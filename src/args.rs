@@ -88,13 +88,13 @@ pub struct TargetArgs {
     /// `builtin`, a name such as `mlir@22`, a name in plumbline.toml, or the path of an mlir-opt-like tool
     #[arg(long, value_name = "T")]
     pub target: Option<String>,
-    /// Flags ('--canonicalize --cse'), a textual pipeline, or `none`. Repeat it to give alternatives
+    /// Flags ('--canonicalize --cse'), a textual pipeline, or `none`. Repeat it, or use `*`, for alternatives
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     pub passes: Vec<Pipeline>,
     /// A pipeline that gives unknown ops their meaning by lowering them, or `none`. Repeated, they must also agree
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     pub lower: Vec<Pipeline>,
-    /// Passes that plumbline is not to pick
+    /// Passes that plumbline is not to pick; `*` matches any text
     #[arg(long = "skip-pass", value_name = "NAME,..", value_delimiter = ',')]
     pub skip_passes: Vec<String>,
     /// An argument to give the compiler on every run
@@ -119,7 +119,7 @@ pub struct Programs {
     /// The dialects to generate [default: all that suit the target]
     #[arg(long = "dialect", value_name = "D,..", value_delimiter = ',')]
     pub dialects: Vec<String>,
-    /// Ops to put in every program
+    /// Ops to put in every program; with `*`, any one that matches
     #[arg(long, value_name = "OP,..", value_delimiter = ',')]
     pub ops: Vec<String>,
     /// The same seed gives the same cases [default: random]
@@ -151,7 +151,7 @@ pub struct Results {
 pub struct Fuzz {
     #[command(flatten)]
     pub programs: Programs,
-    /// Also vary the functions in these files, such as your own tests
+    /// Learn ops and pipelines from these files, such as your own tests, and vary their functions
     #[arg(long, value_name = "DIR")]
     pub mutate: Vec<PathBuf>,
     /// How long to run, such as 90s, 10m or 1h30m [default: 1m]

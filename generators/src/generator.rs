@@ -100,7 +100,9 @@ impl Generator {
     }
 
     pub fn program(&self, u: &mut Unstructured<'_>, profile: &Profile) -> Result<Program, Discard> {
-        self.program_with(u, profile, &self.selection.ops)
+        let one_of: Vec<OpKind> = self.selection.one_of.iter().copied().filter(|&op| self.spelling.has(op)).collect();
+        let ops: Vec<OpKind> = self.selection.ops.iter().chain(u.any_of(&one_of)).copied().collect();
+        self.program_with(u, profile, &ops)
     }
 
     fn program_with(&self, u: &mut Unstructured<'_>, profile: &Profile, ops: &[OpKind]) -> Result<Program, Discard> {

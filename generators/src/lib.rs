@@ -37,7 +37,7 @@ pub use discard::Discard;
 pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
 pub use inputs::{Inputs, inputs};
-pub use learned::{LearnedMutant, learned_mutant};
+pub use learned::{LearnedMutant, learn_from_examples, learned_mutant};
 pub use mutants::Mutant;
 #[doc(hidden)]
 pub use passes::{
@@ -50,4 +50,4 @@ pub use selection::{Selection, SelectionError};
 #[doc(hidden)]
 pub use stock::{is_stock_op, is_stock_pass};
 #[doc(hidden)]
-pub use variations::variation;
+pub use variations::{Corpus, Variant, cost, is_small, variation};

@@ -16,6 +16,8 @@ pub struct Selection {
     pub(crate) kernels: bool,
     /// The ops that every program has.
     pub(crate) ops: Vec<OpKind>,
+    /// Every program has one of these too.
+    pub(crate) one_of: Vec<OpKind>,
     pub(crate) learned: Learned,
 }
 
@@ -76,7 +78,7 @@ impl Selection {
         }
         dialects.sort();
         dialects.dedup();
-        Ok(Selection { dialects, kernels, ops, learned: Learned::default() })
+        Ok(Selection { dialects, kernels, ops, one_of: Vec::new(), learned: Learned::default() })
     }
 
     /// The same, where the names may also be those of described ops and their dialects. With no names at all, every
@@ -104,9 +106,15 @@ impl Selection {
         Ok(Selection { learned, ..Selection::new(&declared, &declared_ops)? })
     }
 
+    /// Every program also gets one of these ops, of those that the target has.
+    pub fn with_one_of(self, one_of: Vec<OpKind>) -> Selection {
+        Selection { one_of, ..self }
+    }
+
     /// The dialects whose ops may appear in its programs: a target's spelling of these is needed.
     pub fn reach(&self) -> Vec<Dialect> {
-        let named: Vec<Dialect> = self.dialects.iter().copied().chain(self.ops.iter().map(|op| op.dialect())).collect();
+        let named: Vec<Dialect> =
+            self.dialects.iter().copied().chain(self.ops.iter().chain(&self.one_of).map(|op| op.dialect())).collect();
         if !self.kernels
             && let Some(set) = SELF_CONTAINED.iter().find(|set| named.iter().all(|dialect| set.contains(dialect)))
         {

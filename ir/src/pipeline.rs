@@ -167,8 +167,9 @@ impl FromStr for Pipeline {
     }
 }
 
+/// No pass has a `*` in its name, but a glob has.
 fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')
+    c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.' | '*')
 }
 
 /// The length of the `{..}` group that `text` starts with.

@@ -123,7 +123,9 @@ fn add_totals(sum: &mut Summary, part: Summary) {
     sum.reductions = sum.reductions.saturating_add(part.reductions);
     sum.seconds = sum.seconds.max(part.seconds);
     sum.coverage.add(part.coverage);
-    sum.seeds = sum.seeds.take().or(part.seeds);
+    if let Some(seeds) = part.seeds {
+        sum.seeds.get_or_insert_default().add(seeds);
+    }
     add_counts(&mut sum.skipped, part.skipped);
     add_counts(&mut sum.uncompared, part.uncompared);
     add_counts(&mut sum.discarded, part.discarded);

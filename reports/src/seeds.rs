@@ -18,6 +18,11 @@ pub struct SeedsRecord {
     pub pipelines: usize,
     /// The ops that are known from these files, and not declared in plumbline.
     pub learned_ops: usize,
+    /// The variants that the target's verifier was asked about, and those that it accepted.
+    pub variants: u64,
+    pub accepted_variants: u64,
+    /// The judged cases with an op that stock MLIR lacks.
+    pub cases_with_own_ops: u64,
     /// What could not be used, by reason.
     pub unused: BTreeMap<String, Unused>,
 }
@@ -40,6 +45,14 @@ impl SeedsRecord {
             let message: String = message.chars().take_while(|&c| c != '\n').take(200).collect();
             unused.examples.push(format!("{place}: {message}"));
         }
+    }
+
+    /// Adds another shard of the campaign, which read the same files.
+    pub(crate) fn add(&mut self, other: SeedsRecord) {
+        let variants = self.variants.saturating_add(other.variants);
+        let accepted_variants = self.accepted_variants.saturating_add(other.accepted_variants);
+        let cases_with_own_ops = self.cases_with_own_ops.saturating_add(other.cases_with_own_ops);
+        *self = SeedsRecord { variants, accepted_variants, cases_with_own_ops, ..other };
     }
 
     /// For a person to read as the campaign starts.

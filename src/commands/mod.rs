@@ -104,6 +104,7 @@ impl TargetArgs {
         if let Some(mebibytes) = self.memory.or(config.memory) {
             Settings::limit_memory((mebibytes.get() as usize).saturating_mul(1 << 20));
         }
+        options.expand_globs()?;
         Ok((options, config))
     }
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use plumbline_generators::PassMenu;
 use plumbline_ir::Pipeline;
+use plumbline_ir::registry::Registry;
 use plumbline_reports::Summary;
 use plumbline_targets::Info;
 
@@ -14,7 +15,9 @@ use crate::input::{Options, Wanted, seeds};
 use crate::judge::{Preserving, SEARCH_STEPS};
 use crate::output::{Ledger, Store, target_record};
 pub use crate::search::Budget;
-use crate::search::{Blindness, Calibration, Campaign, Schedule, check_address_space, find_lowering, impatient};
+use crate::search::{
+    Blindness, Calibration, Campaign, Schedule, SeedIndex, check_address_space, find_lowering, impatient,
+};
 pub use crate::triage::known::KnownCounts;
 use crate::triage::{Baseline, Findings, known};
 
@@ -89,12 +92,13 @@ impl Plan {
 pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>)) -> Result<Summary> {
     check_address_space(plan.jobs)?;
     let target = options.target(None)?;
-    let (generator, info) = (plan.wanted.generator(&*target)?, target.info());
+    let (info, mut registry) = (target.info(), Registry::default());
+    let (seed_files, seeds) = seeds::load(&*target, &plan.mutate, &mut registry)?;
+    let generator = plan.wanted.declared(&registry).generator(&*target)?;
     let baseline = plan.baseline.as_ref().map(|name| options.baseline(name).map(Baseline)).transpose()?;
-    let draws_passes = options.passes.is_empty() && info.kind.pipelines().is_empty();
+    let draws_passes = (options.passes.is_empty() || options.has_globbed_passes) && info.kind.pipelines().is_empty();
     let judge = options.judge(&*target, if draws_passes { Preserving::Listed } else { Preserving::All });
     let (known_cases, known) = known::load(options, impatient(judge), &plan.known)?;
-    let (seed_files, seeds) = seeds::load(&*target, &plan.mutate)?;
     let mut lowerings = options.lowerings(&*target, &[])?;
     let lowering_asked_for = !lowerings.pipelines.is_empty();
     if !options.names_lowerings() {
@@ -110,22 +114,19 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     summary.seeds = seeds;
     summary.lowerings = lowerings.pipelines.iter().map(Pipeline::to_string).collect();
     let ledger = Ledger::new(summary, Some(store))?;
+    let named = if options.has_globbed_passes { Vec::new() } else { options.named_pipelines() };
     let campaign = Campaign {
         seed: plan.seed,
         judge: judge.within_steps(if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS }),
         generator,
         menu: PassMenu::new(&info.passes),
+        seed_index: SeedIndex::new(&seed_files, info, &plan.wanted, &registry),
         seeds: seed_files,
         passes: &options.passes,
         native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { NATIVE_PERCENT } else { 0 }),
         leaves_out_old_bugs: baseline.is_some() || !plan.known.is_empty(),
         findings: Findings::new(ledger, known_cases, baseline),
-        blindness: Blindness::new(
-            info,
-            &options.named_pipelines(),
-            plan.native_percent.unwrap_or(0) > 0,
-            lowering_asked_for,
-        ),
+        blindness: Blindness::new(info, &named, plan.native_percent.unwrap_or(0) > 0, lowering_asked_for),
         calibration: Calibration::default(),
         batch: plan.batch.max(1),
         deadline: if let Budget::Time(time) = plan.budget { Instant::now().checked_add(time) } else { None },

@@ -2,6 +2,7 @@
 
 pub(crate) mod artifact;
 pub mod files;
+mod globs;
 mod named;
 mod options;
 pub(crate) mod seeds;

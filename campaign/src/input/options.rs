@@ -9,7 +9,7 @@ use plumbline_ir::Pipeline;
 use plumbline_reports::Header;
 use plumbline_targets::{Settings, Target};
 
-use super::{Named, Wanted};
+use super::{Named, Wanted, globs};
 use crate::judge::{Judge, Lowerings, Preserving};
 use crate::{Error, Result};
 
@@ -20,6 +20,8 @@ pub struct Options {
     pub target: Option<String>,
     /// Alternatives. With none, the file's own or the target's usual ones are used.
     pub passes: Vec<Pipeline>,
+    /// They came from a glob, so nobody has said of each that it keeps a program's meaning, or changes anything.
+    pub has_globbed_passes: bool,
     pub skip_passes: Vec<String>,
     /// The pipelines that give unknown ops their meaning.
     pub lower: Vec<Pipeline>,
@@ -61,6 +63,10 @@ impl Options {
         let mut settings = self.settings.clone();
         (settings.args, settings.faults) = (setup.args.clone(), setup.faults.clone());
         let target = plumbline_targets::open(setup.tool.as_deref().unwrap_or(name), &settings)?;
+        let mut setup = setup.clone();
+        for glob in setup.skip_passes.extract_if(.., |name| globs::is_glob(name)).collect::<Vec<_>>() {
+            setup.skip_passes.extend(globs::passes(&glob, &*target)?.into_iter().cloned());
+        }
         let plain = !self.named.contains_key(name) && setup.skip_passes.is_empty();
         Ok(if plain { target } else { setup.tailor(name, target)? }.into())
     }
@@ -84,6 +90,20 @@ impl Options {
         self.passes.iter().try_for_each(|pipeline| target.check_pipeline(pipeline))?;
         opened.insert(name.to_owned(), Arc::clone(&target));
         Ok(target)
+    }
+
+    /// Replaces each pipeline that has a glob by those that it stands for on the target.
+    pub fn expand_globs(&mut self) -> Result<()> {
+        self.has_globbed_passes = self.passes.iter().flat_map(|it| &it.passes).any(|pass| globs::is_glob(&pass.name));
+        if self.has_globbed_passes {
+            let written = std::mem::take(&mut self.passes);
+            let target = self.target(None)?;
+            for pipeline in &written {
+                self.passes.extend(globs::pipelines(pipeline, &*target)?);
+            }
+            self.passes.iter().try_for_each(|pipeline| target.check_pipeline(pipeline))?;
+        }
+        Ok(())
     }
 
     /// A compiler to compare the target with. It gets the same arguments unless it has its own, and never the faults.

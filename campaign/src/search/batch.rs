@@ -1,5 +1,7 @@
 //! Takes a group of programs through the judge in batches, and counts what comes back.
 
+use plumbline_generators::is_stock_op;
+
 use super::{Campaign, follow_up};
 use crate::Result;
 use crate::error::unless_interrupted;
@@ -42,6 +44,10 @@ fn count_coverage(campaign: &Campaign<'_>, cases: &[(&Subject, &Judgement)], rou
     let coverage = coverage::of(judged(), route.pipeline());
     campaign.findings.ledger.update(|summary| {
         summary.coverage.add(coverage);
+        if let Some(seeds) = &mut summary.seeds {
+            let has_own_op = |subject: &Subject| !subject.module.op_names().into_iter().all(is_stock_op);
+            seeds.cases_with_own_ops += judged().filter(|(subject, _)| has_own_op(subject)).count() as u64;
+        }
         if let Route::Native = route {
             summary.native_cases += judged().count() as u64;
         }

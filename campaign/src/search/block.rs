@@ -35,6 +35,10 @@ pub(super) struct Block<'c> {
     generated: u64,
     /// How many cases the compiler's own output has given.
     fed_back: u64,
+    /// How many of the generated programs are no cases in themselves.
+    spare: u64,
+    /// The count of cases at which the current round must end, if it is rationed.
+    round_end: Option<u64>,
     /// How many groups have had ops that a lowering takes.
     lowerable_groups: usize,
 }
@@ -42,7 +46,17 @@ pub(super) struct Block<'c> {
 impl<'c> Block<'c> {
     pub fn new(campaign: &'c Campaign<'c>, number: u64, length: Option<u64>) -> Block<'c> {
         let feedback = if length.is_none() { Feedbacks::all() } else { Feedbacks::default() };
-        Block { campaign, feedback, number, length, generated: 0, fed_back: 0, lowerable_groups: 0 }
+        Block {
+            campaign,
+            feedback,
+            number,
+            length,
+            generated: 0,
+            fed_back: 0,
+            spare: 0,
+            round_end: None,
+            lowerable_groups: 0,
+        }
     }
 
     pub fn is_over(&self) -> bool {
@@ -51,8 +65,23 @@ impl<'c> Block<'c> {
 
     /// How many of `wanted` cases still fit.
     pub fn room(&self, wanted: usize) -> usize {
-        let left = self.length.map(|length| length - self.generated - self.fed_back);
+        let end = self.length.into_iter().chain(self.round_end).min();
+        let left = end.map(|end| end.saturating_sub(self.cases()));
         left.map_or(wanted, |left| wanted.min(usize::try_from(left).unwrap_or(usize::MAX)))
+    }
+
+    fn cases(&self) -> u64 {
+        self.generated + self.fed_back - self.spare
+    }
+
+    /// Lets the round have only so many cases. `None` lifts that.
+    pub fn ration(&mut self, cases: Option<u64>) {
+        self.round_end = cases.map(|cases| self.cases() + cases);
+    }
+
+    /// Whether answers may steer what it generates.
+    pub fn is_timed(&self) -> bool {
+        self.length.is_none()
     }
 
     fn path(&self, purpose: Purpose) -> [u64; 4] {
@@ -75,7 +104,13 @@ impl<'c> Block<'c> {
         self.campaign.seed ^ self.number << 40 ^ self.generated
     }
 
-    /// Counts cases that are the compiler's own output.
+    /// The same for a program that makes any number of cases, each of which is then counted as fed back.
+    pub fn take_spare_number(&mut self) -> u64 {
+        self.spare += 1;
+        self.take_number()
+    }
+
+    /// Counts cases that are the compiler's own output, or that hang on its answers.
     pub fn count_fed_back(&mut self, cases: usize) {
         self.fed_back += cases as u64;
     }

@@ -23,6 +23,7 @@ pub(crate) use self::calibration::Calibration;
 pub(crate) use self::find_lowering::find_lowering;
 pub use self::scheduler::{Budget, STACK_BYTES};
 pub(crate) use self::scheduler::{Schedule, check_address_space};
+pub(crate) use self::sources::SeedIndex;
 use crate::Result;
 use crate::input::seeds::SeedFile;
 use crate::judge::Judge;
@@ -34,6 +35,7 @@ pub(crate) struct Campaign<'a> {
     pub generator: Generator,
     pub menu: PassMenu,
     pub seeds: Vec<SeedFile>,
+    pub seed_index: SeedIndex,
     /// The pipelines that the user named.
     pub passes: &'a [Pipeline],
     pub native_percent: u8,

@@ -6,6 +6,8 @@
 mod attrs;
 mod build;
 mod edits;
+mod examples;
+mod generalise;
 mod types;
 mod typing;
 
@@ -15,6 +17,8 @@ use arbitrary::Unstructured;
 pub(crate) use build::{add, add_any};
 pub(crate) use edits::edit;
 pub use edits::{LearnedMutant, learned_mutant};
+pub use examples::learn_from_examples;
+pub(crate) use generalise::{distinct, head};
 use plumbline_ir::registry::{Description, Registry};
 
 use crate::draw::Draw;

@@ -275,7 +275,7 @@ pub fn must_refuse(pipeline: &Pipeline, offered: &Offered, program: &Module) -> 
 
 /// Such a pass only serves the compiler's own tests, and is not meant to be robust.
 pub fn is_test_pass(name: &str) -> bool {
-    name.starts_with("test-")
+    name.starts_with("test-") || name.contains("-test-")
 }
 
 /// Whether the pass was asked to regroup float arithmetic.

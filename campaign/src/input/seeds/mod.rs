@@ -1,5 +1,6 @@
 //! `--mutate`: the user's own files, as programs and pipelines to start from.
 
+mod apart;
 mod run_lines;
 mod slices;
 
@@ -7,6 +8,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use plumbline_generators::learn_from_examples;
+use plumbline_ir::registry::Registry;
 use plumbline_ir::{Module, Piece, Pipeline, verify};
 use plumbline_reports::SeedsRecord;
 use plumbline_targets::{Batch, Goal, Outcome, Target};
@@ -36,17 +39,24 @@ struct Readable {
     slices: Vec<Option<Module>>,
 }
 
-/// A test folder also holds files that are invalid on purpose, so those are counted and left out.
-pub(crate) fn load(target: &dyn Target, paths: &[PathBuf]) -> Result<(Vec<SeedFile>, Option<SeedsRecord>)> {
+/// Reads the files, and adds what they show of their ops to the registry. A test folder also holds files that are
+/// invalid on purpose, so those are counted and left out.
+pub(crate) fn load(
+    target: &dyn Target,
+    paths: &[PathBuf],
+    registry: &mut Registry,
+) -> Result<(Vec<SeedFile>, Option<SeedsRecord>)> {
     let Some(first) = paths.first() else { return Ok((Vec::new(), None)) };
     let files = files::cases_at(paths)?.iter().map(|path| File::read(path)).collect::<Result<Vec<_>>>()?;
     let mut record = SeedsRecord::default();
     let mut pieces = read(target, &files, &mut record)?;
     drop_refused_slices(target, &mut pieces)?;
+    record.learned_ops = learn_from_examples(registry, &pieces.iter().map(|piece| &piece.whole).collect::<Vec<_>>());
     let mut programs = vec![Vec::new(); files.len()];
     for piece in pieces {
         programs[piece.file].extend(piece.programs(&mut record));
     }
+    programs.iter_mut().flatten().for_each(|program| registry.bind(program));
     let (mut seeds, mut run_lines) = (Vec::new(), RunLines::new(target));
     for (file, programs) in files.iter().zip(programs).filter(|(_, programs)| !programs.is_empty()) {
         seeds.push(SeedFile { programs, pipelines: run_lines.pipelines(&file.source, &mut record)? });
@@ -79,6 +89,12 @@ fn read_alone(target: &dyn Target, file: &File, piece: &Piece<'_>) -> Result<Out
     }
 }
 
+/// Nothing, if the target reads no text.
+fn read_texts(target: &dyn Target, texts: &[String]) -> Result<Vec<Outcome>> {
+    let Some(reader) = target.capabilities().bulk_reader else { return Ok(Vec::new()) };
+    Ok(reader.read(&texts.iter().map(String::as_str).collect::<Vec<_>>(), READING_TIME)?)
+}
+
 fn read(target: &dyn Target, files: &[File], record: &mut SeedsRecord) -> Result<Vec<Readable>> {
     let mut pieces = Vec::new();
     for (at, file) in files.iter().enumerate() {
@@ -92,22 +108,17 @@ fn read(target: &dyn Target, files: &[File], record: &mut SeedsRecord) -> Result
         }
     }
     let texts: Vec<String> = pieces.iter().map(|(_, piece)| code(piece)).collect();
-    let outcomes = match target.capabilities().bulk_reader {
-        Some(reader) => reader.read(&texts.iter().map(String::as_str).collect::<Vec<_>>(), READING_TIME)?,
-        None => Vec::new(),
-    };
-    let (mut outcomes, mut readable) = (outcomes.into_iter(), Vec::new());
-    for (at, piece) in pieces {
+    let mut outcomes = read_texts(target, &texts)?.into_iter();
+    let (mut readable, mut parts) = (Vec::new(), Vec::new());
+    for ((at, piece), text) in pieces.into_iter().zip(&texts) {
         let (file, place) = (&files[at], files[at].place(&piece));
         let outcome = match outcomes.next() {
             Some(outcome) if !file.is_bytecode() => outcome,
             _ => read_alone(target, file, &piece)?,
         };
         let (reason, message) = match outcome {
-            Outcome::Compiled(mut whole) => {
-                whole.pipeline = None;
-                let slices = slices::of_functions(&whole);
-                readable.push(Readable { file: at, place, whole, slices });
+            Outcome::Compiled(whole) => {
+                readable.push(Readable::new(at, place, whole));
                 continue;
             }
             Outcome::Lacks(message) => ("pieces with an op or type that the target lacks", message),
@@ -118,6 +129,14 @@ fn read(target: &dyn Target, files: &[File], record: &mut SeedsRecord) -> Result
             _ => ("pieces that the target rejects", "it gave no reason".to_owned()),
         };
         record.leave_out(reason, &place, &message);
+        parts.extend(apart::functions(text).into_iter().map(|part| ((at, place.clone()), part)));
+    }
+    // One bad function need not lose the others of its piece.
+    let (places, texts): (Vec<_>, Vec<String>) = parts.into_iter().unzip();
+    for ((at, place), outcome) in places.into_iter().zip(read_texts(target, &texts)?) {
+        if let Outcome::Compiled(whole) = outcome {
+            readable.push(Readable::new(at, place, whole));
+        }
     }
     Ok(readable)
 }
@@ -144,6 +163,11 @@ fn drop_refused_slices(target: &dyn Target, pieces: &mut [Readable]) -> Result<(
 }
 
 impl Readable {
+    fn new(file: usize, place: String, mut whole: Module) -> Readable {
+        whole.pipeline = None;
+        Readable { file, place, slices: slices::of_functions(&whole), whole }
+    }
+
     fn programs(self, record: &mut SeedsRecord) -> Vec<Module> {
         let is_small = |module: &Module| module.counted_ops().len() <= MOST_OPS;
         let functions = self.slices.len();
@@ -155,7 +179,7 @@ impl Readable {
             record.leave_out("functions that are too large", &self.place, &format!("it has over {MOST_OPS} ops"));
         }
         let adds_something = programs.len() < functions || !slices::is_only_its_slices(&self.whole, &programs);
-        if is_small(&self.whole) && adds_something {
+        if is_small(&self.whole) && adds_something && !self.whole.ops.is_empty() {
             programs.push(slices::with_entry_first(self.whole));
         }
         programs

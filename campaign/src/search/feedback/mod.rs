@@ -1,5 +1,6 @@
 //! What a timed campaign learns from its cases, and steers by. A campaign of counted cases has no feedback.
 
+mod acceptance;
 mod novelty;
 mod waste;
 
@@ -14,6 +15,14 @@ trait Feedback {
 
     /// A pass's weight, in percent of its usual one.
     fn pass_weight(&self, _pass: &str) -> usize {
+        100
+    }
+
+    /// Learns whether the verifier took a variant that these edits made.
+    fn observe_edits(&mut self, _edits: &[&'static str], _accepted: bool) {}
+
+    /// An edit's weight, in percent of its usual one.
+    fn edit_weight(&self, _edit: &str) -> usize {
         100
     }
 
@@ -34,7 +43,11 @@ pub(super) struct Feedbacks(Vec<Box<dyn Feedback>>);
 
 impl Feedbacks {
     pub fn all() -> Feedbacks {
-        Feedbacks(vec![Box::new(waste::Waste::default()), Box::new(novelty::Novelty::default())])
+        Feedbacks(vec![
+            Box::new(waste::Waste::default()),
+            Box::new(novelty::Novelty::default()),
+            Box::new(acceptance::Acceptance::default()),
+        ])
     }
 
     pub fn observe(&mut self, pipeline: &Pipeline, subjects: &[Subject], judgements: &[Judgement]) {
@@ -43,6 +56,14 @@ impl Feedbacks {
 
     pub fn pass_weight(&self, pass: &str) -> usize {
         self.0.iter().fold(100, |weight, feedback| weight * feedback.pass_weight(pass) / 100)
+    }
+
+    pub fn observe_edits(&mut self, edits: &[&'static str], accepted: bool) {
+        self.0.iter_mut().for_each(|feedback| feedback.observe_edits(edits, accepted));
+    }
+
+    pub fn edit_weight(&self, edit: &str) -> usize {
+        self.0.iter().fold(100, |weight, feedback| weight * feedback.edit_weight(edit) / 100)
     }
 
     pub fn surplus(&self) -> usize {

@@ -9,6 +9,7 @@ mod seeds;
 use arbitrary::Unstructured;
 use plumbline_ir::Pipeline;
 
+pub(crate) use self::seeds::SeedIndex;
 use super::Campaign;
 use super::block::{Block, Purpose};
 use crate::Result;
@@ -28,12 +29,29 @@ trait Source {
 /// A round goes to the first of these that takes it.
 fn sources() -> Vec<Box<dyn Source>> {
     vec![
-        Box::new(native::Native),
-        Box::new(ill_typed::IllTyped),
-        Box::new(seeds::Seeds),
-        Box::new(given::Given),
-        Box::new(lowering_path::LoweringPath::default()),
+        Box::new(Stock(native::Native)),
+        Box::new(Stock(ill_typed::IllTyped)),
+        Box::new(seeds::Seeds::default()),
+        Box::new(Stock(given::Given)),
+        Box::new(Stock(lowering_path::LoweringPath::default())),
     ]
+}
+
+/// A source whose programs have none of a project's own ops. Its rounds are short where the project's tests have some.
+struct Stock<S>(S);
+
+impl<S: Source> Source for Stock<S> {
+    fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
+        !campaign.seed_index.is_all_that_is_wanted && self.0.takes(campaign, round)
+    }
+
+    fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {
+        const CASES: u64 = 24;
+        block.ration(block.campaign.seed_index.has_own.then_some(CASES));
+        let ran = self.0.run(block, round);
+        block.ration(None);
+        ran
+    }
 }
 
 struct Round<'b> {

@@ -1,4 +1,4 @@
-//! Variations of a user's own program: other numbers, other element types, other operands, and related ops.
+//! Edits that the typing rules vouch for: other numbers, other element types, other operands, and related ops.
 
 use arbitrary::Unstructured;
 use plumbline_ir::dialects::arith::Arith;
@@ -35,7 +35,11 @@ pub fn variation(u: &mut Unstructured<'_>, program: &Module) -> Module {
     varied
 }
 
-fn any_constant(u: &mut Unstructured<'_>, ty: &Type) -> Option<Attr> {
+pub(super) fn edit(e: &mut super::Editor<'_, '_>) -> Option<()> {
+    if e.u.chance(30) { learned::edit(e.u, &mut e.module) } else { edit_an_op(e.u, &mut e.module) }
+}
+
+pub(super) fn any_constant(u: &mut Unstructured<'_>, ty: &Type) -> Option<Attr> {
     let fits = ty.elem().is_scalar() && ty.width().is_some_and(|width| (1..=128).contains(&width));
     let numbers = u.one_of([Numbers::Any, Numbers::Extreme, Numbers::Small]);
     (fits && !ty.is_memref() && ty.element_count()? <= 4096).then(|| constant(u, ty, numbers, 50))

@@ -59,7 +59,8 @@ impl Editor<'_, '_> {
                 self.u.shuffle(&mut items);
                 Some(Attr::List(ty.clone(), items.into()))
             }
-            Attr::Array(items) if self.u.chance(70) => {
+            // A list often has an item for each operand or result, so it keeps its length.
+            Attr::Array(items) => {
                 let (mut items, at) = (items.to_vec(), self.u.below(items.len()));
                 items[at] = self.other_attribute(items.get(at)?)?;
                 Some(Attr::array(items))
@@ -120,6 +121,9 @@ pub(super) fn as_seen(e: &mut Editor<'_, '_>) -> Option<()> {
                 list.resize(count, Attr::Dict(Default::default()));
                 *list.get_mut(e.u.below(count))? = item.clone();
                 op.set_attr(name.clone(), Attr::array(list));
+            }
+            Attr::Array(items) if op.attr(name).and_then(Attr::as_array).map(<[Attr]>::len) != Some(items.len()) => {
+                return None;
             }
             value => op.set_attr(name.clone(), value.clone()),
         }

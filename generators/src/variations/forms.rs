@@ -52,7 +52,9 @@ impl Editor<'_, '_> {
     /// Moves an op into a new function, which has no body if `declared`, and calls that.
     fn outline(&mut self, declared: bool) -> Option<()> {
         let (site, mut op) = self.pick(|op| !op.is_terminator() && op.regions.is_empty())?;
-        if !self.corpus.dialects.contains("func") || self.module.ops.iter().any(|op| op.is(Builtin::Module)) {
+        // From inside another op with symbols, the new function could not be seen.
+        let is_container = |op: &Op| !op.is_function() && !op.regions.is_empty();
+        if !self.corpus.dialects.contains("func") || self.module.ops.iter().any(is_container) {
             return None;
         }
         let name = self.new_name();

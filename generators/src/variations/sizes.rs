@@ -36,38 +36,49 @@ fn elements(ty: &Type) -> u64 {
     product(&mut ty.dims().unwrap_or_default().iter().copied()).saturating_mul(inner)
 }
 
-/// The largest number that may count elements or steps. Where there are no shapes and no regions, an index does not.
-fn largest_size(module: &Module) -> u64 {
+/// The numbers in a program that may count elements or steps.
+struct Counts {
+    largest: u64,
+    /// A folder that takes a negative size for an unsigned one asks for all the memory there is.
+    has_negative: bool,
+}
+
+/// Where there are no shapes and no regions, an index counts nothing.
+fn counts(module: &Module) -> Counts {
     let (mut ops, mut bounds) = (Vec::<&Op>::new(), FxHashSet::<ValueId>::default());
-    module.walk(&mut |op| ops.extend((!op.is_function()).then_some(op)));
+    module.walk(&mut |op| {
+        if !op.regions.is_empty() || op.results.iter().any(|result| result.ty == Type::Index) {
+            bounds.extend(op.operands.iter().map(|operand| operand.id));
+        }
+        if !op.is_function() {
+            ops.push(op);
+        }
+    });
     let has_extent = ops.iter().any(|op| !op.regions.is_empty() || op.types().any(|ty| !ty.is_scalar()));
-    for op in ops.iter().filter(|op| !op.regions.is_empty() || op.results.iter().any(|result| result.ty == Type::Index))
-    {
-        bounds.extend(op.operands.iter().map(|operand| operand.id));
-    }
-    let size = |op: &&Op| {
-        let numbers = match op.results.as_slice() {
+    let (mut sizes, mut constants) = (Vec::new(), Vec::new());
+    for op in ops {
+        sizes.extend(op.types().map(elements));
+        match op.results.as_slice() {
             [result] if op.operands.is_empty() && op.regions.is_empty() => {
-                let counts = has_extent && (result.ty == Type::Index || bounds.contains(&result.id));
-                // The least index is no marker of a dynamic size here.
-                let value = op.all_attrs().filter_map(|(_, value)| value.as_int()).map(i64::unsigned_abs).max();
-                if counts { value } else { None }
+                if has_extent && (result.ty == Type::Index || bounds.contains(&result.id)) {
+                    constants.extend(op.all_attrs().filter_map(|(_, value)| value.as_int()));
+                }
             }
-            _ => op.all_attrs().map(|(_, value)| largest_in(value)).max(),
-        };
-        op.types().map(elements).chain(numbers).max().unwrap_or(0)
-    };
-    ops.iter().map(size).max().unwrap_or(0)
+            _ => sizes.extend(op.all_attrs().map(|(_, value)| largest_in(value))),
+        }
+    }
+    let largest = sizes.into_iter().chain(constants.iter().map(|number| number.unsigned_abs())).max().unwrap_or(0);
+    Counts { largest, has_negative: constants.iter().any(|&number| number < 0) }
 }
 
 pub(super) fn stay_modest(before: &Module, after: &Module) -> bool {
-    let size = largest_size(after);
-    size <= MODEST || size <= largest_size(before)
+    let (before, after) = (counts(before), counts(after));
+    after.largest <= MODEST.max(before.largest) && (before.has_negative || !after.has_negative)
 }
 
 /// Whether any pass should be quick on it.
 pub fn is_small(module: &Module) -> bool {
-    largest_size(module) <= SMALL && cost(module) <= SMALL as usize / 8
+    counts(module).largest <= SMALL && cost(module) <= SMALL as usize / 8
 }
 
 /// Roughly what it takes to print and read, in ops.

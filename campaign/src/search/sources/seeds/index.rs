@@ -13,7 +13,7 @@ use crate::input::Wanted;
 use crate::input::seeds::SeedFile;
 
 /// A file is drawn for one of its ops, for one of its passes, or just so.
-const WAYS: [(Way, usize); 3] = [(Way::ByOp, 62), (Way::ByPass, 33), (Way::Any, 5)];
+const WAYS: [(Way, usize); 3] = [(Way::ByOp, 68), (Way::ByPass, 29), (Way::Any, 3)];
 /// Of the files that run a pass, one that has a project's own op is this much likelier.
 const OWN_OP_WEIGHT: usize = 6;
 /// Words in the name of a pass that only shows something, or that brings in or puts out more than the program. Such a

@@ -122,6 +122,9 @@ pub struct Programs {
     /// Ops to put in every program; with `*`, any one that matches
     #[arg(long, value_name = "OP,..", value_delimiter = ',')]
     pub ops: Vec<String>,
+    /// Op definitions: a .td file, a folder of them, or llvm-tblgen's JSON [default: those beside the tool]
+    #[arg(long, value_name = "PATH")]
+    pub defs: Vec<PathBuf>,
     /// The same seed gives the same cases [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,

@@ -127,7 +127,7 @@ impl Config {
             passes: target.passes.clone(),
             lower: target.lower.clone(),
             skip_passes: target.skip_passes.clone(),
-            wanted: Wanted { dialects: target.dialects.clone(), ops: target.ops.clone() },
+            wanted: Wanted { dialects: target.dialects.clone(), ops: target.ops.clone(), ..Wanted::default() },
             timeout: target.timeout,
         };
         self.targets.iter().map(|(name, target)| (name.clone(), named(target))).collect()

@@ -37,7 +37,7 @@ pub use discard::Discard;
 pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
 pub use inputs::{Inputs, inputs};
-pub use learned::{LearnedMutant, learn_from_examples, learned_mutant};
+pub use learned::{Definitions, DefinitionsError, LearnedMutant, Learner, learn_from_examples, learned_mutant};
 pub use mutants::Mutant;
 #[doc(hidden)]
 pub use passes::{

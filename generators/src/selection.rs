@@ -102,7 +102,7 @@ impl Selection {
         if declared.is_empty() && declared_ops.is_empty() && !(dialects.is_empty() && ops.is_empty()) {
             declared.push(ARITHMETIC.name());
         }
-        let learned = Learned { registry: Arc::clone(&registry), ops: described, required };
+        let learned = Learned { registry: Arc::clone(&registry), ops: described, required, ..Learned::default() };
         Ok(Selection { learned, ..Selection::new(&declared, &declared_ops)? })
     }
 

@@ -84,6 +84,7 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
         mutate: args.mutate.clone(),
         baseline: args.baseline.clone().or(config.baseline),
         out: args.results.out.clone(),
+        note: |line| note!("{line}"),
     };
     options.settings.loads_afresh = plan.batch == 1;
     let bar = ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());

@@ -111,7 +111,7 @@ impl TargetArgs {
 
 impl Programs {
     fn wanted(&self, options: &Options) -> Wanted {
-        options.wanted(Wanted { dialects: self.dialects.clone(), ops: self.ops.clone() })
+        options.wanted(Wanted { dialects: self.dialects.clone(), ops: self.ops.clone(), defs: self.defs.clone() })
     }
 
     /// A random seed has 32 bits, so that every JSON reader keeps it exactly.

@@ -1,13 +1,14 @@
 //! What a campaign asks of a compiler.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use plumbline_ir::{Module, Pipeline};
 
-use crate::{Batch, Capabilities, Outcome, TargetError};
+use crate::{Batch, Capabilities, Outcome, PassHelp, TargetError};
 
 /// A compiler under test. It is shared by all jobs, which call it at the same time.
 pub trait Target: Send + Sync {
@@ -37,6 +38,10 @@ pub struct Info {
     pub lineage: Lineage,
     /// Each pass, with the names of its options.
     pub passes: BTreeMap<String, BTreeSet<String>>,
+    /// The passes that may be run unasked, as the tool's own help describes them.
+    pub pass_help: BTreeMap<String, PassHelp>,
+    /// The program, if it is a tool like `mlir-opt`.
+    pub tool: Option<PathBuf>,
     /// What a campaign generates for it unless told otherwise, as `--dialect` names them. Empty means all of MLIR.
     pub dialects: Vec<&'static str>,
     /// It lays out and lowers kernels, where another compiler would see only a function on memrefs.

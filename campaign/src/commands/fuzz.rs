@@ -11,12 +11,12 @@ use plumbline_reports::Summary;
 use plumbline_targets::Info;
 
 use crate::Result;
-use crate::input::{Options, Wanted, seeds};
+use crate::input::{Options, Wanted, definitions, seeds};
 use crate::judge::{Preserving, SEARCH_STEPS};
 use crate::output::{Ledger, Store, target_record};
 pub use crate::search::Budget;
 use crate::search::{
-    Blindness, Calibration, Campaign, Schedule, SeedIndex, check_address_space, find_lowering, impatient,
+    Blindness, Calibration, Campaign, Descriptions, Schedule, SeedIndex, check_address_space, find_lowering, impatient,
 };
 pub use crate::triage::known::KnownCounts;
 use crate::triage::{Baseline, Findings, known};
@@ -45,6 +45,8 @@ pub struct Plan {
     /// A target whose bugs are not to be reported.
     pub baseline: Option<String>,
     pub out: Option<PathBuf>,
+    /// Tells the user a line while the campaign is set up.
+    pub note: fn(&str),
 }
 
 /// How a campaign stands.
@@ -65,6 +67,7 @@ impl Plan {
             ("passes", options.named_pipelines().iter().map(Pipeline::to_string).collect::<Vec<_>>().join(" | ")),
             ("lower", options.lower.iter().map(Pipeline::to_string).collect::<Vec<_>>().join(" | ")),
             ("mutate", self.mutate.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(",")),
+            ("defs", self.wanted.defs.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(",")),
             ("skip-passes", setup.skip_passes.join(",")),
             ("args", plumbline_reports::command_line(&setup.args)),
             ("faults", setup.faults.join(",")),
@@ -93,8 +96,9 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     check_address_space(plan.jobs)?;
     let target = options.target(None)?;
     let (info, mut registry) = (target.info(), Registry::default());
+    let examples = definitions::load(&*target, &plan.wanted, &mut registry, plan.note)?;
     let (seed_files, seeds) = seeds::load(&*target, &plan.mutate, &mut registry)?;
-    let generator = plan.wanted.declared(&registry).generator(&*target)?;
+    let generator = plan.wanted.generator_beside(&registry, &*target)?;
     let baseline = plan.baseline.as_ref().map(|name| options.baseline(name).map(Baseline)).transpose()?;
     let draws_passes = (options.passes.is_empty() || options.has_globbed_passes) && info.kind.pipelines().is_empty();
     let judge = options.judge(&*target, if draws_passes { Preserving::Listed } else { Preserving::All });
@@ -115,12 +119,15 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     summary.lowerings = lowerings.pipelines.iter().map(Pipeline::to_string).collect();
     let ledger = Ledger::new(summary, Some(store))?;
     let named = if options.has_globbed_passes { Vec::new() } else { options.named_pipelines() };
+    let learner = plan.wanted.learner(registry.clone()).with_examples(examples);
+    let seed_index = SeedIndex::new(&seed_files, info, &plan.wanted, &registry);
     let campaign = Campaign {
         seed: plan.seed,
         judge: judge.within_steps(if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS }),
         generator,
         menu: PassMenu::new(&info.passes),
-        seed_index: SeedIndex::new(&seed_files, info, &plan.wanted, &registry),
+        descriptions: Descriptions::new(learner, info, &plan.wanted, seed_index.has_what_is_wanted(&plan.wanted)),
+        seed_index,
         seeds: seed_files,
         passes: &options.passes,
         native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { NATIVE_PERCENT } else { 0 }),

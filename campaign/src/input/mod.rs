@@ -1,6 +1,7 @@
 //! What users hand in: files, flags and the targets of `plumbline.toml`.
 
 pub(crate) mod artifact;
+pub(crate) mod definitions;
 pub mod files;
 mod globs;
 mod named;

@@ -146,7 +146,11 @@ impl Options {
 
     /// What the flags ask to be generated, or else `plumbline.toml`.
     pub fn wanted(&self, flags: Wanted) -> Wanted {
-        if flags.dialects.is_empty() && flags.ops.is_empty() { self.setup().wanted } else { flags }
+        if flags.dialects.is_empty() && flags.ops.is_empty() {
+            Wanted { defs: flags.defs, ..self.setup().wanted }
+        } else {
+            flags
+        }
     }
 
     pub(crate) fn judge<'t>(&self, target: &'t dyn Target, preserving: Preserving) -> Judge<'t> {

@@ -1,9 +1,11 @@
 //! `--dialect` and `--ops`: what to generate.
 
+use std::path::PathBuf;
+
 use globset::GlobSet;
-use plumbline_generators::{Generator, Selection, is_generated};
-use plumbline_ir::OpKind;
+use plumbline_generators::{Generator, Learner, Selection, is_generated};
 use plumbline_ir::registry::Registry;
+use plumbline_ir::{Dialect, OpKind};
 use plumbline_targets::Target;
 
 use super::globs::{is_glob, matcher};
@@ -14,6 +16,8 @@ use crate::{Error, Result};
 pub struct Wanted {
     pub dialects: Vec<String>,
     pub ops: Vec<String>,
+    /// Op definitions: `.td` files, folders of them, or TableGen's JSON.
+    pub defs: Vec<PathBuf>,
 }
 
 /// The ops that plumbline generates and that a glob matches.
@@ -25,6 +29,35 @@ fn generated(glob: &String) -> Vec<OpKind> {
 impl Wanted {
     pub(crate) fn is_empty(&self) -> bool {
         self.dialects.is_empty() && self.ops.is_empty()
+    }
+
+    /// Whether it names something, and only what plumbline generates without descriptions.
+    pub(crate) fn is_built_in(&self) -> bool {
+        let is_generated = |dialect: &String| Selection::names().contains(&dialect.as_str());
+        !self.is_empty()
+            && self.dialects.iter().all(is_generated)
+            && self.ops.iter().all(|op| !generated(op).is_empty())
+    }
+
+    /// What generates the described ops that it names, or all of them.
+    pub(crate) fn learner(&self, registry: Registry) -> Learner {
+        let matching = |op: &String| {
+            let name = matcher([op]);
+            registry.descriptions().map(|op| op.name.clone()).filter(|op| name.is_match(op)).collect::<Vec<_>>()
+        };
+        let required = self.ops.iter().filter(|op| generated(op).is_empty()).map(matching).collect();
+        // With `--defs`, a built-in dialect stands for its described ops too.
+        let (names, is_open) = (self.names(), !self.is_built_in() || (!self.defs.is_empty() && self.ops.is_empty()));
+        Learner::new(registry, |op| self.is_empty() || (is_open && names.is_match(op)), required)
+    }
+
+    /// What generates the declared ops. Beside described ones that were named, those are arithmetic.
+    pub(crate) fn generator_beside(&self, registry: &Registry, target: &dyn Target) -> Result<Generator> {
+        let mut declared = self.declared(registry);
+        if declared.is_empty() && !self.is_empty() {
+            declared.dialects.push(Dialect::Arith.name().to_owned());
+        }
+        declared.generator(target)
     }
 
     /// Matches the ops that it names or, if there are none, those of its dialects.

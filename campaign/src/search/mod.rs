@@ -23,7 +23,7 @@ pub(crate) use self::calibration::Calibration;
 pub(crate) use self::find_lowering::find_lowering;
 pub use self::scheduler::{Budget, STACK_BYTES};
 pub(crate) use self::scheduler::{Schedule, check_address_space};
-pub(crate) use self::sources::SeedIndex;
+pub(crate) use self::sources::{Descriptions, SeedIndex};
 use crate::Result;
 use crate::input::seeds::SeedFile;
 use crate::judge::Judge;
@@ -36,6 +36,7 @@ pub(crate) struct Campaign<'a> {
     pub menu: PassMenu,
     pub seeds: Vec<SeedFile>,
     pub seed_index: SeedIndex,
+    pub descriptions: Option<Descriptions>,
     /// The pipelines that the user named.
     pub passes: &'a [Pipeline],
     pub native_percent: u8,

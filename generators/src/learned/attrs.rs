@@ -65,9 +65,14 @@ impl Palette<'_> {
             AttrConstraint::AllOf(parts) => {
                 let mut kinds = parts.iter().filter(|part| !matches!(part, AttrConstraint::Within(_)));
                 let value = kinds.find_map(|part| self.draw_attr(u, part))?;
-                Some(parts.iter().fold(value, bounded))
+                let bound = |value, part: &AttrConstraint| match part {
+                    AttrConstraint::AnyOf(options) => bounded(value, u.any_of(options).unwrap_or(part)),
+                    _ => bounded(value, part),
+                };
+                Some(parts.iter().fold(value, bound))
             }
-            AttrConstraint::Length(_) | AttrConstraint::Unknown(_) => None,
+            AttrConstraint::Unknown(_) => self.own_attr(u),
+            AttrConstraint::Length(_) => None,
         }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use plumbline_ir::dialects::builtin::Builtin;
 use plumbline_ir::dialects::func;
-use plumbline_ir::registry::{AttrConstraint, Body, Description, Group, Terminator, breaches_of};
-use plumbline_ir::{Attr, Block, Op, OpName, Type, Value, ValueId};
+use plumbline_ir::registry::{Arity, AttrConstraint, Blocks, Body, Description, Group, Terminator, breaches_of};
+use plumbline_ir::{Attr, Block, Op, OpKind, OpName, Type, Value, ValueId, types_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::Palette;
@@ -16,6 +16,9 @@ use crate::draw::Draw;
 use crate::generator::{Candidate, Result};
 
 type Described = Arc<Description>;
+
+const EMPTY_REGION_PERCENT: usize = 12;
+const GUESSED_YIELD_PERCENT: usize = 85;
 
 /// Adds one of the profile's described ops, or changes nothing.
 pub(crate) fn add_any(b: &mut Builder<'_, '_>) -> Result<()> {
@@ -72,8 +75,9 @@ fn ancestry(b: &mut Builder<'_, '_>, description: &Described) -> Result<(Vec<Des
 /// An op that keeps its description and holds the ops of `inner`, each inside the one before. It is not yet in place.
 fn make(b: &mut Builder<'_, '_>, description: &Described, inner: &[Described]) -> Result<Op> {
     let example = if inner.is_empty() { b.any_of(&description.examples) } else { None };
+    let copy_percent = b.profile.learned.copy_percents.get(&description.name).copied().unwrap_or(50);
     let mut op = match example {
-        Some(example) if b.chance(50) => copy(b, example)?,
+        Some(example) if b.chance(copy_percent) => copy(b, example)?,
         _ => compose(b, description, inner)?,
     };
     if is_symbol(description) {
@@ -103,9 +107,9 @@ fn copy(b: &mut Builder<'_, '_>, example: &Op) -> Result<Op> {
     Ok(op)
 }
 
-fn palette<'a>(b: &Builder<'a, '_>) -> Palette<'a> {
+fn palette<'a: 'd, 'd>(b: &Builder<'a, '_>, description: &'d Description) -> Palette<'d> {
     let symbols = b.module.ops.iter().filter_map(Op::symbol).map(str::to_owned).collect();
-    Palette::new(b.profile, &b.profile.learned.registry, symbols)
+    Palette::new(b.profile, &b.profile.learned.registry, description.dialect(), symbols)
 }
 
 /// The types of each group.
@@ -123,11 +127,13 @@ fn compose(b: &mut Builder<'_, '_>, description: &Described, inner: &[Described]
         return Err(NoCandidate);
     }
     provide_symbol(b, description);
-    let (palette, available) = (palette(b), b.types_in_scope());
-    let typing = typing::choose(b.u, description, &palette, &available).candidate()?;
+    let (palette, available) = (palette(b, description), b.types_in_scope());
+    // An op with many optional parts is seldom valid with a random half of them.
+    let optional_percent = b.one_of([0, 0, 15, 40, 90]);
+    let typing = typing::choose(b.u, description, &palette, &available, optional_percent).candidate()?;
 
     let mut op = Op::named(OpName::Described(Arc::clone(description)));
-    set_attrs(b, &mut op, description, &typing)?;
+    set_attrs(b, &mut op, description, &typing, optional_percent.min(30))?;
     let operands = types(&description.operands, &typing).into_iter().map(|types| values(b, types));
     op.set_groups(&operands.collect::<Result<Vec<_>>>()?);
     let results = types(&description.results, &typing);
@@ -136,11 +142,19 @@ fn compose(b: &mut Builder<'_, '_>, description: &Described, inner: &[Described]
         op.set_attr(name.clone(), Attr::i32s(&results.iter().map(|types| types.len() as i64).collect::<Vec<_>>()));
     }
     for (position, body) in description.regions.iter().enumerate() {
-        let block = region(b, description, body, &typing, if position == 0 { inner } else { &[] })?;
+        let block = region(b, &op, body, &typing, if position == 0 { inner } else { &[] })?;
         op.regions.push(block.into());
     }
     if description.traits.function {
         finish_function(&mut op)?;
+    }
+    // A region that may be empty is at times: that makes a function a declaration.
+    let last = description.regions.last().filter(|body| matches!(body.blocks, Blocks::Any | Blocks::AtMostOne));
+    if last.is_some() && inner.is_empty() && b.chance(EMPTY_REGION_PERCENT) {
+        op.regions.last_mut().candidate()?.blocks.clear();
+        if description.traits.function {
+            op.set_attr("sym_visibility", Attr::str("private"));
+        }
     }
     Ok(op)
 }
@@ -148,23 +162,33 @@ fn compose(b: &mut Builder<'_, '_>, description: &Described, inner: &[Described]
 /// Defines a symbol of the op's dialect, if the op must refer to one and the module has none.
 fn provide_symbol(b: &mut Builder<'_, '_>, user: &Description) {
     let refers = user.attrs.iter().any(|attr| !attr.optional && attr.constraint == AttrConstraint::Symbol);
-    if refers && b.module.ops.is_empty() && !is_symbol(user) {
+    if refers && b.module.ops.is_empty() && !is_symbol(user) && b.depth() == 0 {
         let registry = &b.profile.learned.registry;
-        let is_plain = |op: &&Described| op.traits.symbol && op.regions.is_empty() && op.dialect() == user.dialect();
-        if let Some(symbol) = b.any_of(&registry.descriptions().filter(is_plain).collect::<Vec<_>>()) {
+        let is_own = |op: &&Described| is_symbol(op) && op.dialect() == user.dialect();
+        if let Some(symbol) = b.any_of(&registry.descriptions().filter(is_own).collect::<Vec<_>>()) {
             _ = add(b, symbol);
+        }
+        if b.module.ops.is_empty() {
+            let declaration = func::function(&b.fresh_symbol("f"), Vec::new(), Vec::new());
+            b.module.ops.push(declaration.with_attr("sym_visibility", Attr::str("private")));
         }
     }
 }
 
-fn set_attrs(b: &mut Builder<'_, '_>, op: &mut Op, description: &Description, typing: &Typing) -> Result<()> {
-    let palette = palette(b);
+fn set_attrs(
+    b: &mut Builder<'_, '_>,
+    op: &mut Op,
+    description: &Description,
+    typing: &Typing,
+    optional_percent: usize,
+) -> Result<()> {
+    let palette = palette(b, description);
     for attr in &description.attrs {
         // A function's own attributes describe its body, which is built later.
         if description.traits.function && ["function_type", "arg_attrs", "res_attrs"].contains(&attr.name.as_str()) {
             continue;
         }
-        if attr.optional && !b.chance(30) {
+        if attr.optional && !b.chance(optional_percent) {
             continue;
         }
         match palette.attr(b.u, attr, typing.get(&attr.name).and_then(|types| types.first())) {
@@ -176,14 +200,37 @@ fn set_attrs(b: &mut Builder<'_, '_>, op: &mut Op, description: &Description, ty
     Ok(())
 }
 
-fn region(
-    b: &mut Builder<'_, '_>,
-    owner: &Described,
-    body: &Body,
-    typing: &Typing,
-    inner: &[Described],
-) -> Result<Block> {
-    let args = body.args.as_ref().map(|groups| types(groups, typing).concat()).unwrap_or_default();
+/// Types for a region's arguments or yielded values, of which definitions say nothing: those of some of the op's values,
+/// or what they hold.
+fn guess(b: &mut Builder<'_, '_>, op: &Op, likeliest: &[Value]) -> Vec<Type> {
+    let groups = op.groups().unwrap_or_default();
+    let values = match b.below(6) {
+        0 => return Vec::new(),
+        1 => {
+            return vec![
+                b.any_of(&op.types().collect::<Vec<_>>()).map_or(Type::Index, |&ty| ty.clone());
+                1 + b.below(2)
+            ];
+        }
+        2 => b.any_of(&groups).map_or(likeliest, Vec::as_slice),
+        _ => likeliest,
+    };
+    let types = types_of(values);
+    match b.below(5) {
+        0 => types.iter().map(|ty| ty.elem().clone()).collect(),
+        1 | 2 if types.iter().any(|ty| ty.held().is_some()) => types.iter().filter_map(Type::held).collect(),
+        _ => types,
+    }
+}
+
+/// `op` has all but its regions.
+fn region(b: &mut Builder<'_, '_>, op: &Op, body: &Body, typing: &Typing, inner: &[Described]) -> Result<Block> {
+    let owner = op.description().candidate()?;
+    let args = match &body.args {
+        Some(groups) => types(groups, typing).concat(),
+        None if b.chance(50) => Vec::new(),
+        None => guess(b, op, &op.operands),
+    };
     let (terminator, inner) = match inner {
         [last] if last.traits.terminator => (Some(last), &[][..]),
         _ => (None, inner),
@@ -206,8 +253,18 @@ fn region(
         let yields = match &body.yields {
             Some(groups) => Some(values(b, &types(groups, typing).concat())?),
             None if owner.traits.function => Some(b.loose_results()),
+            None if b.chance(GUESSED_YIELD_PERCENT) => {
+                let types = guess(b, op, &op.results);
+                Some(values(b, &types)?)
+            }
             None => None,
         };
+        // Without a description of what is yielded, the terminator's own says how many values it takes.
+        let takes_any = |name: &OpName| match name {
+            OpName::Described(end) => matches!(&end.operands[..], [only] if only.arity != Arity::One),
+            _ => true,
+        };
+        let yields = if body.yields.is_some() || owner.traits.function || takes_any(&name) { yields } else { None };
         end(b, name, yields).map(Some)
     })
 }
@@ -223,7 +280,8 @@ fn terminator_of(b: &mut Builder<'_, '_>, owner: &Description, body: &Body) -> R
     if fitting.is_empty() {
         fitting = terminators().filter(|op| op.parents.is_empty() && op.dialect() == owner.dialect()).collect();
     }
-    b.any_of(&fitting).map(|&op| OpName::Described(Arc::clone(op))).candidate()
+    let declared = || OpKind::named(&format!("{}.yield", owner.dialect())).map(OpName::Known);
+    b.any_of(&fitting).map(|&op| OpName::Described(Arc::clone(op))).or_else(declared).candidate()
 }
 
 /// A terminator, with these operands if its parent settles them.
@@ -232,7 +290,7 @@ fn end(b: &mut Builder<'_, '_>, name: OpName, operands: Option<Vec<Value>>) -> R
     match (name, operands) {
         (OpName::Described(description), None) => return make(b, &description, &[]),
         (OpName::Described(description), Some(operands)) => {
-            set_attrs(b, &mut op, &description, &Typing::new())?;
+            set_attrs(b, &mut op, &description, &Typing::new(), 0)?;
             op.operands = operands;
         }
         (_, operands) => op.operands = operands.unwrap_or_default(),

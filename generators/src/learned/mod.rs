@@ -8,9 +8,14 @@ mod build;
 mod edits;
 mod examples;
 mod generalise;
+mod learner;
+mod refusals;
+mod signatures;
+mod tablegen;
 mod types;
 mod typing;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arbitrary::Unstructured;
@@ -19,7 +24,10 @@ pub(crate) use edits::edit;
 pub use edits::{LearnedMutant, learned_mutant};
 pub use examples::learn_from_examples;
 pub(crate) use generalise::{distinct, head};
+pub use learner::Learner;
 use plumbline_ir::registry::{Description, Registry};
+use regex::Regex;
+pub use tablegen::{Definitions, DefinitionsError};
 
 use crate::draw::Draw;
 
@@ -31,6 +39,12 @@ pub(crate) struct Learned {
     pub ops: Vec<(Arc<Description>, usize)>,
     /// The ops that every program has.
     pub required: Vec<Arc<Description>>,
+    /// How often an op is a copy of one of its examples, where that is not half of the time.
+    pub copy_percents: BTreeMap<String, usize>,
+}
+
+fn regex(pattern: &'static str) -> Regex {
+    Regex::new(pattern).unwrap_or_else(|error| unreachable!("the pattern is written out: {error}"))
 }
 
 impl Learned {
@@ -45,7 +59,7 @@ impl Learned {
                 ops.extend(part.into_iter().take(u.one_of([3, 6, 12, 24])).cloned());
             }
         }
-        Learned { registry: Arc::clone(&self.registry), ops, required: self.required.clone() }
+        Learned { registry: Arc::clone(&self.registry), ops, required: self.required.clone(), ..Learned::default() }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -25,9 +25,12 @@ pub(super) fn choose(
     description: &Description,
     palette: &Palette<'_>,
     available: &[Type],
+    optional_percent: usize,
 ) -> Option<Typing> {
-    let mut open = slots(u, description);
-    let mut solver = Solver { relations: &description.relations, palette, available, typing: Typing::new() };
+    let mut open = slots(u, description, optional_percent);
+    let alike_percent = u.one_of([100, 100, 60, 0]);
+    let mut solver =
+        Solver { relations: &description.relations, palette, available, alike_percent, typing: Typing::new() };
     while !open.is_empty() {
         // Two groups that are tied to a third must not both be chosen before it.
         let next = open.iter().position(|slot| solver.ties(&slot.group.name).next().is_some()).unwrap_or(0);
@@ -38,17 +41,18 @@ pub(super) fn choose(
     Some(solver.typing)
 }
 
-fn slots(u: &mut Unstructured<'_>, description: &Description) -> Vec<Slot> {
+fn slots(u: &mut Unstructured<'_>, description: &Description, optional_percent: usize) -> Vec<Slot> {
     let mut slots = Vec::new();
     // Without segment sizes the groups of a run must be equally long. One count for the op also suits its loops.
-    let shared = u.one_of([1, 1, 2, 0, 3]);
+    let shared = if optional_percent == 0 { u.one_of([1, 0]) } else { u.one_of([1, 1, 2, 0, 3]) };
     let mut add = |groups: &[Group], segments: bool, is_operand: bool| {
         let has_optional = groups.iter().any(|group| group.arity == Arity::Optional);
         for group in groups {
             let count = match group.arity {
                 Arity::One => 1,
-                Arity::Optional if segments => u.below(2),
-                Arity::Variadic if segments => u.one_of([shared, 0, 1, 2]),
+                _ if segments && !u.chance(optional_percent) => 0,
+                Arity::Optional if segments => 1,
+                Arity::Variadic if segments => u.one_of([shared, shared, 1, 2]),
                 _ if has_optional => shared % 2,
                 _ => shared,
             };
@@ -76,6 +80,8 @@ struct Solver<'a> {
     relations: &'a [Relation],
     palette: &'a Palette<'a>,
     available: &'a [Type],
+    /// How often a type follows one that the op has already. Verifiers in C++ ask for that more than for anything else.
+    alike_percent: usize,
     typing: Typing,
 }
 
@@ -126,7 +132,18 @@ impl Solver<'_> {
     fn candidate(&self, u: &mut Unstructured<'_>, slot: &Slot) -> Option<Type> {
         let Group { name, constraint, seen, .. } = &slot.group;
         let fits = |ty: &Type| constraint.allows(ty) && self.ties(name).all(|tie| tie.holds(std::slice::from_ref(ty)));
-        let available: Vec<&Type> = self.available.iter().filter(|ty| slot.is_operand && fits(ty)).collect();
+        let is_sure = |ty: &Type| constraint.test(ty) == Some(true) || seen.contains(ty);
+        let chosen: Vec<&Type> = self.typing.values().flatten().collect();
+        if let Some(&ty) = u.any_of(&chosen)
+            && u.chance(self.alike_percent)
+        {
+            let ty = self.palette.conform(u, ty.clone(), constraint);
+            if fits(&ty) && can_be_written(&ty) && (seen.is_empty() || is_sure(&ty)) {
+                return Some(ty);
+            }
+        }
+        let available: Vec<&Type> =
+            self.available.iter().filter(|ty| slot.is_operand && fits(ty) && is_sure(ty)).collect();
         if let Some(&ty) = u.any_of(&available)
             && u.chance(80)
         {
@@ -136,6 +153,9 @@ impl Solver<'_> {
             Some(ty) if u.chance(70) => ty.clone(),
             _ => self.palette.draw_type(u, constraint),
         };
+        if !is_sure(&ty) && u.chance(70) {
+            ty = u.any_of(seen).cloned().unwrap_or(ty);
+        }
         for tie in self.ties(name) {
             ty = self.tied(u, ty, &tie);
         }
@@ -156,6 +176,8 @@ impl Solver<'_> {
             (RelationKind::SameElementType, _) => ty.with_elem(other.elem().clone()),
             (RelationKind::ElementTypeOf, true) => other.elem().clone(),
             (RelationKind::ElementTypeOf, false) => ty.with_elem(other.clone()),
+            (RelationKind::HeldBy, true) => other.held().unwrap_or(ty),
+            (RelationKind::HeldBy, false) => ty.holding(other),
             (RelationKind::BoolOf, true) => other.with_elem(Type::I1),
         }
     }

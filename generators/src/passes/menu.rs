@@ -120,6 +120,13 @@ impl PassMenu {
         defs.into_iter().flat_map(|def| self.instantiate(u, def)).collect::<Vec<_>>().into()
     }
 
+    /// A listed pass with options from its table, after the passes that it needs. `None` if it is never to be drawn.
+    pub fn listed(&self, u: &mut Unstructured<'_>, name: &str) -> Option<Pipeline> {
+        let rows: Vec<_> = self.listed.iter().filter(|def| def.name == name).map(|&def| (def, def.weight)).collect();
+        let def = u.weighted(&rows)?;
+        Some(self.instantiate(u, def).into())
+    }
+
     fn instantiate(&self, u: &mut Unstructured<'_>, def: &PassDef) -> Vec<Pass> {
         let mut passes: Vec<Pass> = def
             .after

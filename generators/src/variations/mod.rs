@@ -112,6 +112,15 @@ impl Corpus {
         variant
     }
 
+    /// The program after an edit or two of what stands around its ops, or of how they are joined.
+    pub fn vary_around_ops(&self, u: &mut Unstructured<'_>, program: &Module) -> Module {
+        const FORMS: [&str; 7] =
+            ["into-a-region", "signature", "declaration", "call", "second-function", "global", "nested-module"];
+        const JOINS: [&str; 5] = ["splice", "chain", "argument-to-constant", "all-constants", "repeat-operand"];
+        let scale = |edit: &str| 500 * usize::from(FORMS.contains(&edit)) + 100 * usize::from(JOINS.contains(&edit));
+        self.vary(u, program, &scale).module
+    }
+
     /// Keeps the edit if it changed something, and nothing that plumbline knows speaks against it.
     fn attempt(&self, u: &mut Unstructured<'_>, variant: &mut Variant, edit: &Edit) {
         let (before, mut editor) = (&variant.module, Editor { u, corpus: self, module: variant.module.clone() });

@@ -1,10 +1,10 @@
 //! Constraints on types and attributes, as trees. A leaf may be unknown, so a test has three answers.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use crate::{Attr, Container, Sign, Type};
+use crate::{Attr, Container, Sign, Type, parse_type};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TypeConstraint {
     Any,
     Exact(Type),
@@ -21,8 +21,19 @@ pub enum TypeConstraint {
     Rank(RangeInclusive<usize>),
     /// A shaped type all of whose sizes are known.
     StaticShape,
+    /// A shaped type of exactly these sizes.
+    Dims(Vec<i64>),
+    ElementCount(RangeInclusive<usize>),
+    /// A vector with a scalable dimension.
+    Scalable,
+    /// A tensor with an encoding.
+    Encoded,
     /// A type with this name and any parameters: `!dsp.buffer`, `complex`, `tuple`.
     Named(String),
+    /// Any type of this dialect.
+    OfDialect(String),
+    /// A type whose [`Type::held`] meets the constraint.
+    Holding(Box<TypeConstraint>),
     Function,
     AnyOf(Vec<TypeConstraint>),
     AllOf(Vec<TypeConstraint>),
@@ -77,6 +88,8 @@ pub enum RelationKind {
     SameElementType,
     /// The subject is the source's element type.
     ElementTypeOf,
+    /// The subject is the source's [`Type::held`].
+    HeldBy,
     /// The subject is the source with `i1` elements.
     BoolOf,
     /// Both are the same list of types, as a loop's initial values and its results are.
@@ -96,9 +109,55 @@ fn combine(answers: impl Iterator<Item = Option<bool>>, decisive: bool) -> Optio
     combined
 }
 
-/// Whether the text is `name`, with or without `<..>` after it.
+/// Whether the text is `name` with any parameters. MLIR writes `!dsp.tap<..>` as `!dsp<tap ..>` if no `<` follows.
 fn is_named(text: &str, name: &str) -> bool {
+    let (dialect, mnemonic) = name.split_once('.').unwrap_or((name, ""));
+    let bracketed = text.strip_prefix(dialect).and_then(|rest| rest.strip_prefix('<'));
     text.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
+        || bracketed.is_some_and(|body| starts_with_word(body, mnemonic))
+}
+
+fn starts_with_word(text: &str, word: &str) -> bool {
+    text.strip_prefix(word).is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || "_.".contains(c)))
+}
+
+/// Where the first parameter of `name<..>` lies.
+fn first_parameter(text: &str) -> Option<Range<usize>> {
+    let (start, mut depth) = (text.find('<')? + 1, 0usize);
+    for (at, c) in text[start..].char_indices() {
+        match c {
+            '>' if text[..start + at].ends_with('-') => {}
+            ',' | '>' if depth == 0 => return Some(start..start + at),
+            '<' | '(' | '[' | '{' => depth += 1,
+            '>' | ')' | ']' | '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    None
+}
+
+impl Type {
+    /// The dialect of a type that is kept as text.
+    pub fn dialect(&self) -> Option<&str> {
+        let Type::Opaque(text) = self else { return None };
+        text.strip_prefix('!')?.split(['.', '<']).next()
+    }
+
+    /// The first parameter of a type that is kept as text, if that is a type: the `f32` of `complex<f32>`.
+    pub fn held(&self) -> Option<Type> {
+        let Type::Opaque(text) = self else { return None };
+        parse_type(&text[first_parameter(text)?]).ok()
+    }
+
+    /// The same type around another one. A type that holds none stays as it is.
+    pub fn holding(&self, inner: &Type) -> Type {
+        if let (Type::Opaque(text), Some(_)) = (self, self.held())
+            && let Some(at) = first_parameter(text)
+        {
+            return Type::Opaque(format!("{}{inner}{}", &text[..at.start], &text[at.end..]).into());
+        }
+        self.clone()
+    }
 }
 
 impl TypeConstraint {
@@ -130,7 +189,14 @@ impl TypeConstraint {
             }
             (Self::Rank(ranks), Type::Shaped(_)) => ty.rank().is_some_and(|rank| ranks.contains(&rank)),
             (Self::StaticShape, Type::Shaped(_)) => ty.static_dims().is_some(),
-            (Self::Named(name), _) => is_named(&ty.to_string(), name),
+            (Self::Dims(dims), Type::Shaped(_)) => ty.dims() == Some(dims),
+            (Self::ElementCount(counts), Type::Shaped(_)) => ty.element_count().is_some_and(|n| counts.contains(&n)),
+            (Self::Scalable, _) => ty.is_scalable(),
+            (Self::Encoded, _) => ty.encoding().is_some(),
+            (Self::Named(name), Type::Opaque(text)) => is_named(text, name),
+            (Self::Named(name), Type::Tuple(_) | Type::TosaShape(_)) => is_named(&ty.to_string(), name),
+            (Self::OfDialect(dialect), _) => ty.dialect() == Some(dialect),
+            (Self::Holding(inner), Type::Opaque(_)) => inner.test(&ty.held()?)?,
             (Self::AnyOf(options), _) => combine(options.iter().map(|option| option.test(ty)), true)?,
             (Self::AllOf(parts), _) => combine(parts.iter().map(|part| part.test(ty)), false)?,
             (Self::Not(inner), _) => !inner.test(ty)?,
@@ -165,10 +231,14 @@ impl AttrConstraint {
             (Self::Type(constraint), Attr::Type(ty)) => constraint.test(ty)?,
             (Self::List(wanted), Attr::List(ty, _)) => ty == wanted,
             (Self::Array(item), Attr::Array(items)) => combine(items.iter().map(|attr| item.test(attr)), false)?,
-            (Self::Named(name), Attr::Dialect(..) | Attr::Opaque(..)) => {
-                let text = attr.to_string();
-                is_named(text.split(' ').next().unwrap_or_default(), name)
+            (Self::Named(name), Attr::Dialect(head, body)) => {
+                match name.strip_prefix('#').and_then(|name| name.strip_prefix(&**head)) {
+                    Some("") => true,
+                    Some(rest) => rest.strip_prefix('.').is_some_and(|mnemonic| starts_with_word(body, mnemonic)),
+                    None => false,
+                }
             }
+            (Self::Named(name), Attr::Opaque(text, _)) => is_named(text, name),
             (Self::Within(range), _) => {
                 let numbers = attr.as_int().map(|number| vec![number]).or_else(|| attr.as_ints());
                 numbers.is_some_and(|numbers| numbers.iter().all(|number| range.contains(number)))
@@ -197,6 +267,7 @@ impl RelationKind {
             Self::SameRank => ty.rank().zip(source.rank()).is_none_or(|(a, b)| a == b),
             Self::SameElementType => ty.elem() == source.elem(),
             Self::ElementTypeOf => ty == source.elem(),
+            Self::HeldBy => source.held().is_none_or(|held| held == *ty),
             Self::BoolOf => *ty == source.with_elem(Type::I1),
         };
         match self {
@@ -213,6 +284,7 @@ impl RelationKind {
             Self::SameRank => "same-rank",
             Self::SameElementType => "same-element-type",
             Self::ElementTypeOf => "element-type",
+            Self::HeldBy => "held-type",
             Self::BoolOf => "bool-of-same-shape",
             Self::Pairwise => "same-types",
         }

@@ -37,6 +37,8 @@ pub struct Registry {
     pub types: Vec<Type>,
     /// Dialect attributes that the compiler reads.
     pub attrs: Vec<Attr>,
+    /// The names under which dialects put attributes on functions and their arguments, such as `dsp.realtime`.
+    pub discardable_attrs: Vec<String>,
 }
 
 /// The op that is declared in Rust under this name, or under a former one.

@@ -4,6 +4,7 @@ mod batch;
 mod compile;
 mod crash;
 mod hazards;
+mod help;
 mod native;
 mod passes;
 mod reading;
@@ -22,6 +23,7 @@ use plumbline_ir::{Dialect, Module, Pass, Pipeline};
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::crash::died;
+pub use self::help::{OptionValues, PassHelp};
 pub(crate) use self::releases::Releases;
 pub use self::releases::open_stock;
 use self::round_trip::VERIFY_ROUNDTRIP;
@@ -115,12 +117,15 @@ impl Mlir {
         let major = version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(u32::MAX);
         let runner = native::find_runner(path, major, settings);
         let patience = Duration::from_millis(400).max(started.elapsed() * 4);
+        let hazards = hazards::Hazards::from_help(&help);
         let info = Info {
             name: name.to_owned(),
             version: version.unwrap_or("unknown").to_owned(),
             assertions: about.contains("with assertions"),
             lineage: Lineage::Downstream,
             passes,
+            pass_help: help::passes(&help, |pass| !passes::is_unsafe(pass) && !hazards.concern(pass)),
+            tool: Some(path.to_owned()),
             patience: Some(patience),
             newer_than_tables: major > NEWEST_LLVM,
             settings: settings.clone(),
@@ -133,7 +138,7 @@ impl Mlir {
             info,
             major,
             verifies_round_trips,
-            hazards: hazards::Hazards::from_help(&help),
+            hazards,
             anchors: Mutex::default(),
             checked: Mutex::default(),
             probed: Mutex::default(),

@@ -77,7 +77,7 @@ pub(super) fn listed(help: &str) -> BTreeMap<String, BTreeSet<String>> {
 }
 
 /// An option's value can be a pipeline, so the values are searched too.
-fn is_unsafe(pass: &Pass) -> bool {
+pub(super) fn is_unsafe(pass: &Pass) -> bool {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| regex(r#"([\w-]+)[\s"']*=((?:true|false)(?:$|[ }]))?"#));
     let names_a_file = |setting: regex::Captures<'_>| {
         let is_switch = setting.get(2).is_some();

@@ -2,6 +2,7 @@
 
 mod given;
 mod ill_typed;
+mod learned;
 mod lowering_path;
 mod native;
 mod seeds;
@@ -9,6 +10,7 @@ mod seeds;
 use arbitrary::Unstructured;
 use plumbline_ir::Pipeline;
 
+pub(crate) use self::learned::Descriptions;
 pub(crate) use self::seeds::SeedIndex;
 use super::Campaign;
 use super::block::{Block, Purpose};
@@ -29,6 +31,7 @@ trait Source {
 /// A round goes to the first of these that takes it.
 fn sources() -> Vec<Box<dyn Source>> {
     vec![
+        Box::new(learned::Learned::default()),
         Box::new(Stock(native::Native)),
         Box::new(Stock(ill_typed::IllTyped)),
         Box::new(seeds::Seeds::default()),
@@ -71,6 +74,16 @@ impl<'b> Round<'b> {
     fn chance(&mut self, percent: u8) -> bool {
         self.u.arbitrary::<u16>().unwrap_or(0) % 100 < percent.into()
     }
+}
+
+pub(super) fn weighted<T: Copy>(u: &mut Unstructured<'_>, choices: &[(T, usize)]) -> Option<T> {
+    let total: usize = choices.iter().map(|(_, weight)| weight).sum();
+    let (ticket, mut sum) = (u.choose_index(total).ok()?, 0);
+    let reaches = |(_, weight): &&(T, usize)| {
+        sum += weight;
+        sum > ticket
+    };
+    choices.iter().find(reaches).map(|(choice, _)| *choice)
 }
 
 /// Plays rounds until the block is full or the campaign ends.

@@ -11,6 +11,7 @@ use plumbline_targets::Info;
 
 use crate::input::Wanted;
 use crate::input::seeds::SeedFile;
+pub(super) use crate::search::sources::weighted;
 
 /// A file is drawn for one of its ops, for one of its passes, or just so.
 const WAYS: [(Way, usize); 3] = [(Way::ByOp, 68), (Way::ByPass, 29), (Way::Any, 3)];
@@ -51,16 +52,6 @@ pub(crate) struct SeedIndex {
     pub(super) forms: BTreeMap<String, Vec<Pass>>,
     /// The passes that stock MLIR lacks, and that may be run unasked.
     pub(super) own_passes: Vec<String>,
-}
-
-pub(super) fn weighted<T: Copy>(u: &mut Unstructured<'_>, choices: &[(T, usize)]) -> Option<T> {
-    let total: usize = choices.iter().map(|(_, weight)| weight).sum();
-    let (ticket, mut sum) = (u.choose_index(total).ok()?, 0);
-    let reaches = |(_, weight): &&(T, usize)| {
-        sum += weight;
-        sum > ticket
-    };
-    choices.iter().find(reaches).map(|(choice, _)| *choice)
 }
 
 fn any_entry<'m>(u: &mut Unstructured<'_>, map: &'m BTreeMap<String, Files>) -> Option<(&'m String, &'m Files)> {
@@ -124,6 +115,11 @@ impl SeedIndex {
             own_passes: own_passes.cloned().collect(),
             forms,
         }
+    }
+
+    /// Whether there are tests, with the ops that were named if any were.
+    pub fn has_what_is_wanted(&self, wanted: &Wanted) -> bool {
+        self.is_named || (wanted.is_empty() && !self.aimed_at.is_empty())
     }
 
     pub(super) fn is_of_interest(&self, module: &Module) -> bool {

@@ -85,7 +85,7 @@ impl Described<'_> {
         const PROGRAMS: usize = 16;
         let bytes = entropy(&[seed, round], 1 << 18);
         let u = &mut Unstructured::new(&bytes);
-        let dialects: Vec<String> = self.learner.dialects().map(|(dialect, ..)| dialect.to_owned()).collect();
+        let dialects: Vec<String> = self.learner.dialects().map(|(dialect, _)| dialect.to_owned()).collect();
         let dialect = u.choose(&dialects).map_err(|_| nothing())?;
         let ops = self.learner.unsettled(u, dialect).into_iter().take(PROGRAMS);
         let probes = ops.filter_map(|(op, _)| self.learner.probe(u, &self.generator, &op)).collect();

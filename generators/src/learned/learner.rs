@@ -84,10 +84,9 @@ impl Learner {
         &self.registry
     }
 
-    /// Each dialect, with the number of its ops and of those that have never been tried.
-    pub fn dialects(&self) -> impl Iterator<Item = (&str, usize, usize)> {
-        let untried = |ops: &BTreeMap<String, Record>| ops.values().filter(|record| record.probes == 0).count();
-        self.records.iter().map(move |(dialect, ops)| (dialect.as_str(), ops.len(), untried(ops)))
+    /// Each dialect, with the number of its ops.
+    pub fn dialects(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.records.iter().map(|(dialect, ops)| (dialect.as_str(), ops.len()))
     }
 
     pub fn has_required_ops(&self) -> bool {
@@ -264,6 +263,14 @@ impl Learner {
         {
             self.records.get_mut(dialect_of(op)).into_iter().for_each(|ops| _ = ops.remove(op));
             Arc::make_mut(&mut self.registry).remove(op);
+        }
+    }
+
+    /// Gives up an attribute for functions that a complaint names, since it wants a value or a place that is not known.
+    pub fn refused_mark(&mut self, complaint: &str) {
+        let is_named = |name: &String| complaint.contains(name.as_str());
+        if self.registry.discardable_attrs.iter().any(is_named) {
+            Arc::make_mut(&mut self.registry).discardable_attrs.retain(|name| !is_named(name));
         }
     }
 

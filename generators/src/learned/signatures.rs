@@ -17,6 +17,8 @@ const CARRIERS: [&str; 4] = [
     r#"%y = "builtin.unrealized_conversion_cast"(%x) : (T) -> T"#,
 ];
 
+const MOST_FLAGS: usize = 8;
+
 /// The program after one edit that breaks no typing rule.
 pub(super) fn edit(u: &mut Unstructured<'_>, program: &Module, registry: &Registry, dialect: &str) -> Option<Module> {
     let own: Vec<&Type> = registry.types.iter().filter(|ty| is_of(ty, dialect)).collect();
@@ -119,7 +121,7 @@ fn pass_through(u: &mut Unstructured<'_>, module: &mut Module, ty: &Type) -> Opt
     Some(())
 }
 
-/// Puts an attribute that a dialect names on a function, or on its arguments.
+/// Puts attributes that dialects name on a function, or on its arguments.
 fn mark(u: &mut Unstructured<'_>, module: &mut Module, registry: &Registry, dialect: &str) -> Option<()> {
     let mut names: Vec<&String> = registry.discardable_attrs.iter().collect();
     let is_own = |name: &&String| name.split('.').next() == Some(dialect);
@@ -132,6 +134,10 @@ fn mark(u: &mut Unstructured<'_>, module: &mut Module, registry: &Registry, dial
     let count = func::signature(function)?.inputs.len();
     if count == 0 || u.chance(65) {
         function.set_attr(name, value);
+        // Most are flags, and most passes heed few of them, so several are tried at once.
+        for _ in 0..u.below(MOST_FLAGS) {
+            function.set_attr(String::clone(u.any_of(&names)?), Attr::Unit);
+        }
     } else {
         let marked = u.below(count);
         let attrs =

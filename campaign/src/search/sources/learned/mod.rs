@@ -2,8 +2,10 @@
 //! verifier first sees each of its ops alone. Those that it accepts are chained, varied and taken through passes.
 
 mod passes;
+mod rarities;
 
 use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use arbitrary::Unstructured;
@@ -12,6 +14,7 @@ use plumbline_ir::{Dialect, Module, Pipeline};
 use plumbline_targets::{Goal, Info, Outcome, TargetError, normalise};
 
 use self::passes::{Experience, Offers};
+use self::rarities::Rarities;
 use super::{Block, Campaign, Purpose, Round, Source, weighted};
 use crate::Result;
 use crate::input::Wanted;
@@ -21,28 +24,31 @@ use crate::search::impatient;
 /// Enough for a program, and for a few attempts at it.
 const PROGRAM_BYTES: usize = 24_000;
 /// The most ops that a round tries for the first time, and the most that it tries again.
-const NEW_OPS: usize = 160;
+const NEW_OPS: usize = 400;
 const OLD_OPS: usize = 12;
 /// How often a round asks the verifier about the ops that it has not accepted.
 const WAVES: usize = 3;
 /// The programs of a round come from so many swarms of ops.
 const SWARMS: usize = 4;
 const PROGRAMS_PER_SWARM: usize = 12;
-const PIPELINES: usize = 6;
-/// While some ops have never been tried, a round moves on sooner.
-const PIPELINES_AT_FIRST: usize = 2;
+const PIPELINES: usize = 8;
+/// Until every dialect has been the theme once, a round moves on sooner.
+const PIPELINES_AT_FIRST: usize = 1;
+/// How many kept programs join those of a round of declared ops, and those of any other.
+const RARITIES: usize = 256;
+const RARITIES_BESIDE_A_THEME: usize = 32;
 /// So many programs try a pipeline first. The rest follow unless it fails on or refuses most of them.
 const SAMPLE: usize = 6;
 /// How often a round has declared ops alone, with the theme only in their types and attributes.
-const DECLARED_PERCENT: u8 = 20;
+const DECLARED_PERCENT: u8 = 30;
 const DECLARED_PERCENT_IF_OWN: u8 = 5;
 /// How often the output of a pipeline goes through another, and through how many at most.
 const ONWARD_PERCENT: u8 = 50;
 const DEEPEST: usize = 3;
 /// On a tool with dialects of its own, one of those is this much likelier than a stock one.
 const OWN_WEIGHT: usize = 200;
-/// Of a dialect with ops that have never been tried. Any other has some tens.
-const UNTRIED_WEIGHT: usize = 1000;
+/// Of a dialect that has never been the theme. Any other has some tens.
+const UNVISITED_WEIGHT: usize = 1000;
 
 /// What the source starts from in each block.
 pub(crate) struct Descriptions {
@@ -53,6 +59,8 @@ pub(crate) struct Descriptions {
     /// `--ops` or `--dialect` named its ops.
     is_named: bool,
     has_own_ops: bool,
+    /// The dialects that no job of a timed campaign has had as its theme.
+    unvisited: Mutex<BTreeSet<String>>,
 }
 
 impl Descriptions {
@@ -64,7 +72,7 @@ impl Descriptions {
         }
         let described = learner.registry().descriptions().map(|op| op.dialect());
         let offers = Offers::new(info, &described.chain(Dialect::ALL.iter().map(|dialect| dialect.name())).collect());
-        let has_own_ops = learner.dialects().any(|(dialect, ..)| !is_stock_op(dialect));
+        let has_own_ops = learner.dialects().any(|(dialect, _)| !is_stock_op(dialect));
         let percent = match is_named {
             _ if with_tests => 25,
             true if learner.has_required_ops() || wanted.declared(learner.registry()).is_empty() => 100,
@@ -72,9 +80,35 @@ impl Descriptions {
             false if has_own_ops => 80,
             false if offers.has_own() => 60,
             false if has_ops => 25,
-            false => 8,
+            false => 15,
         };
-        Some(Descriptions { learner, offers, percent, is_named, has_own_ops })
+        let unvisited = Mutex::new(learner.dialects().map(|(dialect, _)| dialect.to_owned()).collect());
+        Some(Descriptions { learner, offers, percent, is_named, has_own_ops, unvisited })
+    }
+
+    fn unvisited(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.unvisited.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The theme of a round, and whether it is its first. Dialects that have had no round come first, and then those with
+    /// many ops and passes.
+    fn theme(&self, round: &mut Round<'_>, is_timed: bool) -> (String, bool) {
+        let is_about = |dialect: &str| round.given.as_ref().is_some_and(|given| passes::is_about(given, dialect));
+        let is_aimed_at = |dialect: &str| !is_stock_op(dialect) || is_about(dialect);
+        let is_aiming = self.learner.dialects().any(|(dialect, _)| is_aimed_at(dialect));
+        let mut unvisited = self.unvisited();
+        let weight = |dialect: &str, ops: usize| {
+            let usual = 2 + ops.isqrt() + 4 * self.offers.count_for(dialect).min(8);
+            match (is_aimed_at(dialect), is_timed && unvisited.contains(dialect)) {
+                (true, is_new) => OWN_WEIGHT * if is_new { UNVISITED_WEIGHT } else { usual },
+                // Where some dialects are aimed at, the others are not worth a survey.
+                (false, true) if !is_aiming => UNVISITED_WEIGHT + 8 * ops,
+                (false, _) => usual,
+            }
+        };
+        let dialects: Vec<_> = self.learner.dialects().map(|(dialect, ops)| (dialect, weight(dialect, ops))).collect();
+        let theme = weighted(&mut round.u, &dialects).unwrap_or_default();
+        (theme.to_owned(), is_timed && unvisited.remove(theme))
     }
 }
 
@@ -82,13 +116,15 @@ pub(super) struct Learned {
     /// A copy of the campaign's, made for the first round.
     learner: Option<Learner>,
     experience: Experience,
+    rarities: Rarities,
     started: Instant,
     spent: Duration,
 }
 
 impl Default for Learned {
     fn default() -> Learned {
-        Learned { learner: None, experience: Experience::default(), started: Instant::now(), spent: Duration::ZERO }
+        let (experience, rarities) = Default::default();
+        Learned { learner: None, experience, rarities, started: Instant::now(), spent: Duration::ZERO }
     }
 }
 
@@ -108,9 +144,10 @@ impl Source for Learned {
             return Ok(());
         };
         let learner = self.learner.get_or_insert_with(|| shared.learner.clone());
-        let theme = theme(shared, learner, round).to_owned();
-        let mut work = Work { block, shared, learner, experience: &mut self.experience, theme };
-        work.play(round)?;
+        let (theme, is_first_visit) = shared.theme(round, block.is_timed());
+        let mut work =
+            Work { block, shared, learner, experience: &mut self.experience, rarities: &mut self.rarities, theme };
+        work.play(round, is_first_visit)?;
         if !block.is_timed() && block.room(usize::MAX) == room {
             skip(block, Skip::new(Reason::NotGenerated, "no program came of the descriptions"));
         }
@@ -118,25 +155,6 @@ impl Source for Learned {
         self.spent += started.elapsed();
         Ok(())
     }
-}
-
-/// A dialect with ops that have never been tried, or else one with many ops and passes.
-fn theme<'l>(shared: &Descriptions, learner: &'l Learner, round: &mut Round<'_>) -> &'l str {
-    let is_aimed_at =
-        |dialect: &str| !is_stock_op(dialect) || round.given.as_ref().is_some_and(|it| passes::is_about(it, dialect));
-    let is_aiming = learner.dialects().any(|(dialect, ..)| is_aimed_at(dialect));
-    let weigh = |(dialect, ops, untried): (&'l str, usize, usize)| {
-        let usual = 4 + ops.isqrt() + 2 * shared.offers.count_for(dialect).min(8);
-        let weight = match (is_aimed_at(dialect), untried) {
-            (true, _) => OWN_WEIGHT * (usual + untried),
-            // Where some dialects are aimed at, the others are not worth a survey.
-            (false, 1..) if !is_aiming => UNTRIED_WEIGHT + untried,
-            (false, _) => usual,
-        };
-        (dialect, weight)
-    };
-    let dialects: Vec<_> = learner.dialects().map(weigh).collect();
-    weighted(&mut round.u, &dialects).unwrap_or_default()
 }
 
 /// Counts a program as a case that meets no pass.
@@ -153,19 +171,21 @@ struct Work<'w, 'c> {
     shared: &'w Descriptions,
     learner: &'w mut Learner,
     experience: &'w mut Experience,
+    rarities: &'w mut Rarities,
     theme: String,
 }
 
 impl Work<'_, '_> {
-    fn play(&mut self, round: &mut Round<'_>) -> Result<()> {
+    fn play(&mut self, round: &mut Round<'_>, is_first_visit: bool) -> Result<()> {
         let percent = if self.shared.has_own_ops { DECLARED_PERCENT_IF_OWN } else { DECLARED_PERCENT };
-        let is_declared = self.theme.is_empty() || (!self.shared.is_named && round.chance(percent));
+        let is_declared = self.theme.is_empty() || (!self.shared.is_named && !is_first_visit && round.chance(percent));
         let mut programs = Vec::new();
         if !is_declared {
             programs = self.study(round)?;
         }
         let (generator, mut built) = (&self.block.campaign.generator, Vec::new());
-        for _ in 0..SWARMS {
+        let is_hurried = is_first_visit && !self.shared.has_own_ops && !self.shared.is_named;
+        for _ in 0..if is_hurried { 1 } else { SWARMS } {
             let swarm = if is_declared { Vec::new() } else { self.learner.swarm(&mut round.u, &self.theme) };
             for _ in 0..if is_declared || !swarm.is_empty() { self.block.room(PROGRAMS_PER_SWARM) } else { 0 } {
                 built.extend(self.make(|learner, u| learner.program(u, generator, &swarm)));
@@ -178,12 +198,17 @@ impl Work<'_, '_> {
         let variants = self.variants(&built, is_declared);
         programs.extend(self.verified(variants, false)?);
         let mut subjects = self.subjects(programs);
+        let kept = match is_declared {
+            true => RARITIES,
+            false if self.shared.is_named || self.shared.has_own_ops => 0,
+            false => RARITIES_BESIDE_A_THEME,
+        };
+        let kept: Vec<Subject> = self.rarities.some(&mut round.u, kept).collect();
+        self.rarities.add(&subjects);
+        subjects.splice(0..0, kept);
         if let Some(pipeline) = round.given.take() {
             return self.judge(subjects, Route::Passes(&pipeline)).map(drop);
         }
-        let is_hurried = self.block.is_timed()
-            && !self.shared.has_own_ops
-            && self.learner.dialects().any(|(.., untried)| untried > 0);
         for _ in 0..if is_hurried { PIPELINES_AT_FIRST } else { PIPELINES } {
             // The sample is another each time.
             let turn = SAMPLE.min(subjects.len());
@@ -261,6 +286,7 @@ impl Work<'_, '_> {
                 match outcome {
                     Outcome::Accepted => accepted.push(program),
                     Outcome::Rejected(diagnostic) => {
+                        self.learner.refused_mark(&diagnostic.message);
                         if learns && is_first {
                             programs.extend(self.learner.refused(&program, &diagnostic.message));
                         }

@@ -16,7 +16,9 @@ const UNASKED: [&str; 11] =
     ["test", "print", "prints", "dump", "dumps", "debug", "view", "import", "export", "link", "serialize"];
 /// No zero: that is nonsense to many a tile size and factor.
 const NUMBERS: [u32; 7] = [1, 2, 2, 4, 8, 32, 64];
-const OPTION_PERCENT: u8 = 30;
+const OPTION_PERCENT: u8 = 40;
+/// The weight of a pass that has not yet met a dialect's programs. One that always changes them has 100.
+const UNTRIED_PERCENT: usize = 600;
 /// On a tool with passes of its own, one of those is this much likelier than a stock one.
 const OWN_WEIGHT: usize = 8;
 
@@ -82,7 +84,7 @@ impl Experience {
 
     fn percent(&self, dialect: &str, pass: &str) -> usize {
         let (tries, changes) = self.0.get(&(dialect.to_owned(), pass.to_owned())).copied().unwrap_or_default();
-        100 * (1 + 3 * changes) / (1 + 2 * tries)
+        if tries == 0 { UNTRIED_PERCENT } else { 100 * (1 + 3 * changes) / (1 + 3 * tries) }
     }
 }
 

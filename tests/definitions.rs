@@ -69,3 +69,20 @@ fn installed_definitions_are_found_and_give_the_same_cases_to_any_number_of_jobs
     let ran = desk.run("fuzz --target mlir@22 --dialect arith --cases 0 --out none");
     assert!(!ran.err.contains("definitions"), "{}", ran.err);
 }
+
+#[test]
+#[ignore = "needs mlir-opt-19 and mlir-opt-22"]
+fn overflow_flags_reach_the_tool_as_flags() {
+    let desk = Desk::new();
+    let function = r#"func.func @f(%x: i8) -> i8 {
+      %y = "llvm.mul"(%x, %x) {overflowFlags = 1 : i32} : (i8, i8) -> i8
+      return %y : i8
+    }"#;
+    for (target, tool) in [("mlir@19", "mlir-opt-19"), ("mlir@22", "mlir-opt-22")] {
+        let target = plumbline_targets::open(target, &Default::default()).unwrap();
+        let printed = target.print(&plumbline_ir::parse(function).unwrap()).unwrap();
+        desk.write("printed.mlir", printed);
+        let output = std::process::Command::new(tool).arg(desk.path("printed.mlir")).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("overflow<nsw> : i8"), "{output:?}");
+    }
+}

@@ -37,10 +37,12 @@ fn quoted(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn demand(complaint: &str) -> Demand<'_> {
+    const MODULES: [&str; 4] = ["module level", "module-like", "SymbolTable", "symbol table"];
     static WRONG_TYPE: LazyLock<Regex> = LazyLock::new(|| regex(r"^(operand|result) #([0-9]+) must be "));
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| regex(r"\b(parent|within|inside|nested|appear in|enclosed)\b"));
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| regex(r"\b(parent|within|inside|nested|appear|enclosed)\b"));
     static OP_NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"[0-9a-z_]+(\.[0-9A-Za-z_]+)+"));
     let text = subject(complaint).map_or(complaint, |(_, rest)| rest);
+    let is_about_place = PLACE.is_match(text);
     let first_quoted = |prefix: &str| quoted(text.strip_prefix(prefix)?).next();
     if let Some(found) = WRONG_TYPE.captures(text) {
         Demand::OtherType { is_result: &found[1] == "result", position: found[2].parse().unwrap_or(0) }
@@ -52,12 +54,9 @@ pub(super) fn demand(complaint: &str) -> Demand<'_> {
         Demand::Terminator(name)
     } else if let Some(name) = text.split_once(" to have the ").and_then(|(_, rest)| quoted(rest).next()) {
         Demand::ModuleAttribute(name)
-    } else if text.contains("at the module level") {
+    } else if is_about_place && MODULES.iter().any(|words| text.contains(words)) {
         Demand::ModuleLevel
-    } else if PLACE.is_match(text) && ["module-like", "SymbolTable", "symbol table"].iter().any(|it| text.contains(it))
-    {
-        Demand::ModuleLevel
-    } else if PLACE.is_match(text) && !text.contains("not be") && !text.contains("cannot") {
+    } else if is_about_place && !text.contains("not be") && !text.contains("cannot") {
         Demand::Parent(OP_NAME.find_iter(text).map(|name| name.as_str()).collect())
     } else {
         Demand::Unclear

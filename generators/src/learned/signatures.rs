@@ -4,7 +4,7 @@
 use arbitrary::Unstructured;
 use plumbline_ir::dialects::func::{self, Func};
 use plumbline_ir::registry::Registry;
-use plumbline_ir::{Attr, Attrs, Container, DYNAMIC, Module, Op, Shaped, Type, Value, parse, verify};
+use plumbline_ir::{Attr, Container, DYNAMIC, Module, Op, Shaped, Type, Value, parse, verify};
 
 use super::types::{Palette, is_of};
 use crate::draw::Draw;
@@ -121,7 +121,8 @@ fn pass_through(u: &mut Unstructured<'_>, module: &mut Module, ty: &Type) -> Opt
     Some(())
 }
 
-/// Puts attributes that dialects name on a function, or on its arguments.
+/// Puts attributes that dialects name on a function. Not on its arguments: there they must suit the type, which a
+/// verifier may check only after a lowering.
 fn mark(u: &mut Unstructured<'_>, module: &mut Module, registry: &Registry, dialect: &str) -> Option<()> {
     let mut names: Vec<&String> = registry.discardable_attrs.iter().collect();
     let is_own = |name: &&String| name.split('.').next() == Some(dialect);
@@ -131,18 +132,10 @@ fn mark(u: &mut Unstructured<'_>, module: &mut Module, registry: &Registry, dial
     let name = String::clone(u.any_of(&names)?);
     let value = u.one_of([Attr::Unit, Attr::Unit, Attr::Unit, Attr::bool(true), Attr::bool(false), Attr::i64(4)]);
     let function = function(u, module).filter(|function| function.is(Func::Func))?;
-    let count = func::signature(function)?.inputs.len();
-    if count == 0 || u.chance(65) {
-        function.set_attr(name, value);
-        // Most are flags, and most passes heed few of them, so several are tried at once.
-        for _ in 0..u.below(MOST_FLAGS) {
-            function.set_attr(String::clone(u.any_of(&names)?), Attr::Unit);
-        }
-    } else {
-        let marked = u.below(count);
-        let attrs =
-            |at| if at == marked { Attrs::from_iter([(name.clone(), value.clone())]) } else { Attrs::default() };
-        function.set_attr("arg_attrs", Attr::array((0..count).map(attrs).map(Attr::Dict)));
+    function.set_attr(name, value);
+    // Most are flags, and most passes heed few of them, so several are tried at once.
+    for _ in 0..u.below(MOST_FLAGS) {
+        function.set_attr(String::clone(u.any_of(&names)?), Attr::Unit);
     }
     Some(())
 }

@@ -37,7 +37,7 @@ pub struct Registry {
     pub types: Vec<Type>,
     /// Dialect attributes that the compiler reads.
     pub attrs: Vec<Attr>,
-    /// The names under which dialects put attributes on functions and their arguments, such as `dsp.realtime`.
+    /// The names under which dialects put attributes on other dialects' ops, such as `dsp.realtime`.
     pub discardable_attrs: Vec<String>,
 }
 

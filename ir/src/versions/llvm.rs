@@ -1,7 +1,7 @@
 //! How releases differ in `llvm`.
 
 use super::Change::{Lacks, Respelled};
-use super::When::{Before, ProbeFails};
+use super::When::{Before, ProbeFails, Since};
 use super::{Difference, Rewriter, renamed, row};
 use crate::dialects::llvm::{Llvm, OVERFLOW_FLAGS};
 use crate::{Attr, Op, Type};
@@ -14,6 +14,7 @@ pub(super) fn differences() -> Vec<Difference> {
         renamed(StepVector, "llvm.intr.experimental.stepvector"),
         row(&[Abs, Ctlz, Cttz], Before(17), Respelled { read: flag_to_attribute, write: flag_to_operand }),
         row(&wrapping, Before(18), Lacks(|op| op.attrs.get("overflowFlags").is_some())),
+        row(&wrapping, Since(19), Respelled { read: |_, _| Some(()), write: overflow_to_property }),
         row(
             &wrapping,
             ProbeFails { program, expect: "overflowFlags = 1" },
@@ -45,6 +46,14 @@ fn overflow_to_bits(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
     let bits =
         OVERFLOW_FLAGS.iter().enumerate().map(|(bit, flag)| i64::from(op.has_flag("overflowFlags", flag)) << bit);
     op.attrs.set("overflowFlags", Attr::i32(bits.sum()));
+    Some(())
+}
+
+/// The flags are a native property. In `{..}` they would mean nothing.
+fn overflow_to_property(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    if let Some(flags) = op.attrs.remove("overflowFlags") {
+        op.properties = Some(Attr::Dict([("overflowFlags", flags)].into_iter().collect()));
+    }
     Some(())
 }
 

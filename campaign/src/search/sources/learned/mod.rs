@@ -50,6 +50,10 @@ const OWN_WEIGHT: usize = 200;
 /// Of a dialect that has never been the theme. Any other has some tens.
 const UNVISITED_WEIGHT: usize = 1000;
 
+/// Its share of the time until every dialect has been the theme, if the campaign is long enough to even that out later.
+const SURVEY_PERCENT: u8 = 50;
+const TIME_TO_REPAY: Duration = Duration::from_secs(200);
+
 /// What the source starts from in each block.
 pub(crate) struct Descriptions {
     learner: Learner,
@@ -84,6 +88,11 @@ impl Descriptions {
         };
         let unvisited = Mutex::new(learner.dialects().map(|(dialect, _)| dialect.to_owned()).collect());
         Some(Descriptions { learner, offers, percent, is_named, has_own_ops, unvisited })
+    }
+
+    /// On a tool with ops of its own, the stock dialects are never all visited.
+    fn is_surveying(&self) -> bool {
+        !self.has_own_ops && !self.unvisited().is_empty()
     }
 
     fn unvisited(&self) -> MutexGuard<'_, BTreeSet<String>> {
@@ -130,12 +139,12 @@ impl Default for Learned {
 
 impl Source for Learned {
     fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
-        match &campaign.descriptions {
-            None => false,
-            // Its rounds find many crashes, and triage makes them far longer than those of other sources.
-            Some(own) if campaign.deadline.is_some() => self.spent * 100 <= self.started.elapsed() * own.percent.into(),
-            Some(own) => round.chance(own.percent),
-        }
+        let Some(own) = &campaign.descriptions else { return false };
+        let Some(deadline) = campaign.deadline else { return round.chance(own.percent) };
+        // Its rounds find many crashes, and triage makes them far longer than those of other sources.
+        let borrows = deadline > Instant::now() + TIME_TO_REPAY && campaign.passes.is_empty() && own.is_surveying();
+        let percent = if borrows { own.percent.max(SURVEY_PERCENT) } else { own.percent };
+        self.spent * 100 <= self.started.elapsed() * percent.into()
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {

@@ -186,6 +186,8 @@ fn misuse_of_memory_is_undefined() {
 #[test]
 fn what_the_documentation_leaves_open_is_not_judged() {
     for body in [
+        "%v = memref.subview %m[0, 0] [2, %c1] [1, 1] : memref<2x3xi8> to memref<2x?xi8, strided<[3, 1]>>
+         memref.collapse_shape %v [[0, 1]] : memref<2x?xi8, strided<[3, 1]>> into memref<?xi8, strided<[?]>>",
         "tensor.extract_slice %t[0, 0] [2, 4] [1, %c0] : tensor<2x3xi8> to tensor<2x4xi8>",
         "tensor.extract_slice %t[%c3, 0] [1, 0] [1, 1] : tensor<2x3xi8> to tensor<0xi8>",
         "bufferization.to_tensor %m : memref<2x3xi8> to tensor<2x3xi8>  memref.store %nine, %m[%c0, %c0] : memref<2x3xi8>",

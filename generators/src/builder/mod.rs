@@ -263,7 +263,9 @@ impl<'a, 'u> Builder<'a, 'u> {
         }
         let unusable = |datum: &Datum| {
             let poisoned = op.constant().is_none() && datum.lanes().iter().any(|lane| lane.state == State::Poison);
-            poisoned || datum.dims().iter().product::<usize>() > config::LARGEST_VALUE
+            let extent = datum.dims().iter().map(|&size| size.max(1)).fold(1, usize::saturating_mul);
+            poisoned
+                || extent > if datum.dims().contains(&0) { config::LARGEST_EMPTY_EXTENT } else { config::LARGEST_VALUE }
         };
         if op.results.iter().filter_map(|result| self.datum(result)).any(unusable) {
             return Err(NoCandidate);

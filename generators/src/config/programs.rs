@@ -23,6 +23,8 @@ pub const WORLDS: usize = 3;
 pub const OP_STEPS: u64 = 6000;
 /// The most elements of any value. Larger ones make every later step slow.
 pub const LARGEST_VALUE: usize = 512;
+/// The most that the other sizes of an empty value multiply to, so that no recipe overflows on them.
+pub const LARGEST_EMPTY_EXTENT: usize = 1 << 32;
 /// The most elements of a new shape, which leaves ops room to grow it.
 pub const LARGEST_SHAPE: i64 = 96;
 /// Regions inside one another, below the function's body. Trip counts multiply.

@@ -142,8 +142,9 @@ dialect! {
     ZExt "zext" => widening(cast(INTS, INTS)).optional_attr("nonNeg", AttrKind::Unit),
     SExt "sext" => widening(cast(INTS, INTS)),
     Trunc "trunc" => wrapping(cast(INTS, INTS)),
-    FPExt "fpext" => fast_math(cast(FLOATS, FLOATS)),
-    FPTrunc "fptrunc" => fast_math(cast(FLOATS, FLOATS)),
+    // The conversion from `arith` leaves its `fastmath` behind on these, where it means nothing.
+    FPExt "fpext" => fast_math(cast(FLOATS, FLOATS)).tolerates(&["fastmath"]),
+    FPTrunc "fptrunc" => fast_math(cast(FLOATS, FLOATS)).tolerates(&["fastmath"]),
     UIToFP "uitofp" => cast(INTS, FLOATS).optional_attr("nonNeg", AttrKind::Unit),
     SIToFP "sitofp" => cast(INTS, FLOATS),
     FPToUI "fptoui" => cast(FLOATS, INTS),
@@ -151,7 +152,7 @@ dialect! {
     Bitcast "bitcast" => op().operand("arg", ANY).result("res", ANY),
     ConstrainedFPTrunc "intr.experimental.constrained.fptrunc" => fast_math(cast(FLOATS, FLOATS))
         .attr("roundingmode", AttrKind::I64)
-        .tolerates(&["fpExceptionBehavior"]),
+        .tolerates(&["fpExceptionBehavior", "fastmath"]),
 
     InsertValue "insertvalue" => op()
         .operand("container", ANY)

@@ -68,6 +68,8 @@ dialect! {
         .rule("yield-types", YIELD_TYPES, |op, _| yields_results(op)),
     While "while" => op()
         .role(Role::TwoPhaseLoop)
+        // Copied from the `scf.for` that it was made of. It means nothing here.
+        .tolerates(&["unsignedCmp"])
         .operands("inits", ANY)
         .results("results", ANY)
         .region("before", Blocks::One, Some(Scf::Condition.into()))

@@ -97,7 +97,17 @@ pub(super) fn collapse(op: &Op, args: &[Datum]) -> Result<Datum> {
     if groups.is_empty() && lane_count(args[0].dims())? != 1 {
         return Err(COUNT_CHANGES);
     }
-    view(op, args, source.collapse(&groups).ok_or(Stop::Undefined("collapsed dimensions are not contiguous"))?)
+    let collapsed = source.collapse(&groups).ok_or(Stop::Undefined("collapsed dimensions are not contiguous"))?;
+    // The verifier overlooks the stride of a dimension whose type says that it is 1. Nothing says so of a dynamic one.
+    let stated = op.operands[0].ty.dims().verified()?;
+    for (group, stride) in groups.iter().zip(&collapsed.strides) {
+        let innermost = group.clone().rfind(|&dim| stated[dim] != 1);
+        let spans = group.clone().any(|dim| source.sizes[dim] > 1) && !source.sizes.contains(&0);
+        if spans && innermost.is_some_and(|dim| source.strides[dim] != *stride) {
+            return Err(Stop::Unclear("collapsed dimensions are contiguous only because a dynamic size is 1"));
+        }
+    }
+    view(op, args, collapsed)
 }
 
 pub(super) fn reshape(m: &Machine<'_>, op: &Op, args: &[Datum]) -> Result<Datum> {

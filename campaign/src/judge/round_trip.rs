@@ -1,6 +1,6 @@
 //! Whether valid IR survives being printed and read again by the compiler itself.
 
-use plumbline_ir::{Module, Op, Pipeline, Type};
+use plumbline_ir::{Attr, Module, Op, Pipeline, Type};
 use plumbline_reports::Kind;
 use plumbline_targets::{Diagnostic, Goal, Outcome};
 
@@ -21,6 +21,11 @@ fn ops(module: &Module) -> Vec<&Op> {
     ops
 }
 
+/// A list with an entry for each operand or result comes back with that many, whatever a verifier let through.
+fn is_changed(printed: &Attr, read: &Attr) -> bool {
+    printed != read && printed.as_array().map(<[Attr]>::len) == read.as_array().map(<[Attr]>::len)
+}
+
 /// The first thing that came back changed. An attribute that only one side has may be a default, which is not printed.
 fn difference(printed: &Module, read: &Module) -> Option<String> {
     let (printed, read) = (ops(printed), ops(read));
@@ -33,7 +38,7 @@ fn difference(printed: &Module, read: &Module) -> Option<String> {
             return Some(format!("'{}' op has other types when its custom syntax is read back", printed.name()));
         }
         let (name, _) =
-            printed.all_attrs().find(|(name, value)| read.attr(name).is_some_and(|other| other != *value))?;
+            printed.all_attrs().find(|(name, value)| read.attr(name).is_some_and(|other| is_changed(value, other)))?;
         Some(format!("'{}' op has another `{name}` when its custom syntax is read back", printed.name()))
     })
 }

@@ -1,11 +1,11 @@
 //! Whose bug it is: the project's own, or one that it has from upstream MLIR.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use plumbline_generators::{is_stock_op, is_stock_pass};
-use plumbline_ir::adapters::unknown_dialects;
 use plumbline_reports::Origin;
 use plumbline_targets::{Info, Lineage, TargetError};
+use regex::Regex;
 
 use super::{Baseline, Failing};
 use crate::judge::Judge;
@@ -15,9 +15,12 @@ use crate::{Error, Result};
 #[derive(Default)]
 pub(super) struct Stock(OnceLock<Option<Baseline>>);
 
-/// Whether the program has an op or a type that stock MLIR lacks.
+/// Whether the program has an op, a type or an attribute that stock MLIR lacks.
 pub(super) fn has_own_ops(failing: &Failing) -> bool {
-    unknown_dialects(&failing.case.module).iter().any(|dialect| !is_stock_op(dialect))
+    static DIALECT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[#!](\w+)[.<]").expect("the pattern is valid"));
+    let module = &failing.case.module;
+    module.op_names().into_iter().any(|name| !is_stock_op(name))
+        || DIALECT.captures_iter(&module.to_string()).any(|found| !is_stock_op(&found[1]))
 }
 
 fn major(info: &Info) -> Option<&str> {

@@ -42,7 +42,7 @@ pub use mutants::Mutant;
 #[doc(hidden)]
 pub use passes::{
     CANONICALIZE, PassMenu, PassScheduler, USUAL_PASSES, acts_on, allows_aliasing, follows_data_flow, is_listed,
-    is_test_pass, looks_for, lowering_rank, must_refuse, only_checks, preserves_meaning, reassociates,
+    is_test_pass, leads_to, looks_for, lowering_rank, must_refuse, only_checks, preserves_meaning, reassociates,
     rewrites_comparisons, runs_code_of,
 };
 pub use profile::Profile;

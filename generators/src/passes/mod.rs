@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 pub use menu::PassMenu;
-pub use names::lowering_rank;
+pub use names::{leads_to, lowering_rank};
 use plumbline_ir::{Module, Pass, Pipeline, Violation};
 pub use scheduler::PassScheduler;
 

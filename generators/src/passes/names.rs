@@ -9,9 +9,15 @@ fn squeezed(name: &str) -> String {
     name.replace(['-', '_'], "")
 }
 
-/// How likely the pass is to lower the dialect: the higher, the likelier. `is_tested` says that a test with the
-/// dialect's ops runs it. `None` if it is not worth a try.
-pub fn lowering_rank(pass: &str, dialect: &str, is_tested: bool) -> Option<usize> {
+/// Whether the pass converts into the dialect.
+pub fn leads_to(pass: &str, dialect: &str) -> bool {
+    pass.rsplit_once("-to-").is_some_and(|(_, destination)| squeezed(destination).starts_with(&squeezed(dialect)))
+}
+
+/// How likely the pass is to lower the dialect: the higher, the likelier. `runs` of the `files` that test the dialect
+/// run it. `None` if it is not worth a try.
+pub fn lowering_rank(pass: &str, dialect: &str, runs: usize, files: usize) -> Option<usize> {
+    let (is_tested, is_usual) = (runs > 0, 5 * runs >= files.max(1));
     let source = pass.split("-to-").next().unwrap_or(pass);
     let names_it = squeezed(source).contains(&squeezed(dialect));
     let says_lowering = pass.split('-').any(|word| LOWERS.contains(&word));
@@ -20,7 +26,7 @@ pub fn lowering_rank(pass: &str, dialect: &str, is_tested: bool) -> Option<usize
         _ if INEXACT.iter().any(|word| pass.contains(word)) => None,
         (true, true) => Some(4 + usize::from(is_tested) - usize::from(ends_at_llvm)),
         (true, false) if is_tested => Some(2),
-        (false, true) if is_tested && source == pass => Some(1),
+        (false, true) if is_usual && !leads_to(pass, dialect) => Some(1),
         _ => None,
     }
 }
@@ -31,7 +37,7 @@ mod tests {
 
     #[test]
     fn a_pass_from_a_dialect_outranks_one_that_only_mentions_it_and_one_to_it_is_out() {
-        let rank = |pass| lowering_rank(pass, "fixed_point", true);
+        let rank = |pass| lowering_rank(pass, "fixed_point", 1, 1);
         assert!(
             rank("fixed-point-to-arith") > rank("fixed-point-tidy") && rank("fixed-point-tidy") > rank("lower-all")
         );

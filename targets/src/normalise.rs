@@ -25,10 +25,14 @@ pub(crate) enum Source {
 /// A pattern and its replacement. A match of the group `kept` stays as it is.
 type Rule = (&'static str, &'static str);
 
+/// It takes out three levels. A dialect's types nest deeper than the builtin ones.
+const BRACKETS: Rule = (r"<[^<>]*(<[^<>]*(<[^<>]*>[^<>]*)*>[^<>]*)*>", "");
 const DIAGNOSTIC: &[Rule] = &[
     (r"^(\S+:\d+:\d+: )?(error: )?", ""),
     (r"\((d\d+(, )?)*\)(\[[s\d, ]*\])? -> \([^>']*\)", "MAP"),
-    (r"<[^<>]*(<[^<>]*(<[^<>]*>[^<>]*)*>[^<>]*)*>", ""),
+    BRACKETS,
+    BRACKETS,
+    BRACKETS,
     (r"\b(tensor|vector|memref|[su]?i\d+|b?f\d+|index)\b([^._a-z]|$)", "T$2"),
     (r"[@%][\w.$]+", "X"),
     (r"-?\b(0x[0-9a-fA-F]+|\d+(\.\d+)?(e[-+]?\d+)?)\b|\?", "N"),

@@ -120,7 +120,7 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let ledger = Ledger::new(summary, Some(store))?;
     let named = if options.has_globbed_passes { Vec::new() } else { options.named_pipelines() };
     let learner = plan.wanted.learner(registry.clone()).with_examples(examples);
-    let seed_index = SeedIndex::new(&seed_files, info, &plan.wanted, &registry);
+    let seed_index = SeedIndex::new(&seed_files, info, &plan.wanted, &registry, &lowerings);
     let campaign = Campaign {
         seed: plan.seed,
         judge: judge.within_steps(if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS }),

@@ -15,7 +15,7 @@ use crate::judge::{Judge, Lowerings, reprint};
 const SAMPLES: usize = 12;
 const PROBES: usize = 3;
 /// The most passes that are tried for one dialect.
-const CANDIDATES: usize = 12;
+const CANDIDATES: usize = 24;
 
 /// A pass that rids programs of one dialect.
 struct Step {
@@ -101,7 +101,7 @@ fn try_step(judge: &Judge<'_>, dialect: &str, pass: Pass, sample: &[&Module]) ->
             _ => {}
         }
     }
-    Ok((left.len() > 2 * overreaches).then(|| Step { pass, left }))
+    Ok((left.len() > 3 * overreaches).then(|| Step { pass, left }))
 }
 
 /// The search for one dialect's lowering.

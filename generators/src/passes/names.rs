@@ -21,12 +21,13 @@ pub fn lowering_rank(pass: &str, dialect: &str, runs: usize, files: usize) -> Op
     let source = pass.split("-to-").next().unwrap_or(pass);
     let names_it = squeezed(source).contains(&squeezed(dialect));
     let says_lowering = pass.split('-').any(|word| LOWERS.contains(&word));
-    let ends_at_llvm = pass.ends_with("llvm");
     match (names_it, says_lowering) {
         _ if INEXACT.iter().any(|word| pass.contains(word)) => None,
-        (true, true) => Some(4 + usize::from(is_tested) - usize::from(ends_at_llvm)),
+        // The interpreter runs only the arithmetic of `llvm`, so a whole pipeline to it is of no use.
+        _ if leads_to(pass, "llvm") && squeezed(source.trim_start_matches("convert-")) != squeezed(dialect) => None,
+        (true, true) => Some(4 + usize::from(is_tested) - usize::from(leads_to(pass, "llvm"))),
         (true, false) if is_tested => Some(2),
-        (false, true) if is_usual && !leads_to(pass, dialect) => Some(1),
+        (false, true) if is_usual && source == pass => Some(1),
         _ => None,
     }
 }

@@ -5,16 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use arbitrary::Unstructured;
 use plumbline_generators::{Corpus, is_stock_op, is_stock_pass, is_test_pass};
+use plumbline_ir::adapters::unknown_dialects;
 use plumbline_ir::registry::Registry;
 use plumbline_ir::{Module, Op, Pass, Pipeline};
 use plumbline_targets::Info;
 
 use crate::input::Wanted;
 use crate::input::seeds::SeedFile;
+use crate::judge::Lowerings;
 pub(super) use crate::search::sources::weighted;
 
-/// A file is drawn for one of its ops, for one of its passes, or just so.
-const WAYS: [(Way, usize); 3] = [(Way::ByOp, 68), (Way::ByPass, 29), (Way::Any, 3)];
+/// A file is drawn for one of its ops, for one of its passes, or just so. Programs whose results can be compared get
+/// turns of their own, since only they can show a wrong result.
+const WAYS: [(Way, usize); 5] =
+    [(Way::ByOp, 34), (Way::ByPass, 14), (Way::ByLowerableOp, 28), (Way::ByComparedPass, 22), (Way::Any, 2)];
 /// Of the files that run a pass, one that has a project's own op is this much likelier.
 const OWN_OP_WEIGHT: usize = 6;
 /// Words in the name of a pass that only shows something, or that brings in or puts out more than the program. Such a
@@ -26,6 +30,8 @@ const UNASKED: [&str; 10] =
 enum Way {
     ByOp,
     ByPass,
+    ByLowerableOp,
+    ByComparedPass,
     Any,
 }
 
@@ -46,6 +52,9 @@ pub(crate) struct SeedIndex {
     with_an_aimed_op: BTreeSet<usize>,
     /// The files whose `RUN` lines have each pass: the project's own, if it has any.
     by_pass: BTreeMap<String, Files>,
+    /// Those of `aimed_at` and `by_pass` with a program that the interpreter can run, as it is or lowered.
+    lowerable: BTreeMap<String, Files>,
+    by_compared_pass: BTreeMap<String, Files>,
     /// The pipelines of the files that have each op.
     pub(super) pipelines_by_op: BTreeMap<String, Vec<Pipeline>>,
     /// Each pass with the options and anchors that it has in the tests.
@@ -78,8 +87,23 @@ fn preferring(mut map: BTreeMap<String, Files>, test: impl Fn(&str) -> bool) -> 
     map
 }
 
+fn narrowed(map: &BTreeMap<String, Files>, keep: impl Fn(&str, usize) -> bool) -> BTreeMap<String, Files> {
+    let mut map = map.clone();
+    map.retain(|name, files| {
+        files.retain(|&file| keep(name, file));
+        !files.is_empty()
+    });
+    map
+}
+
 impl SeedIndex {
-    pub fn new(files: &[SeedFile], info: &Info, wanted: &Wanted, registry: &Registry) -> SeedIndex {
+    pub fn new(
+        files: &[SeedFile],
+        info: &Info,
+        wanted: &Wanted,
+        registry: &Registry,
+        lowerings: &Lowerings,
+    ) -> SeedIndex {
         let (mut by_op, mut by_pass) = (BTreeMap::new(), BTreeMap::new());
         let (mut pipelines_by_op, mut forms) = (BTreeMap::new(), BTreeMap::new());
         for (at, file) in files.iter().enumerate() {
@@ -102,7 +126,15 @@ impl SeedIndex {
         let may_run =
             |name: &&String| forms.contains_key(*name) || !name.split('-').any(|word| UNASKED.contains(&word));
         let own_passes = info.passes.keys().filter(|name| !is_stock_pass(name) && !is_test_pass(name)).filter(may_run);
+        let by_pass = preferring(by_pass, |pass| !is_stock_pass(pass));
+        let comparable = |file: &SeedFile| -> BTreeSet<String> {
+            let programs = file.programs.iter().filter(|it| lowerings.may_take(it) || unknown_dialects(it).is_empty());
+            programs.flat_map(working_ops).map(str::to_owned).collect()
+        };
+        let comparable_ops: Vec<_> = files.iter().map(comparable).collect();
         SeedIndex {
+            lowerable: narrowed(&aimed_at, |op, file| comparable_ops[file].contains(op)),
+            by_compared_pass: narrowed(&by_pass, |_, file| !comparable_ops[file].is_empty()),
             corpus: Corpus::new(files.iter().flat_map(|file| &file.programs)),
             registry: registry.clone(),
             has_own,
@@ -110,7 +142,7 @@ impl SeedIndex {
             with_an_aimed_op: aimed_at.values().flatten().copied().collect(),
             aimed_at,
             is_named,
-            by_pass: preferring(by_pass, |pass| !is_stock_pass(pass)),
+            by_pass,
             pipelines_by_op,
             own_passes: own_passes.cloned().collect(),
             forms,
@@ -140,13 +172,19 @@ impl SeedIndex {
         given: Option<&Pipeline>,
     ) -> (Vec<&'f Module>, Vec<Pipeline>) {
         let tested = given.and_then(|given| given.passes.iter().find_map(|pass| self.by_pass.get(&pass.name)));
-        let at = match (weighted(u, &WAYS), tested) {
+        let way = weighted(u, &WAYS);
+        let of_a_pass = |u: &mut Unstructured<'_>, passes| {
+            any_entry(u, passes).and_then(|(_, files)| self.file_that_runs(u, files))
+        };
+        let at = match (way, tested) {
             (_, Some(files)) if u.ratio(2, 3).unwrap_or(true) => self.file_that_runs(u, files),
-            (Some(Way::ByPass), _) => any_entry(u, &self.by_pass).and_then(|(_, files)| self.file_that_runs(u, files)),
+            (Some(Way::ByPass), _) => of_a_pass(u, &self.by_pass),
+            (Some(Way::ByComparedPass), _) => of_a_pass(u, &self.by_compared_pass),
             (Some(Way::Any), _) if !self.is_named => u.choose_index(files.len()).ok(),
             _ => None,
         };
-        let (op, at) = match (at, any_entry(u, &self.aimed_at)) {
+        let is_lowerable = matches!(way, Some(Way::ByLowerableOp)) && !self.lowerable.is_empty();
+        let (op, at) = match (at, any_entry(u, if is_lowerable { &self.lowerable } else { &self.aimed_at })) {
             (None, Some((op, with_it))) => (Some(op.as_str()), u.choose(with_it).ok().copied()),
             _ => (None, at),
         };

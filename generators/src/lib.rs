@@ -41,9 +41,9 @@ pub use learned::{Definitions, DefinitionsError, LearnedMutant, Learner, learn_f
 pub use mutants::Mutant;
 #[doc(hidden)]
 pub use passes::{
-    CANONICALIZE, PassMenu, PassScheduler, USUAL_PASSES, acts_on, allows_aliasing, follows_data_flow, is_listed,
-    is_test_pass, leads_to, looks_for, lowering_rank, must_refuse, only_checks, preserves_meaning, reassociates,
-    rewrites_comparisons, runs_code_of,
+    CANONICALIZE, Likelihood, PassMenu, PassScheduler, USUAL_PASSES, acts_on, allows_aliasing, bufferization,
+    follows_data_flow, is_listed, is_test_pass, leads_to, looks_for, lowering_likelihood, must_refuse, only_checks,
+    preserves_meaning, reassociates, rewrites_comparisons, runs_code_of,
 };
 pub use profile::Profile;
 pub use selection::{Selection, SelectionError};

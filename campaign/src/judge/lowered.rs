@@ -3,7 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use plumbline_ir::adapters::{common_signature, narrow_function, unknown_dialects, with_hidden_constants};
+use plumbline_ir::adapters::{
+    common_signature, narrow_function, unknown_dialects, with_hidden_constants, with_plain_functions,
+};
 use plumbline_ir::{Attr, Module, Pipeline, Type};
 
 use super::domain::Domain;
@@ -59,9 +61,12 @@ impl Lowerings {
 /// Each program, lowered. Its constants are hidden first where that works, or a lowering would run the very folders
 /// that are under test.
 pub(super) fn lower(judge: &Judge<'_>, programs: &[&Module], lowering: &Pipeline) -> Result<Vec<Option<Module>>> {
+    // Most passes run on `func.func`, and few on a project's own function op.
+    let programs: Vec<_> = programs.iter().map(|program| with_plain_functions(program)).collect();
+    let programs: Vec<&Module> = programs.iter().map(AsRef::as_ref).collect();
     let hidden: Vec<Option<Module>> = programs.iter().map(|program| with_hidden_constants(program)).collect();
     let first: Vec<&Module> =
-        hidden.iter().zip(programs).map(|(hidden, plain)| hidden.as_ref().unwrap_or(plain)).collect();
+        hidden.iter().zip(&programs).map(|(hidden, plain)| hidden.as_ref().unwrap_or(plain)).collect();
     let mut lowered = outputs(judge, &first, lowering)?;
     let is_done = |lowered: &Option<Module>| lowered.as_ref().is_some_and(|it| unknown_dialects(it).is_empty());
     let again: Vec<usize> = (0..programs.len()).filter(|&at| hidden[at].is_some() && !is_done(&lowered[at])).collect();
@@ -180,7 +185,9 @@ fn compare(judge: &Judge<'_>, subject: &Subject, domain: &Domain, before: &Modul
             let count = if call.brief { BRIEF_INPUTS } else { INPUTS };
             inputs = domain.inputs(&lowered, name, &parameters(&original), count);
         }
-        calls.push(Call { inputs, ..Call::new(&call.entry, Vec::new()) });
+        let was_a_value = |&at: &usize| parameters(&original).get(at).is_none_or(|ty| !ty.is_memref());
+        let scratch = (0..parameters(&lowered).len()).filter(was_a_value).collect();
+        calls.push(Call { inputs, scratch, ..Call::new(&call.entry, Vec::new()) });
     }
     let judge = Judge { step_limit: judge.step_limit.max(LEAST_STEPS), ..judge.holding_every_pass() };
     refinement::judge(&judge, &Subject { module: before, claim: Claim::Unknown, calls }, &Pipeline::default(), after)

@@ -145,9 +145,10 @@ impl Comparison<'_> {
         call: &Call,
         name: &str,
         input: &[Attr],
-        expected: Evaluation,
+        mut expected: Evaluation,
     ) -> Result<Option<Wrong>, Skip> {
         let Some((output, after)) = &mut self.after else { return Ok(None) };
+        expected.outputs.retain(|output| output.argument.is_none_or(|position| !call.scratch.contains(&position)));
         // Lowering multiplies the steps, but not without bound.
         let steps = expected.steps.saturating_mul(300).saturating_add(20_000);
         after.set_step_limit(steps.min(self.step_limit.saturating_mul(8)));

@@ -29,6 +29,8 @@ pub(crate) struct Call {
     pub brief: bool,
     /// The user gave the inputs, so they hold for a lowered function too.
     pub is_given: bool,
+    /// The arguments that a lowering has put into buffers. The function is free to overwrite them.
+    pub scratch: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -83,7 +85,7 @@ impl Call {
     pub fn new(entry: &str, sets: Vec<Vec<Attr>>) -> Call {
         let mut inputs = Inputs::default();
         inputs.sets = sets;
-        Call { entry: entry.to_owned(), inputs, more: None, brief: false, is_given: false }
+        Call { entry: entry.to_owned(), inputs, more: None, brief: false, is_given: false, scratch: Vec::new() }
     }
 
     /// A brief call that gets further inputs from `seed`.

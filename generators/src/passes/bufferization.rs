@@ -63,6 +63,11 @@ pub(super) fn passes() -> Vec<PassDef> {
     ]
 }
 
+/// What a lowering needs before it, if it takes ops only on buffers.
+pub fn bufferization() -> Vec<Pass> {
+    vec![Pass::new("one-shot-bufferize", "bufferize-function-boundaries=true")]
+}
+
 fn bufferizes(name: &'static str, triggers: &'static [&'static str]) -> PassDef {
     lowers(name, triggers).preserving_if(reads_no_future_buffer).avoiding(FUTURE_BUFFERS)
 }

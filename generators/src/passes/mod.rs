@@ -18,8 +18,9 @@ mod vector;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+pub use self::bufferization::bufferization;
 pub use menu::PassMenu;
-pub use names::{leads_to, lowering_rank};
+pub use names::{Likelihood, leads_to, lowering_likelihood};
 use plumbline_ir::{Module, Pass, Pipeline, Violation};
 pub use scheduler::PassScheduler;
 

@@ -14,9 +14,19 @@ pub fn leads_to(pass: &str, dialect: &str) -> bool {
     pass.rsplit_once("-to-").is_some_and(|(_, destination)| squeezed(destination).starts_with(&squeezed(dialect)))
 }
 
-/// How likely the pass is to lower the dialect: the higher, the likelier. `runs` of the `files` that test the dialect
-/// run it. `None` if it is not worth a try.
-pub fn lowering_rank(pass: &str, dialect: &str, runs: usize, files: usize) -> Option<usize> {
+/// What speaks for a pass being a dialect's lowering, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    /// It lowers something, and the dialect's tests often run it.
+    Usual,
+    NamesDialect,
+    ToLlvm,
+    Named,
+    NamedAndTested,
+}
+
+/// `runs` of the `files` that test the dialect run the pass. `None` if it is not worth a try.
+pub fn lowering_likelihood(pass: &str, dialect: &str, runs: usize, files: usize) -> Option<Likelihood> {
     let (is_tested, is_usual) = (runs > 0, 5 * runs >= files.max(1));
     let source = pass.split("-to-").next().unwrap_or(pass);
     let names_it = squeezed(source).contains(&squeezed(dialect));
@@ -25,9 +35,11 @@ pub fn lowering_rank(pass: &str, dialect: &str, runs: usize, files: usize) -> Op
         _ if INEXACT.iter().any(|word| pass.contains(word)) => None,
         // The interpreter runs only the arithmetic of `llvm`, so a whole pipeline to it is of no use.
         _ if leads_to(pass, "llvm") && squeezed(source.trim_start_matches("convert-")) != squeezed(dialect) => None,
-        (true, true) => Some(4 + usize::from(is_tested) - usize::from(leads_to(pass, "llvm"))),
-        (true, false) if is_tested => Some(2),
-        (false, true) if is_usual && source == pass => Some(1),
+        (true, true) if leads_to(pass, "llvm") => Some(Likelihood::ToLlvm),
+        (true, true) if is_tested => Some(Likelihood::NamedAndTested),
+        (true, true) => Some(Likelihood::Named),
+        (true, false) if is_tested => Some(Likelihood::NamesDialect),
+        (false, true) if is_usual && source == pass => Some(Likelihood::Usual),
         _ => None,
     }
 }
@@ -38,7 +50,7 @@ mod tests {
 
     #[test]
     fn a_pass_from_a_dialect_outranks_one_that_only_mentions_it_and_one_to_it_is_out() {
-        let rank = |pass| lowering_rank(pass, "fixed_point", 1, 1);
+        let rank = |pass| lowering_likelihood(pass, "fixed_point", 1, 1);
         assert!(
             rank("fixed-point-to-arith") > rank("fixed-point-tidy") && rank("fixed-point-tidy") > rank("lower-all")
         );

@@ -79,8 +79,12 @@ pub(crate) fn is_pure_view(op: OpKind) -> bool {
     use plumbline_ir::dialects::memref::MemRef::{
         Cast, CollapseShape, ExpandShape, ReinterpretCast, SubView, Transpose,
     };
+    use plumbline_ir::dialects::tensor::Tensor;
     matches!(op, OpKind::MemRef(Cast | CollapseShape | ExpandShape | ReinterpretCast | SubView | Transpose))
-        || op == plumbline_ir::dialects::tensor::Tensor::Cast.into()
+        || matches!(
+            op,
+            OpKind::Tensor(Tensor::Cast | Tensor::CollapseShape | Tensor::ExpandShape | Tensor::ExtractSlice)
+        )
 }
 
 /// Whether the interpreter can run the op, on the types that it supports.

@@ -309,3 +309,12 @@ fn a_hoisted_cast_that_fails_is_wrong_only_where_it_is_used() {
     assert_eq!(verdict("%no"), "unspecified-behaviour");
     assert!(verdict("%yes").ends_with("in memref.cast(memref<1xi8>)"), "{}", verdict("%yes"));
 }
+
+#[test]
+fn a_hoisted_slice_that_nothing_uses_is_not_judged() {
+    let slice = "%s = tensor.extract_slice %t[1] [1] [1] : tensor<?xi8> to tensor<1xi8>";
+    let text = |early: &str, late: &str| {
+        format!("func.func @f(%t: tensor<?xi8>, %no: i1) {{ {early}  scf.if %no {{ {late} }}  return }}")
+    };
+    assert_eq!(judge(&text("", slice), &text(slice, ""), &["dense<[4]>", "false"]), "unspecified-behaviour");
+}

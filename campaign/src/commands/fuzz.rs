@@ -118,7 +118,6 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     summary.seeds = seeds;
     summary.lowerings = lowerings.pipelines.iter().map(Pipeline::to_string).collect();
     let ledger = Ledger::new(summary, Some(store))?;
-    let named = if options.has_globbed_passes { Vec::new() } else { options.named_pipelines() };
     let learner = plan.wanted.learner(registry.clone()).with_examples(examples);
     let seed_index = SeedIndex::new(&seed_files, info, &plan.wanted, &registry, &lowerings);
     let campaign = Campaign {
@@ -133,7 +132,12 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
         native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { NATIVE_PERCENT } else { 0 }),
         leaves_out_old_bugs: baseline.is_some() || !plan.known.is_empty(),
         findings: Findings::new(ledger, known_cases, baseline),
-        blindness: Blindness::new(info, &named, plan.native_percent.unwrap_or(0) > 0, lowering_asked_for),
+        blindness: Blindness::new(
+            info,
+            options.passes_that_must_act(info),
+            plan.native_percent.unwrap_or(0) > 0,
+            lowering_asked_for,
+        ),
         calibration: Calibration::default(),
         batch: plan.batch.max(1),
         deadline: if let Budget::Time(time) = plan.budget { Instant::now().checked_add(time) } else { None },

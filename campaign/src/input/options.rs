@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use plumbline_ir::Pipeline;
 use plumbline_reports::Header;
-use plumbline_targets::{Settings, Target};
+use plumbline_targets::{Info, Settings, Target};
 
 use super::{Named, Wanted, globs};
 use crate::judge::{Judge, Lowerings, Preserving};
@@ -121,6 +121,17 @@ impl Options {
     /// The pipelines that the flags name, or else `plumbline.toml`.
     pub(crate) fn named_pipelines(&self) -> Vec<Pipeline> {
         if self.passes.is_empty() { self.setup().passes } else { self.passes.clone() }
+    }
+
+    /// The pipelines whose passes the user named one by one, less those that are skipped.
+    pub(crate) fn passes_that_must_act<'a>(&'a self, info: &'a Info) -> &'a [Pipeline] {
+        if self.has_globbed_passes {
+            &[]
+        } else if self.passes.is_empty() && !self.setup().passes.is_empty() {
+            info.kind.pipelines()
+        } else {
+            &self.passes
+        }
     }
 
     /// The lowerings that the flags name, else those of a case's header, else those of `plumbline.toml`.

@@ -55,7 +55,7 @@ impl Wanted {
     pub(crate) fn generator_beside(&self, registry: &Registry, target: &dyn Target) -> Result<Generator> {
         let mut declared = self.declared(registry);
         if declared.is_empty() && !self.is_empty() {
-            declared.dialects.push(Dialect::Arith.name().to_owned());
+            declared.dialects.push(Dialect::PLAINEST.name().to_owned());
         }
         declared.generator(target)
     }

@@ -9,6 +9,9 @@ use super::{Dialect, OpKind, linalg};
 use crate::{Op, Type};
 
 impl Dialect {
+    /// Its ops can stand beside those of any dialect.
+    pub const PLAINEST: Dialect = Dialect::Arith;
+
     /// Whether its compilers take no other dialect, even for a value that is only returned.
     pub fn stands_alone(self) -> bool {
         self == Dialect::Stablehlo

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use arbitrary::Unstructured;
-use plumbline_ir::dialects::func::signature;
-use plumbline_ir::{Op, Type};
+use plumbline_ir::{Op, Type, signature};
 
 use crate::judge::Subject;
 

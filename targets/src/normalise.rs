@@ -35,6 +35,7 @@ const DIAGNOSTIC: &[Rule] = &[
     BRACKETS,
     (r"\b(tensor|vector|memref|[su]?i\d+|b?f\d+|index)\b([^._a-z]|$)", "T$2"),
     (r"[@%][\w.$]+", "X"),
+    (r"'[^' ]+'( does not reference)", "X$1"),
     (r"-?\b(0x[0-9a-fA-F]+|\d+(\.\d+)?(e[-+]?\d+)?)\b|\?", "N"),
     (r"'?\b[TN]\b'?(,\s*'?\b[TN]\b'?)*", "_"),
     (r"\[_?\]|\(_?\)", "_"),
@@ -105,6 +106,8 @@ mod tests {
         assert_eq!(normalise(a), normalise(b));
         assert_eq!(normalise("bad (d0, d1) -> (d0 * 2 + d1)"), normalise("bad (d0)[s0] -> ((d0 + s0) mod 3, d0)"));
         assert_ne!(normalise(b), normalise(&b.replace("tensor.cast", "memref.cast")));
+        assert_eq!(normalise("'main' does not reference a symbol"), normalise("'g1' does not reference a symbol"));
+        assert_eq!(normalise("got '!d.a<b<c<d<e<one>>>>>' here"), normalise("got '!d.a<other>' here"));
     }
 
     #[test]

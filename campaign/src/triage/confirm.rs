@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
+use plumbline_ir::{Pipeline, verify};
 use plumbline_reducer::Case;
+use plumbline_reports::Kind;
+use plumbline_targets::{Goal, Outcome};
 
 use super::Failing;
 use crate::Result;
@@ -38,4 +41,23 @@ pub(super) fn out_of_its_module(judge: Judge<'_>, failing: Failing) -> Result<Fa
     let (Cow::Owned(module), name) = failing.case.module.scope_of(path) else { return Ok(failing) };
     let case = Case { module, entry: Some(name.to_owned()), ..failing.case.clone() };
     Ok(confirm(judge, case, &failing.failure)?.unwrap_or(failing))
+}
+
+/// The same failure on what the compiler makes of the program's custom syntax, which may fill in defaults. Only a
+/// program that reads back as itself is stored in that syntax.
+pub(super) fn in_custom_syntax(judge: Judge<'_>, failing: Failing) -> Result<Failing> {
+    let (module, printer) = (&failing.case.module, judge.target.capabilities().round_trip);
+    let Some(printer) = printer else { return Ok(failing) };
+    // A hang would cost another whole time-out.
+    if failing.failure.round_trip.is_some() || failing.failure.kind == Kind::Hang || verify(module).unchecked.is_empty()
+    {
+        return Ok(failing);
+    }
+    match printer.round_trip(&judge.batch(&[module], &Pipeline::default(), Goal::Verify))?.pop() {
+        Some(Outcome::Compiled(read)) if read.to_string() != module.to_string() => {
+            let case = Case { module: read, ..failing.case.clone() };
+            Ok(confirm(judge, case, &failing.failure)?.unwrap_or(failing))
+        }
+        _ => Ok(failing),
+    }
 }

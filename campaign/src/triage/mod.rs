@@ -60,7 +60,7 @@ pub(crate) fn blame_and_reduce(judge: Judge<'_>, failing: Failing, deadline: Ins
     if let Some(shared) = blame::shared_code(judge, &reduced)? {
         reduced = reduce(strict, shared, deadline)?;
     }
-    reduce::shorten_lowering(strict, reduced, deadline)
+    confirm::in_custom_syntax(strict, reduce::shorten_lowering(strict, reduced, deadline)?)
 }
 
 /// The case with its failure, if it fails like `like` when it runs alone. Each run of a hang costs a whole time-out,

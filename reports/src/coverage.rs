@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+use crate::CodeCoverage;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Coverage {
@@ -14,6 +16,9 @@ pub struct Coverage {
     pub rules: BTreeMap<String, u64>,
     /// Every pass that the campaign could have run, whether or not it did.
     pub passes: BTreeMap<String, PassUse>,
+    /// `None` where it cannot be measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<CodeCoverage>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +38,12 @@ impl Coverage {
             let pass = self.passes.entry(name).or_default();
             (pass.cases, pass.changed) =
                 (pass.cases.saturating_add(more.cases), pass.changed.saturating_add(more.changed));
+        }
+        if let Some(code) = other.code {
+            match &mut self.code {
+                Some(sum) => sum.add(code),
+                None => self.code = Some(code),
+            }
         }
     }
 

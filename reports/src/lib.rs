@@ -1,6 +1,7 @@
 //! What a campaign hands over: the finding and summary records, the case file, and their renderings.
 
 mod case_file;
+mod code_coverage;
 mod coverage;
 mod details;
 mod lit;
@@ -13,6 +14,7 @@ mod shell;
 mod template;
 
 pub use case_file::{Header, HeaderError};
+pub use code_coverage::{CodeCoverage, CoverageSample, Entered};
 pub use coverage::{Coverage, PassUse};
 pub use details::{Details, Lane, LaneRow, Lanes, Lowering, Reproduces};
 pub use lit::lit_test;

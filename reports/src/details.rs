@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::command_line;
+use crate::{Rewrite, command_line};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +25,8 @@ pub struct Details {
     pub reproduces: Option<Reproduces>,
     pub before: String,
     pub after: Option<String>,
+    /// Where the finding's `pattern` is known, and the compiler can stop around it.
+    pub rewrite: Option<Rewrite>,
     /// For a wrong result: the inputs, the right values and the wrong ones.
     pub values: Option<[Vec<String>; 3]>,
     /// The wrong outputs, lane by lane.

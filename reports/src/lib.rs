@@ -1,12 +1,14 @@
 //! What a campaign hands over: the finding and summary records, the case file, and their renderings.
 
 mod case_file;
+mod cause;
 mod code_coverage;
 mod coverage;
 mod details;
 mod lit;
 mod markdown;
 mod merge;
+mod order;
 mod page;
 mod records;
 mod seeds;
@@ -14,6 +16,7 @@ mod shell;
 mod template;
 
 pub use case_file::{Header, HeaderError};
+pub use cause::{Build, History, Priority, Rewrite, Symptom, UnknownPriority};
 pub use code_coverage::{CodeCoverage, CoverageSample, Entered};
 pub use coverage::{Coverage, PassUse};
 pub use details::{Details, Lane, LaneRow, Lanes, Lowering, Reproduces};

@@ -4,12 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::coverage::add_counts;
-use crate::{Finding, ShardRecord, Status, Summary};
+use crate::{Finding, Priority, ShardRecord, Status, Summary};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Merged {
-    /// Its findings are in the order for reading: new ones first, the project's own before upstream's, then by kind.
     pub summary: Summary,
     /// By id: the position of the folder that has the smallest case.
     pub sources: BTreeMap<String, usize>,
@@ -89,12 +88,19 @@ fn add_finding(all: &mut BTreeMap<String, (Finding, usize)>, mut finding: Findin
         return;
     };
     let hits = kept.hits.saturating_add(if repeated { 0 } else { finding.hits });
-    if finding.op_count < kept.op_count {
+    if (finding.priority, finding.op_count) < (kept.priority, kept.op_count) {
         std::mem::swap(kept, &mut finding);
         *source = at;
     }
     (kept.hits, kept.found_after) = (hits, kept.found_after.min(finding.found_after));
-    kept.status = if finding.is_new() { Status::New } else { kept.status };
+    if finding.is_new() || kept.status == Status::Backlog {
+        (kept.status, kept.history) = (finding.status, finding.history);
+    }
+    for symptom in finding.symptoms {
+        if !kept.symptoms.iter().any(|own| (own.kind, &own.pass) == (symptom.kind, &symptom.pass)) {
+            kept.symptoms.push(symptom);
+        }
+    }
     let others = finding.other_targets.into_iter().chain([finding.target]).chain(kept.other_targets.drain(..));
     kept.other_targets = Vec::from_iter(others.filter(|target| *target != kept.target).collect::<BTreeSet<_>>());
 }
@@ -158,6 +164,8 @@ pub fn merge(parts: Vec<(String, Summary)>, mut problems: Vec<String>) -> Merged
     let mut sum = Summary { complete: problems.is_empty(), problems, ..Summary::default() };
     if let Some((_, first)) = parts.first() {
         sum.seed = first.seed;
+        // The strictest shard decides.
+        sum.fail_on = parts.iter().try_fold(Priority::High, |lowest, (_, part)| Some(lowest.max(part.fail_on?)));
         sum.settings = first.settings.clone();
         sum.settings.retain(|key, value| parts.iter().all(|(_, part)| part.settings.get(key) == Some(value)));
     }
@@ -176,7 +184,9 @@ pub fn merge(parts: Vec<(String, Summary)>, mut problems: Vec<String>) -> Merged
             seconds: *seconds,
             repeated,
         });
-        part.findings.drain(..).for_each(|finding| add_finding(&mut findings, finding, at, repeated));
+        for finding in part.findings.drain(..).chain(part.backlog.drain(..)) {
+            add_finding(&mut findings, finding, at, repeated);
+        }
         sum.unconfirmed.append(&mut part.unconfirmed);
         if !repeated {
             add_totals(&mut sum, part);
@@ -185,8 +195,9 @@ pub fn merge(parts: Vec<(String, Summary)>, mut problems: Vec<String>) -> Merged
     sum.unconfirmed.sort_by(|one, other| one.id.cmp(&other.id));
     sum.unconfirmed.dedup_by(|one, other| one.id == other.id);
     let sources = findings.iter().map(|(id, (_, at))| (id.clone(), *at)).collect();
-    sum.findings = findings.into_values().map(|(finding, _)| finding).collect();
-    sum.findings.sort_by_key(|finding| (!finding.is_new(), finding.is_upstream(), finding.kind));
+    (sum.backlog, sum.findings) =
+        findings.into_values().map(|(finding, _)| finding).partition(|finding| finding.status == Status::Backlog);
+    sum.arrange();
     Merged { summary: sum, sources }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Coverage;
+use crate::{Build, Coverage, History, Priority, Symptom};
 
 /// The version of everything that plumbline stores: case files, findings and summaries.
 pub const FORMAT: u32 = 1;
@@ -61,6 +61,8 @@ impl fmt::Display for Kind {
 pub enum Status {
     New,
     Known,
+    /// The baseline has it too. It stands in a summary's `backlog`, and not among its `findings`.
+    Backlog,
 }
 
 /// Whose code has the bug.
@@ -115,6 +117,29 @@ pub struct Finding {
     /// In a merged summary: the targets besides `target` that showed it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_targets: Vec<String>,
+    /// What went wrong, and where. Read it with [`Finding::title`], since older folders lack it.
+    #[serde(default)]
+    pub title: String,
+    /// The rewrite pattern to blame, as the compiler names it, or `fold of OP` for a folder.
+    #[serde(default)]
+    pub pattern: Option<String>,
+    /// The features without which the bug goes away, such as `rank-reducing`.
+    #[serde(default)]
+    pub needs: Vec<String>,
+    #[serde(default)]
+    pub priority: Priority,
+    /// Each kind and pass in which it has shown. The first is that of the stored case.
+    #[serde(default)]
+    pub symptoms: Vec<Symptom>,
+    /// Names the mistake, if other findings of the summary seem to make it in other places.
+    #[serde(default)]
+    pub group: Option<String>,
+    /// The other builds that could run the case.
+    #[serde(default)]
+    pub builds: Vec<Build>,
+    /// `None` where no other build tells.
+    #[serde(default)]
+    pub history: Option<History>,
 }
 
 impl Finding {
@@ -159,11 +184,22 @@ impl Finding {
             found_after: 0.0,
             found_after_cases: 0,
             other_targets: Vec::new(),
+            title: String::new(),
+            pattern: None,
+            needs: Vec::new(),
+            priority: Priority::default(),
+            symptoms: Vec::new(),
+            group: None,
+            builds: Vec::new(),
+            history: None,
         }
     }
 
     /// One line that says what is wrong, and where.
     pub fn title(&self) -> String {
+        if !self.title.is_empty() {
+            return self.title.clone();
+        }
         let mut ops = self.ops.clone();
         ops.sort();
         ops.dedup();
@@ -262,7 +298,14 @@ pub struct Summary {
     pub targets: Vec<TargetRecord>,
     /// The other cases, by reason.
     pub skipped: BTreeMap<String, u64>,
+    /// In the order of [`Summary::arrange`].
     pub findings: Vec<Finding>,
+    /// The bugs that the baseline has too, in the same order. They fail no job.
+    #[serde(default)]
+    pub backlog: Vec<Finding>,
+    /// The lowest priority at which a new finding fails the job. `None` for any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fail_on: Option<Priority>,
     /// The judged cases in which native code was compared with the interpreter.
     #[serde(default)]
     pub native_cases: u64,
@@ -326,6 +369,8 @@ impl Default for Summary {
             targets: Vec::new(),
             skipped: BTreeMap::new(),
             findings: Vec::new(),
+            backlog: Vec::new(),
+            fail_on: None,
             native_cases: 0,
             lowerings: Vec::new(),
             lowered_cases: 0,
@@ -354,6 +399,17 @@ impl Summary {
 
     pub fn new_findings(&self) -> usize {
         self.findings.iter().filter(|finding| finding.is_new()).count()
+    }
+
+    /// Whether a finding fails the job.
+    pub fn fails_on(&self, finding: &Finding) -> bool {
+        finding.is_new() && self.fail_on.is_none_or(|lowest| finding.priority <= lowest)
+    }
+
+    /// Groups the findings and puts them in the order in which they are listed everywhere.
+    pub fn arrange(&mut self) {
+        crate::order::arrange(&mut self.findings);
+        crate::order::arrange(&mut self.backlog);
     }
 
     /// What a reader wants to know first.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use plumbline_reports::{Finding, Story, Summary, html_page, job_summary, junit_xml, merge};
 
 use crate::output::reading::{entries, read_folder, read_summary, records};
-use crate::output::store::{self, DETAILS, FINDINGS, REPORT, SUMMARY, Store, UNCONFIRMED};
+use crate::output::store::{self, BACKLOG, DETAILS, FINDINGS, REPORT, SUMMARY, Store, UNCONFIRMED};
 use crate::{Error, Result};
 
 pub const PAGE: &str = "index.html";
@@ -32,11 +32,17 @@ impl Reading {
 
     fn output_folder(&mut self, folder: &Path) {
         let mut summary = self.note(read_summary(&folder.join(SUMMARY))).unwrap_or_default();
-        let mut listed: BTreeMap<_, _> = summary.findings.drain(..).map(|each| (each.id.clone(), each.hits)).collect();
-        for finding in self.note(records(folder, FINDINGS)).into_iter().flatten() {
-            let Some(mut finding) = self.note(finding) else { continue };
-            finding.hits = listed.remove(&finding.id).unwrap_or(finding.hits);
-            summary.findings.push(finding);
+        let listed = summary.findings.drain(..).chain(summary.backlog.drain(..));
+        let mut listed: BTreeMap<_, _> = listed.map(|each| (each.id.clone(), each)).collect();
+        for (shelf, findings) in [(FINDINGS, &mut summary.findings), (BACKLOG, &mut summary.backlog)] {
+            for finding in self.note(records(folder, shelf)).into_iter().flatten() {
+                let Some(mut finding) = self.note(finding) else { continue };
+                // These grow after the folder is written.
+                if let Some(later) = listed.remove(&finding.id) {
+                    (finding.hits, finding.symptoms) = (later.hits, later.symptoms);
+                }
+                findings.push(finding);
+            }
         }
         let unconfirmed = self.note(records(folder, UNCONFIRMED)).into_iter().flatten();
         summary.unconfirmed = unconfirmed.filter_map(|record| self.note(record)).collect();
@@ -85,7 +91,7 @@ pub fn report(folders: &[PathBuf], out: &Path) -> Result<Report> {
     let names = folders.iter().map(|folder| folder.display().to_string());
     let merged = merge(names.zip(summaries).collect(), reading.problems);
     let mut stories = BTreeMap::new();
-    for finding in &merged.summary.findings {
+    for finding in merged.summary.findings.iter().chain(&merged.summary.backlog) {
         stories.insert(finding.id.clone(), copy_finding(&folders[merged.sources[&finding.id]], finding, &store)?);
     }
     let summary = merged.summary;

@@ -131,7 +131,7 @@ impl Ledger {
             Some(earlier) => *earlier = folder.record,
             None => state.summary.findings.push(folder.record),
         }
-        state.summary.findings.sort_by_key(Finding::is_upstream);
+        state.summary.arrange();
         state.save()
     }
 

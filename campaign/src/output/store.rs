@@ -11,6 +11,7 @@ use crate::{Error, Result};
 
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const FINDINGS: &str = "findings";
+pub(crate) const BACKLOG: &str = "backlog";
 pub(crate) const UNCONFIRMED: &str = "unconfirmed";
 /// The files of a finding that plumbline reads again.
 pub(crate) const CASE: &str = "case.mlir";

@@ -1,6 +1,7 @@
 //! The numbers that constants and inputs are made of.
 
 use arbitrary::Unstructured;
+use plumbline_ir::dialects::quant::Quantized;
 use plumbline_ir::int::{mask, max_signed, min_signed, wrap};
 use plumbline_ir::{Attr, Float, Type};
 
@@ -56,7 +57,7 @@ fn ordinary(u: &mut Unstructured<'_>, format: Float) -> u128 {
 }
 
 fn float(u: &mut Unstructured<'_>, format: Float) -> u128 {
-    let sign = if u.chance(config::NEGATIVE_FLOAT_PERCENT) { format.sign_bit() } else { 0 };
+    let negative = u.chance(config::NEGATIVE_FLOAT_PERCENT);
     let magnitude = match u.one_by_weight(config::FLOAT_VALUES) {
         FloatValue::Neutral => format.encode(u.one_of([0.0, 1.0, 0.0, 2.0])),
         FloatValue::Whole => format.encode(u.within(0..=8) as f64),
@@ -67,7 +68,7 @@ fn float(u: &mut Unstructured<'_>, format: Float) -> u128 {
         FloatValue::Limit => u.one_of([
             1,
             1 << format.fraction_bits(),
-            format.infinity() - 1,
+            format.greatest(),
             format.encode(0.5) - 1,
             format.encode(1.0) + 1,
         ]),
@@ -78,19 +79,22 @@ fn float(u: &mut Unstructured<'_>, format: Float) -> u128 {
         FloatValue::Hundredths => format.encode(u.within(1..=4000) as f64 / 100.0),
         FloatValue::AnyBits => any_bits(u, format.width() - 1).min(format.infinity()),
     };
-    sign | magnitude
+    format.with_sign(magnitude, negative)
 }
 
 /// The bits of one element.
 pub(crate) fn element(u: &mut Unstructured<'_>, elem: &Type, numbers: Numbers) -> u128 {
+    if let Some(format) = elem.complex() {
+        return format.join([(); 2].map(|()| element(u, &Type::Float(format), numbers)));
+    }
     let width = elem.width().unwrap_or(64).clamp(1, 128);
     let whole = match (numbers, elem.float()) {
         (Numbers::Any, Some(format)) => return float(u, format),
         (Numbers::Any, None) => return if width == 1 { u.below(2) as u128 } else { integer(u, width) },
         (Numbers::Extreme, Some(format)) => {
             let (one, infinity) = (format.encode(1.0), format.infinity());
-            let magnitude = u.one_of([0, one, infinity, 0, one, infinity, format.quiet_nan(), infinity - 1]);
-            return magnitude | if magnitude <= infinity && u.coin() { format.sign_bit() } else { 0 };
+            let magnitude = u.one_of([0, one, infinity, 0, one, infinity, format.quiet_nan(), format.greatest()]);
+            return format.with_sign(magnitude, magnitude <= infinity && u.coin());
         }
         (Numbers::Extreme, None) => {
             let (min, max) = (min_signed(width), max_signed(width));
@@ -122,8 +126,20 @@ pub(crate) fn constant(u: &mut Unstructured<'_>, ty: &Type, numbers: Numbers, sp
     Attr::dense(ty.clone(), bits)
 }
 
+/// The same constant, with only the values that a quantized type `ty` may store.
+pub(crate) fn within_range(value: Attr, ty: &Type) -> Attr {
+    let (Some(quantized), Some(held), Some(bits)) = (Quantized::of(ty), value.ty(), value.bits()) else { return value };
+    let (range, width) = (&quantized.range, held.width().unwrap_or(64));
+    let clamp = |&bits: &u128| wrap(quantized.stored(bits).clamp(*range.start(), *range.end()).into(), width);
+    match bits {
+        [only] => Attr::splat(held, clamp(only)),
+        _ => Attr::dense(held.clone(), bits.iter().map(clamp).collect()),
+    }
+}
+
 /// The type of a constant that holds a value of type `ty` with these run-time sizes.
 pub(crate) fn literal_type(ty: &Type, dims: &[i64]) -> Type {
+    let ty = &*ty.stored();
     match ty.shaped() {
         None => ty.clone(),
         Some(_) if ty.is_vector() => Type::vector(dims, ty.elem().clone()),

@@ -38,6 +38,8 @@ pub enum Attr {
 pub struct Dense {
     pub ty: Type,
     pub bits: Vec<u128>,
+    /// The name of the blob that holds the elements, if it is written `dense_resource<name>`.
+    pub resource: Option<Arc<str>>,
 }
 
 impl Dense {
@@ -112,7 +114,7 @@ impl Attr {
         } else if bits.iter().all(|&element| element == bits[0]) {
             bits.truncate(1);
         }
-        Attr::Dense(Arc::new(Dense { ty, bits }))
+        Attr::Dense(Arc::new(Dense { ty, bits, resource: None }))
     }
 
     /// A constant of any scalar or shaped type with every element set to `bits`.

@@ -112,6 +112,20 @@ impl Module {
         self.ops.iter_mut().for_each(|op| sweep_regions(op, &mut FxHashSet::default()));
     }
 
+    /// Drops the resources. The constants that they gave elements to keep those, as plain `dense<..>`.
+    pub fn inline_resources(&mut self) {
+        self.resources.clear();
+        self.walk_mut(&mut |op| {
+            for attr in op.attrs.values_mut() {
+                if let Attr::Dense(dense) = attr
+                    && dense.resource.is_some()
+                {
+                    std::sync::Arc::make_mut(dense).resource = None;
+                }
+            }
+        });
+    }
+
     /// The names of the symbols that attributes refer to.
     pub fn used_symbols(&self) -> BTreeSet<&str> {
         fn collect<'a>(attr: &'a Attr, names: &mut BTreeSet<&'a str>) {

@@ -1,7 +1,9 @@
 //! Types. They are values: cheap to clone, and equal when they print the same.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use crate::dialects::quant::storage_type;
 use crate::{Attr, Float};
 
 /// A size, stride or offset that is known only at run time. It is MLIR's own marker, so `static_sizes` hold it as is.
@@ -20,6 +22,8 @@ pub enum Type {
     Int(u32, Sign),
     Index,
     Float(Float),
+    /// Of floats of 16 bits or more. A constant holds the real part in its low bits, and the imaginary one above it.
+    Complex(Float),
     Shaped(Arc<Shaped>),
     Function(Arc<Signature>),
     Tuple(Arc<[Type]>),
@@ -186,6 +190,48 @@ impl Type {
     pub fn float(&self) -> Option<Float> {
         match self.elem() {
             Type::Float(float) => Some(*float),
+            _ => None,
+        }
+    }
+
+    /// The format of both parts of the elements, when they are complex.
+    pub fn complex(&self) -> Option<Float> {
+        match self.elem() {
+            Type::Complex(float) => Some(*float),
+            _ => None,
+        }
+    }
+
+    /// The same type, with the integers that they are stored as in place of quantized elements.
+    pub fn stored(&self) -> Cow<'_, Type> {
+        storage_type(self.elem()).map_or(Cow::Borrowed(self), |storage| Cow::Owned(self.with_elem(storage)))
+    }
+
+    /// The bits that hold an element in a constant and in the interpreter. Complex and quantized elements have them too.
+    pub fn stored_width(&self) -> Option<u32> {
+        let width = match self.elem() {
+            Type::Complex(float) => 2 * float.width(),
+            elem if elem.is_scalar() => elem.width()?,
+            elem => storage_type(elem)?.width()?,
+        };
+        (1..=128).contains(&width).then_some(width)
+    }
+
+    /// Whether its elements are numbers that plumbline can hold.
+    pub fn has_numbers(&self) -> bool {
+        self.stored_width().is_some()
+    }
+
+    /// What says how to read the bits of an element. A lowering keeps it, even where it changes the type.
+    pub fn representation(&self) -> (Option<u32>, Option<Float>, Option<Float>) {
+        (self.stored_width(), self.float(), self.complex())
+    }
+
+    /// How it is written, if it is a name with parameters, as the types of dialects are.
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        match self {
+            Type::Opaque(text) => Some(Cow::Borrowed(text)),
+            Type::Complex(_) => Some(Cow::Owned(self.to_string())),
             _ => None,
         }
     }

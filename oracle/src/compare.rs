@@ -2,7 +2,7 @@
 
 use plumbline_ir::{Attr, Type};
 
-use crate::refinement::lane_refines;
+use crate::refinement::element_refines;
 use crate::{Datum, Effects, Evaluation, Event, Output};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl Tally {
         }
         let mut wrong = Vec::new();
         for (position, (&expected, &actual)) in expected.lanes().iter().zip(actual.lanes()).enumerate() {
-            match lane_refines(expected, actual, ty.float()) {
+            match element_refines(expected, actual, ty) {
                 None => self.unjudged = true,
                 Some(true) => self.judged = true,
                 Some(false) => wrong.push(position),
@@ -66,7 +66,7 @@ impl Tally {
     }
 
     fn value_differs(&mut self, expected: &Output, actual: &Output) -> bool {
-        let kind = |output: &Output| (output.ty.width(), output.ty.float());
+        let kind = |output: &Output| output.ty.representation();
         self.incomparable |= kind(expected) != kind(actual);
         kind(expected) == kind(actual) && self.differences(&expected.datum, &actual.datum, &expected.ty).is_some()
     }
@@ -129,8 +129,7 @@ pub fn compare(expected: &Evaluation, actual: &Evaluation) -> Comparison {
     let kind = |output: &Output| {
         (
             output.argument,
-            output.ty.width(),
-            output.ty.float(),
+            output.ty.representation(),
             if output.ty.is_vector() { output.ty.rank() } else { None },
             output.ty.shaped().is_some(),
         )

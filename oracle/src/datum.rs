@@ -150,9 +150,12 @@ impl Datum {
 
     /// The constant with these bits, for a value of type `ty`. A tensor gets its run-time shape, and no encoding.
     pub fn to_attr(&self, ty: &Type) -> Option<Attr> {
+        let ty = &*ty.stored();
         match self {
-            Datum::Scalar(lane) if ty.is_scalar() => Some(Attr::Scalar(lane.bits, ty.clone())),
-            Datum::Array(array) if ty.shaped().is_some() && ty.elem().is_scalar() => {
+            Datum::Scalar(lane) if ty.shaped().is_none() && ty.has_numbers() => {
+                Some(Attr::Scalar(lane.bits, ty.clone()))
+            }
+            Datum::Array(array) if ty.shaped().is_some() && ty.has_numbers() => {
                 let dims: Vec<i64> = array.dims.iter().map(|&dim| dim as i64).collect();
                 let plain = if ty.is_vector() { Type::vector } else { Type::tensor };
                 Some(Attr::dense(plain(&dims, ty.elem().clone()), array.lanes.iter().map(|lane| lane.bits).collect()))

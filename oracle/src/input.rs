@@ -15,7 +15,7 @@ fn unfit() -> Stop {
 fn value(ty: &Type, input: &Attr) -> Result<Datum> {
     let datum = Datum::from_attr(input)?;
     let alike = input.ty().is_some_and(|given| {
-        (given.width(), given.float(), given.shaped().is_some()) == (ty.width(), ty.float(), ty.shaped().is_some())
+        (given.representation(), given.shaped().is_some()) == (ty.representation(), ty.shaped().is_some())
     });
     if alike && datum.fits(ty) && !ty.is_scalable() { Ok(datum) } else { Err(unfit()) }
 }

@@ -27,7 +27,7 @@ pub struct Lane {
     /// Zero-extended from the element's width.
     pub bits: u128,
     pub state: State,
-    bounds: Packed,
+    pub(crate) bounds: Packed,
 }
 
 impl Lane {

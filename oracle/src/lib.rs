@@ -28,6 +28,7 @@ mod loose;
 mod machine;
 mod memory;
 mod output;
+mod parts;
 mod refinement;
 mod scalar;
 mod site;

@@ -8,7 +8,7 @@ use crate::machine::Machine;
 use crate::scalar::fastmath::Freedom;
 use crate::scalar::interval::{Interval, least_normal};
 use crate::stop::{Result, Stop};
-use crate::{Array, Datum, Lane, dialects};
+use crate::{Array, Datum, Lane, State, dialects};
 
 /// Sums and products of a few such numbers are exact however they are grouped. -0 is not one: `x + 0` becomes `x`.
 fn is_plain(format: Float, bits: u128) -> bool {
@@ -54,6 +54,7 @@ pub(crate) fn eval(machine: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result
     }
     let loosen = |(result, value): (&Datum, &plumbline_ir::Value)| match (value.ty.float(), Freedom::of(op)) {
         (Some(format), Some(freedom)) => flushed(&loosened(op, freedom, format, &args, result), Some(format)),
+        (None, Some(_)) if value.ty.complex().is_some() => map(result, |_, lane| lane.at_most(State::Inexact)),
         (format, _) => flushed(result, format),
     };
     Ok(results.iter().zip(&op.results).map(loosen).collect())

@@ -64,7 +64,7 @@ impl MemRef {
     pub(crate) fn laid_out(ty: &Type, sizes: &[usize]) -> Result<(MemRef, usize)> {
         crate::datum::lane_count(sizes)?;
         let unranked = ty.rank().is_none().then(|| (vec![DYNAMIC; sizes.len()], 0));
-        let layout = if ty.elem().is_scalar() { unranked.or_else(|| ty.strides_and_offset()) } else { None };
+        let layout = if ty.has_numbers() { unranked.or_else(|| ty.strides_and_offset()) } else { None };
         let (mut strides, offset) = layout.ok_or_else(|| Stop::unsupported("this memref's layout or element type"))?;
         let offset = if offset == DYNAMIC { 0 } else { offset };
         let (mut lowest, mut highest, mut tight) = (i128::from(offset), i128::from(offset), 1i64);

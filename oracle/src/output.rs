@@ -64,7 +64,7 @@ fn write_datum(f: &mut fmt::Formatter<'_>, datum: &Datum, ty: &Type) -> fmt::Res
 /// An MLIR literal without its type, with words in place of the lanes that have no value.
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_datum(f, &self.datum, &self.ty)
+        write_datum(f, &self.datum, &self.ty.stored())
     }
 }
 

@@ -3,7 +3,7 @@
 //! The compiled program is judged by the one result that the interpreter computed for it, against the bounds of the
 //! original. Its own bounds never make it right.
 
-use plumbline_ir::Float;
+use plumbline_ir::{Float, Type};
 
 use crate::{Lane, State};
 
@@ -13,6 +13,17 @@ const WIDEST: f64 = 0.25;
 /// Whether one is NaN, infinite or negative, and the other is not.
 fn differ_grossly(a: f64, b: f64) -> bool {
     a.is_nan() != b.is_nan() || a.is_infinite() != b.is_infinite() || a * b < 0.0
+}
+
+/// [`lane_refines`] for an element of `ty`. A complex number is wrong if either part is, and right if both are.
+pub(crate) fn element_refines(expected: Lane, actual: Lane, ty: &Type) -> Option<bool> {
+    let Some(format) = ty.complex() else { return lane_refines(expected, actual, ty.float()) };
+    let (expected, actual) = (expected.parts(format), actual.parts(format));
+    match [0, 1].map(|part| lane_refines(expected[part], actual[part], Some(format))) {
+        [Some(true), Some(true)] => Some(true),
+        [Some(false), _] | [_, Some(false)] => Some(false),
+        _ => None,
+    }
 }
 
 /// `None` when the lane cannot be judged.

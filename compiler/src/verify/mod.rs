@@ -5,7 +5,7 @@ mod kernel;
 mod scalar;
 mod tosa;
 
-use plumbline_ir::{Attr, Block, Module, Op, OpKind, Type, ValueId};
+use plumbline_ir::{Attr, Block, Float, Module, Op, OpKind, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::CompileError;
@@ -40,7 +40,7 @@ fn scalar_attr(op: &Op, name: &str, ty: &Type) -> Result<i64, &'static str> {
 
 /// It has a type or an attribute that no check can make sense of.
 pub(crate) fn is_foreign(op: &Op) -> bool {
-    op.types().any(Type::is_opaque)
+    op.types().any(|ty| ty.is_opaque() || ty.complex().is_some() || ty.float().is_some_and(Float::is_narrow))
         || op.attrs.iter().any(|(_, attr)| matches!(attr, Attr::Opaque(..)))
         || op.regions.iter().any(|region| region.blocks.len() > 1)
 }

@@ -72,6 +72,7 @@ pub(crate) fn recipe(op: OpKind) -> Recipe {
         OpKind::Ub(Ub::Poison) => Recipe::Built(10, poison),
         OpKind::Ub(Ub::Unreachable) => Recipe::Built(3, cf::graph),
         OpKind::Vector(op) => vector::recipe(op),
+        OpKind::Complex(_) | OpKind::Quant(_) => Recipe::Never,
         OpKind::Builtin(_) | OpKind::Check(_) | OpKind::Chlo(_) | OpKind::Llvm(_) => Recipe::Never,
     }
 }

@@ -4,10 +4,11 @@ mod placement;
 mod shapes;
 
 use arbitrary::Unstructured;
+use plumbline_ir::dialects::quant::Quantized;
 use plumbline_ir::int::{mask, wrap};
 use plumbline_ir::{Attr, DYNAMIC, Module, Placement, Type};
 
-use crate::constants::{Numbers, constant, element, literal_type};
+use crate::constants::{Numbers, constant, element, literal_type, within_range};
 use crate::draw::{Draw, entropy};
 use placement::Placer;
 use shapes::{LARGEST_SIZE, Shapes};
@@ -42,10 +43,7 @@ pub fn inputs(
         let sizes =
             ty.dims().unwrap_or_default().iter().map(|&dim| usize::try_from(dim).unwrap_or(LARGEST_SIZE).max(1));
         let small = sizes.fold(1, usize::saturating_mul) <= LARGEST;
-        small
-            && !ty.is_scalable()
-            && ty.elem().is_scalar()
-            && ty.width().is_some_and(|width| (1..=128).contains(&width))
+        small && !ty.is_scalable() && ty.has_numbers()
     };
     if !types.iter().all(has_constants) {
         return Inputs::default();
@@ -127,14 +125,21 @@ impl Sampler<'_> {
             u.one_of([0, 0, 50]),
         );
         let mut set: Vec<Attr> = Vec::new();
-        for (position, ty) in self.types.iter().enumerate() {
+        for (position, declared) in self.types.iter().enumerate() {
             let known = like.and_then(|like| like.get(position)).map(|input| Placement::split(input).0);
-            let ty = literal_type(ty, &shapes.dims(v, known.and_then(Attr::ty).unwrap_or(ty)));
+            let mut dims = shapes.dims(v, known.and_then(Attr::ty).unwrap_or(declared));
+            if let Some(quantized) = Quantized::of(declared)
+                && let [(axis, 1)] = quantized.blocks[..]
+                && declared.dims().and_then(|dims| dims.get(axis)) == Some(&DYNAMIC)
+            {
+                dims[axis] = quantized.steps.len() as i64;
+            }
+            let ty = literal_type(declared, &dims);
             let twin = set.iter().rev().take(8).find(|earlier| earlier.ty() == Some(&ty));
             let value = match (known, twin) {
                 (Some(known), _) if u.chance(keep_percent) => known.clone(),
                 (_, Some(twin)) if u.chance(8) => twin.clone(),
-                _ if ty.float().is_none()
+                _ if ty.float().or(ty.complex()).is_none()
                     && !self.constants.is_empty()
                     && u.chance(if ty.is_scalar() { 30 } else { 10 }) =>
                 {
@@ -143,7 +148,7 @@ impl Sampler<'_> {
                 _ if ty.is_scalar() => Attr::Scalar(element(u, &ty, mood), ty),
                 _ => constant(u, &ty, mood, 10),
             };
-            set.push(value);
+            set.push(within_range(value, declared));
         }
         set
     }

@@ -228,7 +228,7 @@ fn add_what_works(description: &mut Description, ops: &[&Op]) {
 }
 
 fn add_palette<'a>(registry: &mut Registry, ops: impl Iterator<Item = &'a Op> + Clone) {
-    let types = ops.clone().flat_map(Op::types).map(Type::elem).filter(|ty| matches!(ty, Type::Opaque(_)));
+    let types = ops.clone().flat_map(Op::types).map(Type::elem).filter(|ty| ty.text().is_some());
     registry.types.extend(distinct(types, MOST_IN_THE_PALETTE).into_iter().cloned());
     let attrs = ops.flat_map(Op::all_attrs).map(|(_, attr)| attr).filter(|attr| matches!(attr, Attr::Dialect(..)));
     registry.attrs.extend(distinct(attrs, MOST_IN_THE_PALETTE).into_iter().cloned());

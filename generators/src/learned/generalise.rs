@@ -36,7 +36,7 @@ fn kind_of(ty: &Type) -> TypeConstraint {
         Type::Int(2.., sign) => TypeConstraint::Integer { width: None, sign: Some(*sign) },
         Type::Float(_) => TypeConstraint::Float,
         Type::Function(_) => TypeConstraint::Function,
-        Type::Opaque(text) => TypeConstraint::Named(head(text).to_owned()),
+        Type::Complex(_) | Type::Opaque(_) => TypeConstraint::Named(head(&ty.to_string()).to_owned()),
         Type::Shaped(shaped) => {
             let mut parts = vec![TypeConstraint::shaped(shaped.container, kind_of(&shaped.elem))];
             parts.extend(ty.rank().map(|rank| TypeConstraint::Rank(rank..=rank)));

@@ -199,7 +199,11 @@ impl<'a> Palette<'a> {
 }
 
 fn name_of(ty: &Type) -> Option<&str> {
-    if let Type::Opaque(text) = ty { text.split('<').next() } else { None }
+    match ty {
+        Type::Complex(_) => Some("complex"),
+        Type::Opaque(text) => text.split('<').next(),
+        _ => None,
+    }
 }
 
 pub(super) fn dialect_of(attr: &Attr) -> Option<&str> {
@@ -230,6 +234,7 @@ pub(super) fn can_be_written(ty: &Type) -> bool {
     match &shaped.elem {
         Type::Shaped(inner) => inner.container == Container::Vector && !ty.is_vector(),
         Type::Opaque(text) => !(ty.is_vector() && text.starts_with("complex")) && &**text != "none",
+        Type::Complex(_) => !ty.is_vector(),
         elem => elem.is_scalar(),
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn family(ty: &Type) -> String {
     match ty {
         Type::Int(2.., _) => "integer".to_owned(),
         Type::Float(_) => "float".to_owned(),
-        Type::Opaque(text) => head(text).to_owned(),
+        Type::Complex(_) | Type::Opaque(_) => head(&ty.to_string()).to_owned(),
         Type::Shaped(shaped) => format!("{:?} {:?} {}", shaped.container, ty.rank(), family(&shaped.elem)),
         _ => ty.to_string(),
     }
@@ -104,7 +104,7 @@ impl Corpus {
         for (name, value) in op.all_attrs().filter(|(_, value)| !sizes::is_bulky(value)) {
             remember(attrs.entry(name.to_owned()).or_default(), value);
         }
-        for ty in op.types().map(Type::elem).filter(|ty| matches!(ty, Type::Opaque(_))) {
+        for ty in op.types().map(Type::elem).filter(|ty| ty.text().is_some()) {
             remember(self.types.entry(family(ty)).or_default(), ty);
         }
     }

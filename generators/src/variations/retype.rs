@@ -36,9 +36,9 @@ impl Editor<'_, '_> {
                 let words = text::tokens(text).into_iter().filter_map(|token| parse_type(token.text).ok());
                 let body = text.split_once('<').and_then(|(_, body)| body.strip_suffix('>'));
                 let body = body.and_then(|body| parse_type(body.rsplit(':').next()?).ok());
-                words.chain(body).collect()
+                words.chain(body).collect::<Vec<_>>()
             }
-            _ => Vec::new(),
+            other => other.held().into_iter().collect(),
         };
         types.extend(types.iter().flat_map(inside).collect::<Vec<_>>());
         types

@@ -41,8 +41,7 @@ pub(super) enum Substitution {
 
 /// `i8` of `!dsp.stream<i8>`. The ops that take such a type mostly take or give what it holds too.
 pub(super) fn wrapped(ty: &Type) -> Option<Type> {
-    let Type::Opaque(text) = ty else { return None };
-    parse_type(text.split_once('<')?.1.strip_suffix('>')?).ok()
+    parse_type(ty.text()?.split_once('<')?.1.strip_suffix('>')?).ok()
 }
 
 /// The text with `new` for each shape that is just `old`.
@@ -86,6 +85,10 @@ fn converted(bits: u128, old: &Type, new: &Type) -> u128 {
 /// A constant of a new type, with the old one's numbers. `None` if the type can have no constant.
 fn constant_as(bits: &[u128], old: &Type, new: Type) -> Option<Attr> {
     let count = new.element_count()?;
+    if let Some((from, to)) = old.complex().zip(new.complex()) {
+        let convert = |&bits: &u128| to.join(from.split(bits).map(|part| to.encode(from.decode(part))));
+        return Some(Attr::splat(&new, convert(bits.first()?)));
+    }
     if !new.elem().is_scalar() || new.is_memref() {
         return None;
     }
@@ -138,6 +141,7 @@ impl Substitution {
             (_, Type::Function(signature)) => Type::function(all(&signature.inputs), all(&signature.results)),
             (Self::Outermost { .. }, Type::Shaped(_)) => ty.clone(),
             (_, Type::Tuple(types)) => Type::Tuple(all(types).into()),
+            (_, Type::Complex(part)) => ty.holding(&self.ty(&Type::Float(*part))),
             (_, Type::Opaque(text)) => match self.text(text) {
                 new if new == **text => ty.clone(),
                 new => parse_type(&new).unwrap_or_else(|_| ty.clone()),

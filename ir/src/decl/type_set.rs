@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::dialects::quant::storage_type;
 use crate::{Container, Sign, Type};
 
 /// Kinds of container, to be joined with `|`.
@@ -31,6 +32,9 @@ pub mod elems {
     pub const FLOAT: u16 = 128;
     /// Functions, tuples, dialect types, and vectors as elements.
     pub const OTHER: u16 = 256;
+    /// These two are also among the others.
+    pub const COMPLEX: u16 = 512;
+    pub const QUANTIZED: u16 = 1024;
     pub const SIGNLESS: u16 = I1 | I32 | I64 | OTHER_SIGNLESS;
     pub const INTEGER: u16 = SIGNLESS | SIGNED | UNSIGNED;
     pub const ANY: u16 = INTEGER | INDEX | FLOAT | OTHER;
@@ -91,6 +95,8 @@ impl TypeSet {
             Type::Int(_, Sign::Unsigned) => elems::UNSIGNED,
             Type::Index => elems::INDEX,
             Type::Float(_) => elems::FLOAT,
+            Type::Complex(_) => elems::COMPLEX | elems::OTHER,
+            _ if storage_type(elem).is_some() => elems::QUANTIZED | elems::OTHER,
             _ => elems::OTHER,
         };
         self.elems & kind != 0
@@ -143,6 +149,8 @@ impl fmt::Display for TypeSet {
             (elems::UNSIGNED, "unsigned integer"),
             (elems::INDEX, "index"),
             (elems::FLOAT, "float"),
+            (elems::COMPLEX, "complex"),
+            (elems::QUANTIZED, "quantized"),
             (elems::OTHER, "a type"),
         ];
         if self.shapes != shapes::SCALAR {

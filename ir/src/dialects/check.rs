@@ -1,11 +1,12 @@
 //! StableHLO's `check` dialect, with which a test file states its own answers. Scalars and vectors are allowed too.
 
 use crate::decl::Typing::Same;
-use crate::decl::{AttrKind, FLOAT_LIKE, OpDef, TypeSet, elems, op, shapes};
+use crate::decl::{AttrKind, OpDef, TypeSet, elems, op, shapes};
 use crate::parse::{Parser, Result};
 use crate::{Attr, Float, Op, Sign, Type};
 
-const VALUES: TypeSet = TypeSet::new(shapes::LIKE, elems::INTEGER | elems::INDEX | elems::FLOAT);
+const VALUES: TypeSet = TypeSet::new(shapes::LIKE, elems::INTEGER | elems::INDEX | elems::FLOAT | elems::COMPLEX);
+const INEXACT: TypeSet = TypeSet::new(shapes::LIKE, elems::FLOAT | elems::COMPLEX);
 const COUNT: Type = Type::Int(64, Sign::Unsigned);
 
 dialect! {
@@ -13,9 +14,9 @@ dialect! {
 
     ExpectEq "expect_eq" => pair(VALUES).custom_syntax(parse_pair),
     ExpectEqConst "expect_eq_const" => against_constant(VALUES),
-    ExpectAlmostEq "expect_almost_eq" => tolerant(pair(FLOAT_LIKE)).custom_syntax(parse_pair),
-    ExpectAlmostEqConst "expect_almost_eq_const" => tolerant(against_constant(FLOAT_LIKE)),
-    ExpectClose "expect_close" => pair(FLOAT_LIKE)
+    ExpectAlmostEq "expect_almost_eq" => tolerant(pair(INEXACT)).custom_syntax(parse_pair),
+    ExpectAlmostEqConst "expect_almost_eq_const" => tolerant(against_constant(INEXACT)),
+    ExpectClose "expect_close" => pair(INEXACT)
         .default_attr("min_ulp_difference", AttrKind::Scalar(COUNT), Attr::int(0, COUNT))
         .default_attr("max_ulp_difference", AttrKind::Scalar(COUNT), Attr::int(1, COUNT))
         .custom_syntax(parse_pair),

@@ -2,7 +2,9 @@
 
 use super::arith::Arith;
 use super::builtin::Builtin;
+use super::complex::Complex;
 use super::func::Func;
+use super::quant::Quantized;
 use super::stablehlo::Stablehlo;
 use super::tosa::Tosa;
 use super::{Dialect, OpKind, linalg};
@@ -16,6 +18,16 @@ impl Dialect {
     pub fn stands_alone(self) -> bool {
         self == Dialect::Stablehlo
     }
+
+    /// Whether its typing rules were written with this type in mind, so that breaking one proves an op ill-typed.
+    pub(crate) fn has_rules_for(self, ty: &Type) -> bool {
+        use Dialect::{Arith, Complex, Func, Math, Quant};
+        match ty.elem() {
+            Type::Complex(_) => matches!(self, Arith | Complex | Func | Math | Quant),
+            Type::Float(format) if format.is_narrow() => matches!(self, Arith | Complex | Func | Math | Quant),
+            _ => !ty.is_opaque() || (self == Quant && Quantized::of(ty).is_some()),
+        }
+    }
 }
 
 impl OpKind {
@@ -24,6 +36,7 @@ impl OpKind {
         match dialect {
             Some(Dialect::Tosa) => Tosa::Const.into(),
             Some(Dialect::Stablehlo) if ty.is_tensor() => Stablehlo::Constant.into(),
+            _ if matches!(ty, Type::Complex(_)) => Complex::Constant.into(),
             _ => Arith::Constant.into(),
         }
     }

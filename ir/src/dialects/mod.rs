@@ -88,6 +88,7 @@ pub mod builtin;
 pub mod cf;
 pub mod check;
 pub mod chlo;
+pub mod complex;
 mod conventions;
 pub mod func;
 pub mod index;
@@ -95,6 +96,7 @@ pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod quant;
 pub mod scf;
 pub mod stablehlo;
 pub mod tensor;
@@ -111,12 +113,14 @@ dialects! {
     cf Cf,
     check Check,
     chlo Chlo,
+    complex Complex,
     func Func,
     index Index,
     linalg Linalg,
     llvm Llvm,
     math Math,
     memref MemRef,
+    quant Quant,
     scf Scf,
     stablehlo Stablehlo,
     tensor Tensor,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::cursor::Mark;
 use super::{Parser, Result};
 use crate::decl::{AttrKind, OpDef};
-use crate::{Attr, Attrs, DYNAMIC, Op, Sign, Type, int};
+use crate::{Attr, Attrs, DYNAMIC, Float, Op, Sign, Type, int};
 
 /// The bits of a literal of a scalar type, or what is wrong with it.
 pub(super) fn element_bits(text: &str, ty: &Type) -> std::result::Result<u128, String> {
@@ -30,27 +30,36 @@ pub(super) fn element_bits(text: &str, ty: &Type) -> std::result::Result<u128, S
 }
 
 /// Whether constants with these elements are held as bits. The others stay text.
-fn has_bits(elem: &Type) -> bool {
-    elem.is_scalar() && elem.width().is_some_and(|width| (1..=128).contains(&width))
+pub(super) fn has_bits(elem: &Type) -> bool {
+    elem.shaped().is_none() && !elem.is_opaque() && elem.has_numbers()
+}
+
+pub(super) fn hex_bytes(text: &[u8]) -> Option<Vec<u8>> {
+    let digits = text.strip_prefix(b"0x").filter(|digits| digits.len() % 2 == 0)?;
+    let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
+    digits.chunks(2).map(byte).collect()
 }
 
 /// The elements that `dense<"0x..">` stores for a type.
 fn hex_elements(text: &[u8], ty: &Type) -> Option<Vec<u128>> {
-    let digits = text.strip_prefix(b"0x").filter(|digits| digits.len() % 2 == 0)?;
-    let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
-    let bytes: Vec<u8> = digits.chunks(2).map(byte).collect::<Option<_>>()?;
-    let (count, width) = (ty.element_count()?, ty.width()?);
+    let bytes = hex_bytes(text)?;
+    let (count, width) = (ty.element_count()?, ty.stored_width()?);
     if width == 1 && matches!(bytes[..], [0 | 0xFF]) {
         return Some(vec![u128::from(bytes[0] & 1)]);
     }
     if width == 1 && bytes.len() == count.div_ceil(8) {
         return Some((0..count).map(|i| u128::from(bytes[i / 8] >> (i % 8) & 1)).collect());
     }
+    let is_splat = bytes.len() == width.div_ceil(8) as usize;
+    stored_elements(&bytes, width, if is_splat { 1 } else { count })
+}
+
+/// `count` elements, each in whole bytes, with the lowest byte first.
+pub(super) fn stored_elements(bytes: &[u8], width: u32, count: usize) -> Option<Vec<u128>> {
     let size = width.div_ceil(8) as usize;
     let element =
         |chunk: &[u8]| chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)) & int::mask(width);
-    (bytes.len() == size || Some(bytes.len()) == size.checked_mul(count))
-        .then(|| bytes.chunks(size).map(element).collect())
+    (Some(bytes.len()) == size.checked_mul(count)).then(|| bytes.chunks(size).map(element).collect())
 }
 
 impl Parser<'_> {
@@ -83,6 +92,9 @@ impl Parser<'_> {
 
     /// A number. Without `known`, the type follows it or is MLIR's default.
     pub(crate) fn number_attr(&mut self, known: Option<&Type>) -> Result<Attr> {
+        if let Some(&Type::Complex(format)) = known {
+            return self.complex_number(format);
+        }
         let at = self.at;
         let text = if self.peek("true") || self.peek("false") { self.word() } else { self.number() }?;
         let ty = match known {
@@ -98,6 +110,17 @@ impl Parser<'_> {
             }
             Ok(bits) => Ok(Attr::Scalar(bits, ty)),
             Err(problem) => self.error_at(at, problem),
+        }
+    }
+
+    /// `(real, imaginary)`.
+    fn complex_number(&mut self, format: Float) -> Result<Attr> {
+        let at = self.at;
+        match self.list("(", ")", |parser| parser.number_attr(Some(&Type::Float(format))))?[..] {
+            [Attr::Scalar(real, _), Attr::Scalar(imaginary, _)] => {
+                Ok(Attr::Scalar(format.join([real, imaginary]), Type::Complex(format)))
+            }
+            _ => self.error_at(at, "a complex number has two parts"),
         }
     }
 
@@ -244,6 +267,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn literal(&mut self, ty: &Type) -> Result<Attr> {
+        let ty = &*ty.stored();
         if !has_bits(ty.elem()) {
             return self.error_at(self.at, format!("plumbline has no literals of type {ty}"));
         }

@@ -55,6 +55,7 @@ impl Parser<'_> {
             ops = op.regions[0].blocks.pop().unwrap_or_default().ops;
         }
         module.ops = ops;
+        super::resources::resolve(&mut module, &self.blobs);
         crate::versions::modernize(&mut module);
         Ok(module)
     }
@@ -122,7 +123,11 @@ impl Parser<'_> {
                 if name == "mlir_reproducer" {
                     return parser.reproducer();
                 }
-                parser.advance(parser.group_length()?);
+                if (section, name.as_str()) == ("dialect_resources", "builtin") {
+                    parser.blobs()?;
+                } else {
+                    parser.advance(parser.group_length()?);
+                }
                 kept.push(&parser.text[start..parser.token_end]);
                 Ok(())
             })?;

@@ -10,6 +10,7 @@ mod file;
 mod format;
 mod names;
 mod ops;
+mod resources;
 mod types;
 
 pub(crate) use format::Format;
@@ -56,6 +57,7 @@ pub(crate) struct Parser<'a> {
     token_end: usize,
     depth: usize,
     aliases: file::Aliases<'a>,
+    blobs: resources::Blobs<'a>,
     names: names::Names<'a>,
     pub(crate) module: Module,
 }
@@ -90,7 +92,8 @@ pub fn parse_literal(text: &str, ty: &Type) -> Result<Attr> {
 impl<'a> Parser<'a> {
     fn new(text: &'a str, at: usize) -> Parser<'a> {
         let (aliases, names, module) = Default::default();
-        let mut parser = Parser { text, at, token_end: at, depth: 0, aliases, names, module };
+        let mut parser =
+            Parser { text, at, token_end: at, depth: 0, aliases, blobs: Default::default(), names, module };
         parser.advance(0);
         parser
     }

@@ -13,7 +13,7 @@ fn scalar_type(word: &str) -> Option<Type> {
     };
     let other_float = ["f4E", "f6E", "f8E"].iter().any(|prefix| word.starts_with(prefix));
     integer("i", Sign::Signless)
-        .or_else(|| Float::ALL.into_iter().find(|format| format.name() == word).map(Type::Float))
+        .or_else(|| Float::named(word).map(Type::Float))
         .or_else(|| (word == "index").then_some(Type::Index))
         .or_else(|| integer("ui", Sign::Unsigned))
         .or_else(|| integer("si", Sign::Signed))
@@ -45,10 +45,21 @@ impl Parser<'_> {
                 parser.word()?;
                 Ok(Type::Tuple(parser.list("<", ">", Self::ty)?.into()))
             }
-            "complex" => Ok(Type::Opaque(format!("{}{}", parser.word()?, parser.group_text()?).into())),
+            "complex" => parser.complex(),
             _ if parser.peek("(") => parser.signature().map(|signature| Type::Function(signature.into())),
             _ if parser.peek("!") => parser.dialect_type(),
             _ => parser.expected("a type"),
+        })
+    }
+
+    fn complex(&mut self) -> Result<Type> {
+        self.word()?;
+        self.expect("<")?;
+        let part = self.ty()?;
+        self.expect(">")?;
+        Ok(match part {
+            Type::Float(format) if !format.is_narrow() => Type::Complex(format),
+            _ => Type::Opaque(format!("complex<{part}>").into()),
         })
     }
 

@@ -69,6 +69,7 @@ impl Display for Type {
             Type::Int(width, Sign::Unsigned) => write!(f, "ui{width}"),
             Type::Index => f.write_str("index"),
             Type::Float(format) => f.write_str(format.name()),
+            Type::Complex(format) => write!(f, "complex<{}>", format.name()),
             Type::Shaped(shaped) => shaped.fmt(f),
             Type::Function(signature) => {
                 write!(f, "({})", Commas(&signature.inputs))?;
@@ -108,7 +109,7 @@ fn float(f: &mut Formatter<'_>, bits: u128, format: Float) -> fmt::Result {
     let short = if format == Float::F64 { format!("{value:?}") } else { format!("{:?}", value as f32) };
     // MLIR reads a decimal as an f64 and rounds again, so the shortest f32 digits need not come back.
     if !value.is_finite() || short.parse().map(|read| format.encode(read)) != Ok(bits) {
-        write!(f, "0x{bits:00$X}", format.width() as usize / 4)
+        write!(f, "0x{bits:00$X}", format.width().div_ceil(4) as usize)
     } else if short.contains('.') {
         f.write_str(&short)
     } else {
@@ -119,6 +120,11 @@ fn float(f: &mut Formatter<'_>, bits: u128, format: Float) -> fmt::Result {
 fn element(f: &mut Formatter<'_>, bits: u128, ty: &Type) -> fmt::Result {
     match ty {
         Type::Float(format) => float(f, bits, *format),
+        Type::Complex(format) => {
+            f.write_char('(')?;
+            commas(f, format.split(bits), |f, part| float(f, part, *format))?;
+            f.write_char(')')
+        }
         Type::Int(1, Sign::Signless) => (bits != 0).fmt(f),
         Type::Int(_, Sign::Unsigned) => bits.fmt(f),
         _ => int::signed(bits, ty.width().unwrap_or(64)).fmt(f),
@@ -145,14 +151,16 @@ fn dense(f: &mut Formatter<'_>, dense: &Dense) -> fmt::Result {
 /// The bytes in an element, if the constant is so large that MLIR would take minutes to read it in decimal.
 fn hex_element_size(dense: &Dense) -> Option<usize> {
     const MOST_IN_DECIMAL: usize = 1 << 16;
-    match dense.ty.width()? {
-        width @ (8 | 16 | 32 | 64) if dense.bits.len() > MOST_IN_DECIMAL => Some(width as usize / 8),
+    match dense.ty.stored_width()? {
+        width @ (8 | 16 | 32 | 64 | 128) if dense.bits.len() > MOST_IN_DECIMAL => Some(width as usize / 8),
         _ => None,
     }
 }
 
 fn typed_dense(f: &mut Formatter<'_>, constant: &Dense) -> fmt::Result {
-    if let Some(size) = hex_element_size(constant) {
+    if let Some(name) = &constant.resource {
+        write!(f, "dense_resource<{name}>")?;
+    } else if let Some(size) = hex_element_size(constant) {
         const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
         let mut text = String::with_capacity(constant.bits.len() * size * 2);
         for bits in &constant.bits {
@@ -187,6 +195,10 @@ impl Display for Attr {
         match self {
             Attr::Unit => f.write_str("unit"),
             Attr::Scalar(_, Type::Int(1, Sign::Signless)) => Literal(self).fmt(f),
+            // As the ops that take one spell it.
+            Attr::Scalar(bits, Type::Complex(format)) => {
+                write!(f, "[{}]", Commas(&format.split(*bits).map(|part| Attr::Scalar(part, Type::Float(*format)))))
+            }
             Attr::Scalar(_, ty) => write!(f, "{} : {ty}", Literal(self)),
             Attr::Dense(elements) => typed_dense(f, elements),
             Attr::Str(text) => quoted(f, text),

@@ -145,16 +145,17 @@ impl Type {
 
     /// The first parameter of a type that is kept as text, if that is a type: the `f32` of `complex<f32>`.
     pub fn held(&self) -> Option<Type> {
-        let Type::Opaque(text) = self else { return None };
-        parse_type(&text[first_parameter(text)?]).ok()
+        let text = self.text()?;
+        parse_type(&text[first_parameter(&text)?]).ok()
     }
 
     /// The same type around another one. A type that holds none stays as it is.
     pub fn holding(&self, inner: &Type) -> Type {
-        if let (Type::Opaque(text), Some(_)) = (self, self.held())
-            && let Some(at) = first_parameter(text)
+        if let (Some(text), Some(_)) = (self.text(), self.held())
+            && let Some(at) = first_parameter(&text)
+            && let Ok(ty) = parse_type(&format!("{}{inner}{}", &text[..at.start], &text[at.end..]))
         {
-            return Type::Opaque(format!("{}{inner}{}", &text[..at.start], &text[at.end..]).into());
+            return ty;
         }
         self.clone()
     }
@@ -194,9 +195,11 @@ impl TypeConstraint {
             (Self::Scalable, _) => ty.is_scalable(),
             (Self::Encoded, _) => ty.encoding().is_some(),
             (Self::Named(name), Type::Opaque(text)) => is_named(text, name),
-            (Self::Named(name), Type::Tuple(_) | Type::TosaShape(_)) => is_named(&ty.to_string(), name),
+            (Self::Named(name), Type::Complex(_) | Type::Tuple(_) | Type::TosaShape(_)) => {
+                is_named(&ty.to_string(), name)
+            }
             (Self::OfDialect(dialect), _) => ty.dialect() == Some(dialect),
-            (Self::Holding(inner), Type::Opaque(_)) => inner.test(&ty.held()?)?,
+            (Self::Holding(inner), Type::Complex(_) | Type::Opaque(_)) => inner.test(&ty.held()?)?,
             (Self::AnyOf(options), _) => combine(options.iter().map(|option| option.test(ty)), true)?,
             (Self::AllOf(parts), _) => combine(parts.iter().map(|part| part.test(ty)), false)?,
             (Self::Not(inner), _) => !inner.test(ty)?,

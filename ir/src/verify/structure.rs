@@ -120,10 +120,10 @@ impl<'a> Walk<'a> {
             self.report(SYMBOL_PARENT, op);
         }
         let broken = verify_op(op, &self.scope);
-        // The rules cannot tell what an unknown type or attribute stands for: f8E5M2 is a float, but not to them.
+        // The rules cannot tell what an unknown type or attribute stands for: tf32 is a float, but not to them.
         let foreign = || {
             let opaque = |name| matches!(op.attrs.get(name), Some(Attr::Opaque(..)));
-            op.types().any(Type::is_opaque)
+            op.types().any(|ty| op.kind().is_none_or(|kind| !kind.dialect().has_rules_for(ty)))
                 || op.def().is_some_and(|def| def.attrs.iter().any(|attr| opaque(attr.name)))
         };
         if op.kind().is_none() || op.unknown_attribute().is_some() || (!broken.is_empty() && foreign()) {

@@ -5,6 +5,7 @@
 
 mod affine;
 mod bufferization;
+mod complex;
 mod linalg;
 mod llvm;
 mod memref;
@@ -87,6 +88,7 @@ pub fn differences() -> &'static [Difference] {
             scalar::differences(),
             affine::differences(),
             bufferization::differences(),
+            complex::differences(),
             linalg::differences(),
             llvm::differences(),
             memref::differences(),

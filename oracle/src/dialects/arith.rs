@@ -1,17 +1,14 @@
 //! The meaning of `arith` ops.
 
 use plumbline_ir::dialects::arith::Arith;
-use plumbline_ir::{Float, Op, OpKind, Rounding, Value};
+use plumbline_ir::{Float, Op, Rounding, Value};
 
 use crate::datum::lanewise;
 use crate::scalar::fastmath::FastMath;
 use crate::scalar::float::{self, FloatOp};
 use crate::scalar::int::{self, Flags, IntOp};
 use crate::stop::{Result, Stop, Verified};
-use crate::{Datum, Lane};
-
-/// These scale by an 8-bit exponent format, and the interpreter has no 8-bit floats.
-pub(super) const WITHOUT_MEANING: &[OpKind] = &[OpKind::Arith(Arith::ScalingExtF), OpKind::Arith(Arith::ScalingTruncF)];
+use crate::{Datum, Lane, State};
 
 pub(crate) fn width(values: &[Value]) -> Result<u32> {
     let ty = &values.first().verified()?.ty;
@@ -99,7 +96,7 @@ pub(super) fn eval(kind: Arith, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
             let (to, rounding) = (format(&op.results)?, rounding(op));
             on_floats(op, args, |from, [a]| Ok(float::convert(a, from, to, rounding)))
         }
-        Arith::ScalingExtF | Arith::ScalingTruncF => Err(Stop::unsupported(op.name())),
+        Arith::ScalingExtF | Arith::ScalingTruncF => scaling_cast(op, args),
         Arith::UIToFP => from_int(false),
         Arith::SIToFP => from_int(true),
         Arith::FPToUI => to_int(false),
@@ -119,6 +116,29 @@ pub(super) fn eval(kind: Arith, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
         Arith::Select => select(args, op.results[0].ty.float()),
     };
     Ok(vec![result?])
+}
+
+/// Widens and multiplies, or divides and narrows. The scale is first made a power of two.
+fn scaling_cast(op: &Op, args: &[Datum]) -> Result<Datum> {
+    let (from, of_scale, to) = (format(&op.operands)?, format(&op.operands[1..])?, format(&op.results)?);
+    let (fast, nearest) = (FastMath::of(op, "fastmath"), Rounding::NearestEven);
+    lanewise(args, |[value, scale]| {
+        let power = float::convert(scale, of_scale, Float::F8E8M0FNU, nearest);
+        let wide = if op.is(Arith::ScalingExtF) { to } else { from };
+        let factor = float::convert(power, Float::F8E8M0FNU, wide, nearest);
+        let result = if op.is(Arith::ScalingExtF) {
+            FloatOp::Mul.apply(to, float::convert(value, from, to, nearest), factor)
+        } else {
+            float::convert(FloatOp::Div.apply(from, value, factor), from, to, rounding(op))
+        };
+        // The description does not say how a scale is cast to a format that cannot hold it, or which step has the flags.
+        let is_plain = wide.decode(factor.bits).total_cmp(&of_scale.decode(scale.bits)).is_eq() && fast.is_strict();
+        Ok(if is_plain || wide.is_nan(factor.bits) && fast.is_strict() {
+            result
+        } else {
+            result.at_most(State::Unknown)
+        })
+    })
 }
 
 fn rounding(op: &Op) -> Rounding {

@@ -1,7 +1,7 @@
 //! The meaning of `check` ops.
 
 use plumbline_ir::dialects::check::Check;
-use plumbline_ir::{Attr, Float, Literal, Op, OpKind, Value};
+use plumbline_ir::{Attr, Float, Literal, Op, OpKind, Type, Value};
 
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane, State};
@@ -19,7 +19,7 @@ pub(super) fn custom_call(target: &str, call: &Op, args: &[Datum]) -> Option<Res
         _ => return None,
     };
     let OpKind::Check(kind) = check.kind()? else { return None };
-    if lhs.ty.elem() != rhs.ty.elem() || !lhs.ty.elem().is_scalar() || !lhs.ty.is_tensor() {
+    if lhs.ty.elem() != rhs.ty.elem() || !lhs.ty.has_numbers() || !lhs.ty.is_tensor() {
         return None;
     }
 
@@ -40,8 +40,14 @@ pub(super) fn eval(kind: Check, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     }
     let mut unclear = false;
     for (position, (a, b)) in actual.lanes().iter().zip(expected.lanes()).enumerate() {
-        let holds =
-            elem.float().map_or(Ok(a.bits == b.bits), |format| floats_agree(kind, op, format, a.bits, b.bits))?;
+        let holds = match *elem {
+            Type::Float(format) => floats_agree(kind, op, format, a.bits, b.bits)?,
+            Type::Complex(format) => {
+                let (a, b) = (format.split(a.bits), format.split(b.bits));
+                floats_agree(kind, op, format, a[0], b[0])? && floats_agree(kind, op, format, a[1], b[1])?
+            }
+            _ => a.bits == b.bits,
+        };
         let is_exact = matches!(kind, Check::ExpectEq | Check::ExpectEqConst);
         match a.state.max(b.state) {
             State::Poison => return failed(format!("element {position} is poison")),
@@ -72,7 +78,7 @@ fn floats_agree(kind: Check, op: &Op, format: Float, a: u128, b: u128) -> Result
         }
         Check::ExpectClose => {
             let limit = |name| op.attr(name).and_then(|limit| limit.bits()?.first().copied()).verified();
-            let [m, n] = [a, b].map(|bits| bits & (format.sign_bit() - 1));
+            let [m, n] = [a, b].map(|bits| bits & !format.sign_bit());
             let distance = if (a ^ b) & format.sign_bit() == 0 { m.abs_diff(n) } else { m + n };
             (limit("min_ulp_difference")?..=limit("max_ulp_difference")?).contains(&distance)
         }

@@ -6,6 +6,7 @@ pub(crate) mod bufferization;
 mod cf;
 mod check;
 mod chlo;
+pub(crate) mod complex;
 pub(crate) mod dma;
 mod func;
 mod index;
@@ -13,6 +14,7 @@ mod linalg;
 pub(crate) mod llvm;
 mod math;
 mod memref;
+mod quant;
 mod scf;
 mod stablehlo;
 mod tensor;
@@ -39,12 +41,14 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
         OpKind::Cf(kind) => cf::eval(m, kind, op, args),
         OpKind::Check(kind) => check::eval(kind, op, args),
         OpKind::Chlo(kind) => chlo::eval(kind, op, args),
+        OpKind::Complex(kind) => complex::eval(kind, op, args),
         OpKind::Func(kind) => func::eval(m, kind, op, args),
         OpKind::Index(kind) => index::eval(kind, op, args).map(|result| vec![result]),
         OpKind::Linalg(kind) => linalg::eval(m, kind, op, args),
         OpKind::Llvm(kind) => llvm::eval(m, kind, op, args),
         OpKind::Math(kind) => math::eval(kind, op, args),
         OpKind::MemRef(kind) => memref::eval(m, kind, op, args),
+        OpKind::Quant(kind) => quant::eval(kind, op, args),
         OpKind::Scf(kind) => scf::eval(m, kind, op, args),
         OpKind::Stablehlo(kind) => stablehlo::eval(m, kind, op, args),
         OpKind::Tensor(kind) => tensor::eval(m, kind, op, args),
@@ -90,7 +94,6 @@ pub(crate) fn is_pure_view(op: OpKind) -> bool {
 /// Whether the interpreter can run the op, on the types that it supports.
 pub fn has_meaning(op: OpKind) -> bool {
     let without = [
-        arith::WITHOUT_MEANING,
         affine::WITHOUT_MEANING,
         bufferization::WITHOUT_MEANING,
         linalg::WITHOUT_MEANING,

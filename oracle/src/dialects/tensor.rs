@@ -19,7 +19,7 @@ pub(super) const WITHOUT_MEANING: &[OpKind] = &[];
 pub(super) const SIZES_DIFFER: Stop = Stop::Undefined("the operands' sizes differ at run time");
 
 pub(super) fn eval(m: &mut Machine<'_>, kind: Tensor, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
-    if let Some(ty) = op.types().find(|ty| ty.is_tensor() && !ty.elem().is_scalar()) {
+    if let Some(ty) = op.types().find(|ty| ty.is_tensor() && !ty.has_numbers()) {
         return Err(Stop::unsupported(ty));
     }
     let result = || op.results.first().map(|result| &result.ty).verified();

@@ -2,6 +2,7 @@
 
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::chlo::Chlo;
+use plumbline_ir::dialects::complex::Complex;
 use plumbline_ir::dialects::math::Math;
 use plumbline_ir::dialects::stablehlo::Stablehlo;
 use plumbline_ir::dialects::tosa::Tosa;
@@ -31,6 +32,7 @@ impl Freedom {
         use Stablehlo as Hlo;
         Some(match op.kind()? {
             OpKind::Arith(Arith::AddF | Arith::SubF)
+            | OpKind::Complex(Complex::Add | Complex::Sub)
             | OpKind::Math(Math::Fma)
             | OpKind::Stablehlo(Hlo::Add | Hlo::Subtract)
             | OpKind::Tosa(Tosa::Add | Tosa::Sub) => Freedom::Sum,

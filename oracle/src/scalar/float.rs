@@ -68,13 +68,22 @@ impl FloatOp {
             MaxNum | MinNum if format.is_signaling(lhs.bits) || format.is_signaling(rhs.bits) => Lane::UNKNOWN,
             // The sign of a NaN belongs to its payload.
             CopySign if b.is_nan() && !a.is_nan() => Lane::UNKNOWN,
-            CopySign => Lane::exact(lhs.bits & !format.sign_bit() | rhs.bits & format.sign_bit()),
-            _ => Lane::exact(format.encode(self.at(a, b))),
+            CopySign => Lane::exact(format.with_sign(lhs.bits, rhs.bits & format.sign_bit() != 0)),
+            _ => rounded(format, self.at(a, b)),
         };
         let result =
             result.given_bounds(format, &[lhs, rhs], || self.image(lhs.interval(format), rhs.interval(format)));
         if matches!(self, MaxNum | MinNum) { either_of_two_zeros(format, &[lhs, rhs], result) } else { result }
     }
+}
+
+/// The nearest float. It is only one of the right answers where implementations differ on it.
+pub(crate) fn rounded(format: Float, value: f64) -> Lane {
+    Lane::new(format.encode(value), rounding_state(format, value))
+}
+
+fn rounding_state(format: Float, value: f64) -> State {
+    if format.can_round(value) { State::Exact } else { State::Inexact }
 }
 
 /// The same lane, with the sign left open if it is zero.
@@ -90,16 +99,19 @@ pub(crate) fn either_of_two_zeros(format: Float, operands: &[Lane], result: Lane
 }
 
 pub(crate) fn negate(format: Float, lane: Lane) -> Lane {
-    Lane::exact(lane.bits ^ format.sign_bit()).given_bounds(format, &[lane], || lane.interval(format).map(|x| -x))
+    let bits = format.with_sign(lane.bits, lane.bits & format.sign_bit() == 0);
+    let state = if format.sign_bit() == 0 { State::Inexact } else { State::Exact };
+    Lane::new(bits, state).given_bounds(format, &[lane], || lane.interval(format).map(|x| -x))
 }
 
 pub(crate) fn absolute(format: Float, lane: Lane) -> Lane {
-    Lane::exact(lane.bits & !format.sign_bit()).given_bounds(format, &[lane], || lane.interval(format).map(f64::abs))
+    Lane::exact(format.with_sign(lane.bits, false))
+        .given_bounds(format, &[lane], || lane.interval(format).map(f64::abs))
 }
 
 /// A monotonic function that has one right answer, such as `floor` or `sqrt`.
 pub(crate) fn exact(format: Float, function: impl Fn(f64) -> f64, lane: Lane) -> Lane {
-    let result = Lane::exact(format.encode(function(format.decode(lane.bits))));
+    let result = rounded(format, function(format.decode(lane.bits)));
     result.given_bounds(format, &[lane], || lane.interval(format).map(&function))
 }
 
@@ -118,7 +130,8 @@ pub(crate) fn multiply_add(format: Float, lanes @ [a, b, c]: [Lane; 3]) -> Lane 
         let [a, b, c] = lanes.map(|lane| lane.interval(format));
         c.corners().map(|c| a.combine(b, |a, b| fuse(a, b, c))).fold(Interval::EMPTY, Interval::hull)
     });
-    fused.or_within(format, split.interval(format))
+    let value = format.decode(a.bits) * format.decode(b.bits) + format.decode(c.bits);
+    fused.or_within(format, split.interval(format)).at_most(rounding_state(format, value))
 }
 
 /// Whether `holds` is true of the order of two floats. It is exact if it is the same for all orders that they may have.
@@ -170,13 +183,16 @@ pub(crate) fn convert(lane: Lane, from: Float, to: Float, rounding: Rounding) ->
     let round =
         |value| if rounding == Rounding::NearestEven { to.encode(value) } else { to.encode_rounded(value, rounding) };
     // Some conversions quiet a signaling NaN and some do not.
-    let bits = if from.is_signaling(lane.bits) { to.infinity() | 1 } else { round(from.decode(lane.bits)) };
-    Lane::exact(bits).given_bounds(to, &[lane], || lane.interval(from).map(|value| to.decode(round(value))))
+    let (value, signals) = (from.decode(lane.bits), from.is_signaling(lane.bits) && to.has_infinity());
+    let bits = if signals { to.infinity() | 1 } else { round(value) };
+    let image = |value| if to.can_round(value) { to.decode(round(value)) } else { value };
+    Lane::new(bits, rounding_state(to, value)).given_bounds(to, &[lane], || lane.interval(from).map(image))
 }
 
 pub(crate) fn from_int(lane: Lane, width: u32, is_signed: bool, to: Float) -> Lane {
     let bits = if is_signed { to.encode_signed(signed(lane.bits, width)) } else { to.encode_unsigned(lane.bits) };
-    Lane::exact(bits).given(&[lane])
+    let value = if is_signed { signed(lane.bits, width) as f64 } else { lane.bits as f64 };
+    Lane::new(bits, rounding_state(to, value)).given(&[lane])
 }
 
 /// Rounds towards zero. A value that does not fit gives `otherwise`.

@@ -48,7 +48,7 @@ fn operand_error(format: Float) -> f64 {
 
 /// How far a result may be off, relatively. Polynomials for `f32` are dozens of ulps off. The 16-bit formats are
 /// computed in `f32` or by a few ops of their own.
-fn result_error(format: Float) -> f64 {
+pub(super) fn result_error(format: Float) -> f64 {
     epsilon(format)
         * match format {
             Float::F64 => 4096.0,

@@ -23,7 +23,7 @@ pub(crate) fn least_normal(format: Float) -> f64 {
 }
 
 pub(crate) fn greatest(format: Float) -> f64 {
-    format.decode(format.infinity() - 1)
+    format.decode(format.greatest())
 }
 
 impl Interval {
@@ -125,6 +125,9 @@ impl Interval {
 
     /// Rounding is monotonic, so what a value of the interval rounds to lies between what its ends round to.
     pub fn rounded(self, format: Float) -> Interval {
+        if !format.has_infinity() && !self.corners().all(|value| format.can_round(value)) {
+            return Interval::ANYTHING;
+        }
         let round = |end| format.decode(format.encode(end));
         Interval { low: round(self.low), high: round(self.high), nan: self.nan }
     }
@@ -134,8 +137,8 @@ impl Interval {
 /// ends of an `f64` lane use; those move outwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Packed {
-    ends: [[u8; 7]; 2],
-    nan: bool,
+    pub ends: [[u8; 7]; 2],
+    pub nan: bool,
 }
 
 impl Packed {

@@ -62,7 +62,7 @@ impl Edits<'_> {
             Some(())
         });
         self.add("resources", |draft| {
-            draft.module.resources.clear();
+            draft.module.inline_resources();
             Some(())
         });
         for (name, _) in self.base.case.module.attrs.iter() {

@@ -70,7 +70,7 @@ fn enclosed(program: &Module, prefix: &str) -> String {
     }
     let mut program = program.clone();
     program.attrs = Default::default();
-    program.resources.clear();
+    program.inline_resources();
     program.walk_mut(&mut |op| {
         op.blocks_mut().for_each(|block| block.ops.retain(|op| !is_check(op)));
         op.attrs.values_mut().chain(&mut op.properties).for_each(|attr| rename(attr, prefix));

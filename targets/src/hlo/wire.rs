@@ -19,7 +19,7 @@ pub(super) fn dtype(ty: &Type) -> Option<String> {
         Type::Int(width @ (8 | 16 | 32 | 64), Sign::Signless) => format!("int{width}"),
         Type::Int(width @ (8 | 16 | 32 | 64), Sign::Unsigned) => format!("uint{width}"),
         Type::Float(Float::BF16) => "bfloat16".to_owned(),
-        Type::Float(format) => format!("float{}", format.width()),
+        Type::Float(format) if !format.is_narrow() => format!("float{}", format.width()),
         _ => return None,
     })
 }

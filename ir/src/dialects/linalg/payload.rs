@@ -120,6 +120,7 @@ impl Body<'_> {
             ("max_signed", Type::Float(_)) => Arith::MaximumF.into(),
             ("min_signed", Type::Float(_)) => Arith::MinimumF.into(),
             (_, Type::Float(_)) => OpKind::named(&format!("math.{function}"))?,
+            ("add" | "sub" | "mul" | "div", Type::Complex(_)) => OpKind::named(&format!("complex.{function}"))?,
             ("add", Type::Int(1, _)) => Arith::OrI.into(),
             ("mul", Type::Int(1, _)) => Arith::AndI.into(),
             ("sub" | "div" | "div_unsigned" | "max_unsigned" | "min_unsigned", Type::Int(1, _)) => return None,

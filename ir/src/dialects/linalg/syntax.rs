@@ -67,7 +67,11 @@ pub(super) fn named(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
     }
     let Some(body) = implicit_body(op, &mut |ty| parser.module.new_value(ty)) else {
         let message = format!("`{}` has no meaning for these operands", op.name());
-        return Err(ParseError { offset: op.offset, message, unknown_syntax: op.types().any(Type::is_opaque) });
+        return Err(ParseError {
+            offset: op.offset,
+            message,
+            unknown_syntax: op.types().any(|ty| ty.is_opaque() || ty.complex().is_some()),
+        });
     };
     op.regions.push(body.into());
     if op.is(Linalg::Transpose) || op.is(Linalg::Broadcast) { Ok(tensor_outputs(op)) } else { parser.arrow_types() }

@@ -57,16 +57,23 @@ impl AffineExpr {
             AffineExpr::Symbol(symbol) => symbols.get(*symbol).copied(),
             AffineExpr::Constant(value) => Some(*value),
             AffineExpr::Binary(operator, lhs, rhs) => {
-                let (lhs, rhs) = (lhs.eval(dims, symbols)?, rhs.eval(dims, symbols)?);
-                match operator {
-                    AffineOperator::Add => lhs.checked_add(rhs),
-                    AffineOperator::Mul => lhs.checked_mul(rhs),
-                    _ if rhs <= 0 => None,
-                    AffineOperator::Mod => Some(lhs.rem_euclid(rhs)),
-                    AffineOperator::FloorDiv => Some(lhs.div_euclid(rhs)),
-                    AffineOperator::CeilDiv => Some(lhs.div_euclid(rhs) + i64::from(lhs.rem_euclid(rhs) != 0)),
-                }
+                operator.apply(lhs.eval(dims, symbols)?, rhs.eval(dims, symbols)?)
             }
+        }
+    }
+}
+
+impl AffineOperator {
+    /// `None` when the result overflows, or the divisor is not positive.
+    #[inline]
+    pub fn apply(self, lhs: i64, rhs: i64) -> Option<i64> {
+        match self {
+            AffineOperator::Add => lhs.checked_add(rhs),
+            AffineOperator::Mul => lhs.checked_mul(rhs),
+            _ if rhs <= 0 => None,
+            AffineOperator::Mod => Some(lhs.rem_euclid(rhs)),
+            AffineOperator::FloorDiv => Some(lhs.div_euclid(rhs)),
+            AffineOperator::CeilDiv => Some(lhs.div_euclid(rhs) + i64::from(lhs.rem_euclid(rhs) != 0)),
         }
     }
 }

@@ -1,10 +1,7 @@
 //! Proves that a loop never ends, by Brent's algorithm: the state is saved at doubling intervals, and compared between.
 
-use plumbline_ir::ValueId;
-use rustc_hash::FxHashMap;
-
 use crate::stop::{Result, Stop};
-use crate::{Datum, Memory, World};
+use crate::{Datum, Memory, Values, World};
 
 /// Most loops end before this many trips, and are spared the copying.
 const FIRST_SAVE: u64 = 16;
@@ -14,7 +11,7 @@ const LANES_PER_STEP: usize = 32;
 struct Saved {
     block: usize,
     args: Vec<Datum>,
-    values: FxHashMap<ValueId, Datum>,
+    values: Values,
     memory: Memory,
 }
 
@@ -28,10 +25,12 @@ pub(crate) struct CycleFinder {
 
 impl CycleFinder {
     /// To be called whenever control goes to a `block` with `args`.
+    #[inline]
     pub fn visit(&mut self, world: &World, block: usize, args: &[Datum]) -> Result<()> {
-        if self.next_look.is_some_and(|next| world.steps_left > next) {
-            return Ok(());
-        }
+        if self.next_look.is_some_and(|next| world.steps_left > next) { Ok(()) } else { self.look(world, block, args) }
+    }
+
+    fn look(&mut self, world: &World, block: usize, args: &[Datum]) -> Result<()> {
         let is_now = |saved: &Saved| {
             saved.block == block && saved.args == args && saved.memory == world.memory && saved.values == world.values
         };

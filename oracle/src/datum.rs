@@ -97,6 +97,19 @@ impl Array {
         self.position(index).and_then(|position| self.lanes.get(position).copied()).ok_or(OUT_OF_BOUNDS)
     }
 
+    pub(crate) fn write(&mut self, writes: &[(usize, Lane)]) -> Result<()> {
+        for &(position, lane) in writes {
+            *self.lanes.get_mut(position).verified()? = lane;
+        }
+        Ok(())
+    }
+
+    /// A copy with some lanes written.
+    pub(crate) fn written(&self, writes: &[(usize, Lane)]) -> Result<Array> {
+        let mut copy = self.clone();
+        copy.write(writes).map(|()| copy)
+    }
+
     pub fn set<I: Copy + TryInto<usize>>(&mut self, index: &[I], lane: Lane) -> Result<()> {
         let position = self.position(index).ok_or(OUT_OF_BOUNDS)?;
         *self.lanes.get_mut(position).ok_or(OUT_OF_BOUNDS)? = lane;
@@ -182,6 +195,7 @@ impl Datum {
         }
     }
 
+    #[inline]
     pub fn lane(&self) -> Result<Lane> {
         if let Datum::Scalar(lane) = self { Ok(*lane) } else { None.verified() }
     }
@@ -229,6 +243,9 @@ pub(crate) fn lanewise<const N: usize>(
     if arrays.any(|array| array.dims != first.dims) {
         return Err(Stop::Undefined("the operands' sizes differ at run time"));
     }
-    let lanes = (0..first.lanes.len()).map(|i| lane(at(i))).collect::<Result<_>>()?;
+    let mut lanes = Vec::with_capacity(first.lanes.len());
+    for position in 0..first.lanes.len() {
+        lanes.push(lane(at(position))?);
+    }
     Ok(Array { dims: first.dims.clone(), lanes }.into())
 }

@@ -5,15 +5,17 @@ use rustc_hash::FxHashMap;
 
 use crate::machine::Machine;
 use crate::memory::Storage;
+use crate::resolved::Functions;
 use crate::stop::{Result, Stop, Stopped, Verified};
 use crate::{Abort, Effects, Global, Output, State, World, dialects, input};
 
-/// About one step for each op and for each lane that it computes.
+/// About one step for each op and for each lane that it computes. In a long run, scalar ops and contractions count less.
 pub const DEFAULT_STEPS: u64 = 50_000_000;
 
 #[derive(Debug)]
 pub struct Interpreter<'m> {
     pub(crate) symbols: FxHashMap<&'m str, &'m Op>,
+    functions: Functions,
     steps: u64,
     loose_floats: bool,
 }
@@ -32,7 +34,7 @@ pub struct Evaluation {
 impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Interpreter<'m> {
         let symbols = module.ops.iter().filter_map(|op| Some((op.symbol()?, op))).collect();
-        Interpreter { symbols, steps: DEFAULT_STEPS, loose_floats: false }
+        Interpreter { symbols, functions: Functions::default(), steps: DEFAULT_STEPS, loose_floats: false }
     }
 
     pub fn with_step_limit(self, steps: u64) -> Interpreter<'m> {
@@ -42,6 +44,12 @@ impl<'m> Interpreter<'m> {
     /// For a compiler that flushes subnormals and regroups float arithmetic: what that may change gets wider bounds.
     pub fn with_loose_floats(self, loose_floats: bool) -> Interpreter<'m> {
         Interpreter { loose_floats, ..self }
+    }
+
+    /// Runs each op from its text, without resolved code. That is slower, and must give the same.
+    #[doc(hidden)]
+    pub fn unresolved(self) -> Interpreter<'m> {
+        Interpreter { functions: Functions::none(), ..self }
     }
 
     pub fn set_step_limit(&mut self, steps: u64) {
@@ -60,7 +68,7 @@ impl<'m> Interpreter<'m> {
 
     /// The last value of each of the entry's SSA values that ended up exact, as a constant.
     pub fn observe(&self, entry: &str, inputs: &[Attr]) -> FxHashMap<ValueId, Attr> {
-        let mut world = World::default();
+        let mut world = World { keeps_values: true, ..World::default() };
         // What was computed before a stop is still worth having.
         _ = self.run_in(&mut world, entry, inputs);
         let mut observed = FxHashMap::default();
@@ -79,7 +87,7 @@ impl<'m> Interpreter<'m> {
     #[doc(hidden)]
     pub fn step(&self, world: &mut World, op: &Op) -> Result<()> {
         world.steps_left = self.steps;
-        Machine::new(&self.symbols, world).inside_function().step(op)
+        Machine::new(&self.symbols, &self.functions, world).inside_function().step(op)
     }
 
     pub(crate) fn run_in(
@@ -89,7 +97,7 @@ impl<'m> Interpreter<'m> {
         inputs: &[Attr],
     ) -> std::result::Result<Evaluation, Box<Stopped>> {
         (world.steps_left, world.loose_floats) = (self.steps, self.loose_floats);
-        let (mut machine, mut effects) = (Machine::new(&self.symbols, world), Effects::default());
+        let (mut machine, mut effects) = (Machine::new(&self.symbols, &self.functions, world), Effects::default());
         let ended = run_entry(&mut machine, entry, inputs, &mut effects);
         let (events, site) = (machine.trace.events, machine.site);
         let outputs = match ended {

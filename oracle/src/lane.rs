@@ -67,6 +67,7 @@ impl Lane {
     }
 
     /// The values that a float lane may have.
+    #[inline(always)]
     pub(crate) fn interval(self, format: Float) -> Interval {
         match self.state {
             State::Exact => Interval::point(format.decode(self.bits)),
@@ -76,6 +77,7 @@ impl Lane {
     }
 
     /// The same float, which may also be what any value of `others` rounds to.
+    #[inline(always)]
     pub(crate) fn or_within(self, format: Float, others: Interval) -> Lane {
         if !self.is_bounded() {
             return self;
@@ -94,6 +96,7 @@ impl Lane {
 
     /// This result, given what it was computed from. When an operand is not exact, its state replaces the result's
     /// own: an overflow of bits that were a guess proves nothing.
+    #[inline]
     pub fn given(self, operands: &[Lane]) -> Lane {
         match operands.iter().map(|operand| operand.state).max() {
             None | Some(State::Exact) => self,

@@ -30,9 +30,12 @@ mod memory;
 mod output;
 mod parts;
 mod refinement;
+mod resolved;
 mod scalar;
+mod shortcuts;
 mod site;
 mod stop;
+mod values;
 mod verdict;
 
 pub use compare::{Comparison, Divergence, compare, compare_native};
@@ -51,4 +54,6 @@ pub use memory::{MemRef, Memory};
 pub use output::Output;
 pub use site::Site;
 pub use stop::{Stop, Stopped};
+#[doc(hidden)]
+pub use values::Values;
 pub use verdict::{Mismatch, Unjudged, Verdict};

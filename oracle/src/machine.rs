@@ -1,21 +1,30 @@
 //! Runs ops, regions and calls. What each op means is in `dialects`.
 
-use plumbline_ir::{Block, Op, Region, Type, Value, ValueId};
+use std::sync::Arc;
+
+use plumbline_ir::{Block, Op, Region, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::cycle::CycleFinder;
+use crate::dialects::Prepared;
 use crate::effects::Trace;
+use crate::resolved::{Code, Exit, Function, Functions, Instruction, Ordinary};
 use crate::stop::{Result, Stop, Verified, ensure};
-use crate::{Datum, Memory, Site, State, dialects, external};
+use crate::{Datum, Lane, Memory, Site, State, Values, dialects, external};
 
 /// Regions and calls inside one another. The interpreter recurses, so this bounds its stack.
 const MAX_DEPTH: usize = 400;
+
+/// Small step limits are there to cut long loops short, and large ones to bound time. So light work counts in full for
+/// this many steps of a run, and from then on by the time that it takes.
+const LIGHT_IN_FULL: u64 = 1 << 20;
+pub(crate) const LIGHT_PER_STEP: u64 = 32;
 
 /// All that changes during a run.
 #[derive(Clone, Debug, Default)]
 pub struct World {
     /// The values of the function that is running.
-    pub values: FxHashMap<ValueId, Datum>,
+    pub values: Values,
     pub memory: Memory,
     pub steps_left: u64,
     /// Whether any op computed poison or an uninitialised lane. Merely holding or moving one does not count.
@@ -26,6 +35,8 @@ pub struct World {
     pub(crate) tensors_are_views: bool,
     /// Whether a cast or a view that is undefined stops the run only when its result is used.
     pub(crate) defers_views: bool,
+    /// Whether tensors stay after their last use, to be looked at when the run is over.
+    pub(crate) keeps_values: bool,
 }
 
 pub(crate) struct Machine<'a> {
@@ -34,7 +45,15 @@ pub(crate) struct Machine<'a> {
     pub trace: Trace,
     /// The innermost op that stopped the run.
     pub site: Option<Site>,
+    /// The iteration of the structured op that is running.
+    pub point: Vec<i64>,
     depth: usize,
+    functions: &'a Functions,
+    /// The function that is running, if it is resolved.
+    function: Option<&'a Function>,
+    light_work: u64,
+    /// Empty lists, kept to spare the allocator.
+    spare: Vec<Vec<Datum>>,
 }
 
 fn check_supported(ty: &Type) -> Result<()> {
@@ -55,9 +74,25 @@ pub(crate) fn check_understood(op: &Op) -> Result<()> {
     }
 }
 
+/// Whether [`Machine::apply`] would go straight on to evaluate the op. Resolved code asks this only once.
+pub(crate) fn is_ordinary(op: &Op) -> bool {
+    check_understood(op).is_ok() && op.types().all(|ty| check_supported(ty).is_ok())
+}
+
 impl<'a> Machine<'a> {
-    pub fn new(symbols: &'a FxHashMap<&'a str, &'a Op>, world: &'a mut World) -> Machine<'a> {
-        Machine { symbols, world, trace: Trace::default(), site: None, depth: 0 }
+    pub fn new(symbols: &'a FxHashMap<&'a str, &'a Op>, functions: &'a Functions, world: &'a mut World) -> Machine<'a> {
+        Machine {
+            symbols,
+            world,
+            trace: Trace::default(),
+            site: None,
+            point: Vec::new(),
+            depth: 0,
+            functions,
+            function: None,
+            light_work: 0,
+            spare: Vec::new(),
+        }
     }
 
     /// For ops that run on their own, among values that a call must leave as they are.
@@ -67,9 +102,20 @@ impl<'a> Machine<'a> {
 
     /// Charges work to the step limit. An op costs one step and one for each lane of its results; one that does more
     /// work than that, such as a matmul, charges the rest before it starts.
+    #[inline]
     pub fn spend(&mut self, steps: usize) -> Result<()> {
-        self.world.steps_left = self.world.steps_left.checked_sub(steps as u64).ok_or(Stop::Limit("steps"))?;
+        let Some(left) = self.world.steps_left.checked_sub(steps as u64) else { return Err(Stop::Limit("steps")) };
+        self.world.steps_left = left;
         Ok(())
+    }
+
+    /// Charges work that takes a few nanoseconds a step: a shortcut, a lane that is only copied.
+    #[inline]
+    pub fn spend_light(&mut self, steps: usize) -> Result<()> {
+        let counted = |work: u64| work.min(LIGHT_IN_FULL) + work.saturating_sub(LIGHT_IN_FULL) / LIGHT_PER_STEP;
+        let before = self.light_work;
+        self.light_work = before.saturating_add(steps as u64);
+        self.spend((counted(self.light_work) - counted(before)) as usize)
     }
 
     pub fn symbol(&self, name: &str) -> Result<&'a Op> {
@@ -82,6 +128,11 @@ impl<'a> Machine<'a> {
         self.world.values.get(&value.id).cloned().verified()
     }
 
+    #[inline]
+    pub fn lane(&self, value: &Value) -> Result<Lane> {
+        self.world.values.get(&value.id).verified()?.lane()
+    }
+
     pub fn values(&self, values: &[Value]) -> Result<Vec<Datum>> {
         // Every step comes here, and collecting into a `Result` would copy each datum several times.
         let mut data = Vec::with_capacity(values.len());
@@ -91,12 +142,7 @@ impl<'a> Machine<'a> {
 
     pub fn bind(&mut self, values: &[Value], data: Vec<Datum>) -> Result<()> {
         ensure(values.len() == data.len())?;
-        for (value, datum) in values.iter().zip(data) {
-            match self.world.values.get_mut(&value.id) {
-                Some(earlier) => *earlier = datum,
-                None => drop(self.world.values.insert(value.id, datum)),
-            }
-        }
+        values.iter().zip(data).for_each(|(value, datum)| self.world.values.insert(value.id, datum));
         Ok(())
     }
 
@@ -107,7 +153,10 @@ impl<'a> Machine<'a> {
             return results;
         }
         op.types().try_for_each(check_supported)?;
-        let eval = if self.world.loose_floats { crate::loose::eval } else { dialects::eval };
+        self.evaluate(op, args, if self.world.loose_floats { &crate::loose::eval } else { &dialects::eval })
+    }
+
+    fn evaluate(&mut self, op: &Op, args: &[Datum], eval: &dialects::Eval) -> Result<Vec<Datum>> {
         let results = match dialects::bufferization::read_views(self, op, args)? {
             Some(contents) => eval(self, op, &contents)?,
             None => eval(self, op, args)?,
@@ -118,13 +167,37 @@ impl<'a> Machine<'a> {
                 return Err(Stop::Undefined("a result's run-time shape is not the one in its type"));
             }
             self.world.saw_poison |= computes && result.lanes().iter().any(|lane| lane.state >= State::Uninitialised);
-            self.spend(result.lanes().len())?;
+            if dialects::hands_on(op, value) {
+                self.spend_light(result.lanes().len())?;
+            } else {
+                self.spend(result.lanes().len())?;
+            }
         }
         self.spend(1).map(|()| results)
     }
 
+    pub fn updates_in_place(&self) -> bool {
+        !self.world.tensors_are_views && !self.world.loose_floats
+    }
+
+    /// [`Machine::apply`] for an op that writes part of a tensor, in place if nothing else holds that.
+    pub fn update(&mut self, op: &Op, args: &mut [Datum], dest: usize, writes: dialects::Writes) -> Result<Datum> {
+        let writes = writes(op, args)?;
+        let Datum::Array(array) = &mut args[dest] else { return None.verified() };
+        self.spend(1 + writes.len())?;
+        if Arc::strong_count(array) > 1 {
+            self.spend_light(array.lanes.len())?;
+        }
+        Arc::make_mut(array).write(&writes)?;
+        Ok(args[dest].clone())
+    }
+
     pub fn step(&mut self, op: &Op) -> Result<()> {
         let stepped = self.step_strictly(op);
+        self.deferring(op, stepped)
+    }
+
+    fn deferring(&mut self, op: &Op, stepped: Result<()>) -> Result<()> {
         if stepped.is_err() && self.world.defers_views && op.kind().is_some_and(dialects::is_pure_view) {
             // Any other op that asks for the missing value stops.
             op.results.iter().for_each(|result| drop(self.world.values.remove(&result.id)));
@@ -139,38 +212,114 @@ impl<'a> Machine<'a> {
         self.bind(&op.results, results)
     }
 
+    fn step_resolved(&mut self, op: &Op, resolved: &Ordinary) -> Result<()> {
+        let mut args = self.spare.pop().unwrap_or_default();
+        self.world.read(&resolved.operands, &mut args).verified()?;
+        let results = match &resolved.prepared {
+            Some(Prepared::Eval(eval)) => self.evaluate(op, &args, &**eval),
+            &Some(Prepared::Update(dest, writes)) if self.updates_in_place() => {
+                self.update(op, &mut args, dest, writes).map(|updated| vec![updated])
+            }
+            _ => self.evaluate(op, &args, &dialects::eval),
+        };
+        let results = results.inspect_err(|_| self.stopped_at(op, &args))?;
+        ensure(results.len() == resolved.results.len())?;
+        resolved.results.iter().zip(results).for_each(|(&slot, datum)| self.world.values.set(slot, datum));
+        args.clear();
+        self.spare.push(args);
+        Ok(())
+    }
+
     #[cold]
     fn stopped_at(&mut self, op: &Op, args: &[Datum]) {
         self.site.get_or_insert_with(|| Site::new(op, args));
     }
 
     /// Runs a block up to its terminator, and returns that.
-    pub fn run_block<'b>(&mut self, block: &'b Block, args: Vec<Datum>) -> Result<&'b Op> {
+    pub fn run_block<'b>(&mut self, block: &'b Block, mut args: Vec<Datum>) -> Result<&'b Op> {
+        self.run_block_on(block, &mut args)
+    }
+
+    /// [`Machine::run_block`], which leaves the list empty for the next iteration.
+    pub fn run_block_on<'b>(&mut self, block: &'b Block, args: &mut Vec<Datum>) -> Result<&'b Op> {
+        let code = self.function.and_then(|function| function.code_from(block)?.first());
+        self.run_code(block, code, args)
+    }
+
+    #[inline(always)]
+    fn run_code<'b>(&mut self, block: &'b Block, code: Option<&Code>, args: &mut Vec<Datum>) -> Result<&'b Op> {
         let (terminator, body) = block.ops.split_last().verified()?;
-        check_understood(terminator)?;
-        self.spend(1)?;
-        self.bind(&block.args, args)?;
+        if code.is_none_or(|code| matches!(code.exit, Exit::Unresolved)) {
+            check_understood(terminator)?;
+        }
+        ensure(args.len() == block.args.len())?;
         if self.depth == MAX_DEPTH {
             return Err(Stop::Limit("nested calls"));
         }
         self.depth += 1;
-        let ran = body.iter().try_for_each(|op| self.step(op));
+        let ran = match code {
+            Some(code) => self.run_instructions(body, code, args),
+            None => self.run_ops(body, &block.args, args),
+        };
         self.depth -= 1;
         ran.map(|()| terminator)
     }
 
+    fn run_ops(&mut self, body: &[Op], parameters: &[Value], args: &mut Vec<Datum>) -> Result<()> {
+        self.spend(1)?;
+        parameters.iter().zip(args.drain(..)).for_each(|(value, datum)| self.world.values.insert(value.id, datum));
+        body.iter().try_for_each(|op| self.step(op))
+    }
+
+    #[inline(always)]
+    fn run_instructions(&mut self, body: &[Op], code: &Code, args: &mut Vec<Datum>) -> Result<()> {
+        for &slot in code.args.iter().rev() {
+            let Some(datum) = args.pop() else { break };
+            self.world.values.set(slot, datum);
+        }
+        let mut light = 1;
+        for (op, instruction) in body.iter().zip(&code.instructions) {
+            match instruction {
+                Instruction::Shortcut(shortcut, steps) if shortcut(self.world).is_some() => light += steps,
+                Instruction::Ordinary(resolved) => {
+                    let stepped = self.step_resolved(op, resolved);
+                    self.deferring(op, stepped)?;
+                }
+                _ => self.step(op)?,
+            }
+        }
+        self.spend_light(light)
+    }
+
     /// Runs a region, following its branches, and returns the operands of the terminator that leaves it.
     pub fn run_region(&mut self, region: &Region, mut args: Vec<Datum>) -> Result<Vec<Datum>> {
-        let (mut block, mut cycles) = (region.blocks.first().verified()?, CycleFinder::default());
+        self.run_region_on(region, &mut args).map(|()| args)
+    }
+
+    /// [`Machine::run_region`], with the results in the place of the arguments.
+    pub fn run_region_on(&mut self, region: &Region, data: &mut Vec<Datum>) -> Result<()> {
+        let blocks = self.function.and_then(|function| function.code_from(region.blocks.first()?));
+        let (mut position, mut cycles) = (0, CycleFinder::default());
         loop {
-            let terminator = self.run_block(block, args)?;
-            let operands = self.values(&terminator.operands)?;
-            let taken = dialects::branch(terminator, &operands).inspect_err(|_| self.stopped_at(terminator, &operands));
-            let Some(taken) = taken? else { return Ok(operands) };
-            args = operands[terminator.successor_ranges().verified()?.get(taken).verified()?.clone()].to_vec();
-            block = region.blocks.get(terminator.successors[taken]).verified()?;
-            cycles.visit(self.world, terminator.successors[taken], &args)?;
+            let (block, code) = (region.blocks.get(position).verified()?, blocks.map(|blocks| &blocks[position]));
+            let terminator = self.run_code(block, code, data)?;
+            let next = match code.and_then(|code| code.exit.take(self.world, data)) {
+                Some(next) => next,
+                None => self.branch(terminator, data)?,
+            };
+            let Some(next) = next else { return Ok(()) };
+            cycles.visit(self.world, next, data)?;
+            position = next;
         }
+    }
+
+    /// The block that a terminator goes to, if any. `data` becomes what it passes on.
+    fn branch(&mut self, terminator: &Op, data: &mut Vec<Datum>) -> Result<Option<usize>> {
+        *data = self.values(&terminator.operands)?;
+        let taken = dialects::branch(terminator, data).inspect_err(|_| self.stopped_at(terminator, data))?;
+        let Some(taken) = taken else { return Ok(None) };
+        *data = data[terminator.successor_ranges().verified()?.get(taken).verified()?.clone()].to_vec();
+        Ok(Some(terminator.successors[taken]))
     }
 
     /// Runs a function in a frame of its own, or as an external one if it has no body.
@@ -178,8 +327,13 @@ impl<'a> Machine<'a> {
         let Some(body) = function.regions.first().filter(|body| !body.blocks.is_empty()) else {
             return external::call(self, function, &args);
         };
-        let (caller, buffers) = (std::mem::take(&mut self.world.values), self.world.memory.buffers.len());
+        // Loose floats change what every op does, so resolved code would save nothing.
+        let resolved = if self.world.loose_floats { None } else { self.functions.get(self.symbols, function) };
+        let frame = resolved.map_or_else(Values::default, |resolved| Values::new(&resolved.slots));
+        let (caller, buffers) = (std::mem::replace(&mut self.world.values, frame), self.world.memory.buffers.len());
+        let calling = std::mem::replace(&mut self.function, resolved);
         let results = self.run_region(body, args);
+        self.function = calling;
         // The entry's frame stays, for those who want to see the values in it.
         if self.depth > 0 {
             self.world.values = caller;
@@ -208,12 +362,12 @@ impl<'a> Machine<'a> {
         let backwards = run(self, true)?;
         let after_backwards = std::mem::replace(&mut self.world.memory, before);
         let forwards = run(self, false)?;
-        let same = |a: &[crate::Lane], b: &[crate::Lane]| {
+        let same = |a: &[Lane], b: &[Lane]| {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b || !(a.is_bounded() || b.is_bounded()))
         };
         let buffers = self.world.memory.buffers.iter().zip(&after_backwards.buffers).take(shared);
         let agree = forwards.iter().zip(&backwards).all(|(a, b)| same(a.lanes(), b.lanes()))
-            && buffers.into_iter().all(|(a, b)| std::sync::Arc::ptr_eq(&a.lanes, &b.lanes) || same(&a.lanes, &b.lanes));
+            && buffers.into_iter().all(|(a, b)| Arc::ptr_eq(&a.lanes, &b.lanes) || same(&a.lanes, &b.lanes));
         if agree { Ok(forwards) } else { Err(Stop::Unclear("the order of parallel iterations matters")) }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plumbline_ir::{DYNAMIC, Type};
 use rustc_hash::FxHashMap;
 
-use crate::datum::{MAX_LANES, OUT_OF_BOUNDS, for_each_index};
+use crate::datum::{MAX_LANES, OUT_OF_BOUNDS, lane_count};
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane};
 
@@ -62,7 +62,7 @@ impl MemRef {
     /// A view of buffer 0 as the type lays it out, and how many lanes that buffer needs. The strides and offset that
     /// the type leaves open are the tightest.
     pub(crate) fn laid_out(ty: &Type, sizes: &[usize]) -> Result<(MemRef, usize)> {
-        crate::datum::lane_count(sizes)?;
+        lane_count(sizes)?;
         let unranked = ty.rank().is_none().then(|| (vec![DYNAMIC; sizes.len()], 0));
         let layout = if ty.has_numbers() { unranked.or_else(|| ty.strides_and_offset()) } else { None };
         let (mut strides, offset) = layout.ok_or_else(|| Stop::unsupported("this memref's layout or element type"))?;
@@ -83,15 +83,75 @@ impl MemRef {
 
     /// Where an index lies in the buffer. One outside the view's own sizes is undefined.
     pub fn address<I: Copy + TryInto<usize>>(&self, index: &[I]) -> Result<usize> {
-        let step = |address: i64, ((&i, &size), &stride): ((&I, &usize), &i64)| {
-            address.checked_add((i.try_into().ok().filter(|&i| i < size)? as i64).checked_mul(stride)?)
-        };
-        if index.len() != self.sizes.len() {
-            return Err(OUT_OF_BOUNDS);
-        }
-        let address = index.iter().zip(&self.sizes).zip(&self.strides).try_fold(self.offset, step);
-        address.and_then(|address| usize::try_from(address).ok()).ok_or(OUT_OF_BOUNDS)
+        let index = index.iter().map(|&i| i64::try_from(i.try_into().ok()?).ok());
+        self.address_of(index).ok_or(OUT_OF_BOUNDS)
     }
+
+    #[inline(always)]
+    pub(crate) fn address_of(&self, index: impl ExactSizeIterator<Item = Option<i64>>) -> Option<usize> {
+        if index.len() != self.sizes.len() {
+            return None;
+        }
+        let mut address = self.offset;
+        for ((i, &size), &stride) in index.zip(&self.sizes).zip(&self.strides) {
+            address = address.checked_add(i.filter(|&i| (i as u64) < size as u64)?.checked_mul(stride)?)?;
+        }
+        usize::try_from(address).ok()
+    }
+
+    /// The lanes of an array, seen as a buffer.
+    pub(crate) fn row_major(sizes: &[usize]) -> MemRef {
+        let mut strides = vec![1i64; sizes.len()];
+        for dim in (1..sizes.len()).rev() {
+            strides[dim - 1] = strides[dim].saturating_mul(sizes[dim] as i64);
+        }
+        MemRef { buffer: 0, offset: 0, sizes: sizes.to_vec(), strides }
+    }
+
+    /// Whether all of a view that is not empty lies in a buffer of this length.
+    pub(crate) fn lies_within(&self, length: usize) -> bool {
+        let (mut lowest, mut highest) = (i128::from(self.offset), i128::from(self.offset));
+        for (&size, &stride) in self.sizes.iter().zip(&self.strides) {
+            let reach = i128::from(stride) * (size as i128 - 1);
+            (lowest, highest) = (lowest.saturating_add(reach.min(0)), highest.saturating_add(reach.max(0)));
+        }
+        lowest >= 0 && highest < length as i128
+    }
+
+    /// Where each element lies in a buffer of this length, in row-major order.
+    pub(crate) fn addresses(&self, length: usize) -> Result<Vec<usize>> {
+        match lane_count(&self.sizes)? {
+            0 => Ok(Vec::new()),
+            _ if !self.lies_within(length) => Err(OUT_OF_BOUNDS),
+            _ => Ok(offsets(self.offset, self.sizes.iter().copied().zip(self.strides.iter().copied()))),
+        }
+    }
+
+    /// Whether the strides plainly give each element a place of its own.
+    pub(crate) fn keeps_apart(&self) -> bool {
+        let moving = self.strides.iter().zip(&self.sizes).filter(|&(_, &size)| size > 1);
+        let mut dims: Vec<(u64, u64)> = moving.map(|(stride, &size)| (stride.unsigned_abs(), size as u64)).collect();
+        dims.sort_unstable();
+        let mut reach = 0u64;
+        dims.into_iter().all(|(stride, size)| {
+            let is_beyond = stride > reach;
+            reach = reach.saturating_add(stride.saturating_mul(size - 1));
+            is_beyond
+        })
+    }
+}
+
+/// `start`, moved along each dimension of some size by its stride, in row-major order. A negative offset wraps.
+pub(crate) fn offsets(start: i64, dims: impl DoubleEndedIterator<Item = (usize, i64)>) -> Vec<usize> {
+    let mut offsets = vec![start as usize];
+    for (size, stride) in dims.rev() {
+        let inner = offsets.len();
+        offsets.resize(inner * size, 0);
+        for position in inner..offsets.len() {
+            offsets[position] = offsets[position - inner].wrapping_add(stride as usize);
+        }
+    }
+    offsets
 }
 
 impl Memory {
@@ -111,6 +171,7 @@ impl Memory {
         Ok(MemRef { buffer: self.allocate_lanes(count, storage)?, ..view })
     }
 
+    #[inline]
     pub fn lanes(&self, buffer: usize) -> Result<&[Lane]> {
         match self.buffers.get(buffer).verified()? {
             Buffer { storage: Storage::Freed, .. } => Err(Stop::Undefined("a buffer is used after it was freed")),
@@ -118,6 +179,7 @@ impl Memory {
         }
     }
 
+    #[inline]
     pub fn lanes_mut(&mut self, buffer: usize) -> Result<&mut [Lane]> {
         self.lanes(buffer)?;
         match &mut self.buffers[buffer] {
@@ -138,7 +200,9 @@ impl Memory {
 
     /// Everything that a view shows.
     pub fn read(&self, memref: &MemRef) -> Result<Array> {
-        Array::from_fn(&memref.sizes, |index| self.load(memref, index))
+        let source = if lane_count(&memref.sizes)? == 0 { &[] } else { self.lanes(memref.buffer)? };
+        let lanes = memref.addresses(source.len())?.into_iter().map(|address| source[address]).collect();
+        Ok(Array { dims: memref.sizes.clone(), lanes })
     }
 
     /// What a memref shows; any other value as it is.
@@ -150,7 +214,9 @@ impl Memory {
         if memref.sizes != array.dims {
             return Err(Stop::Undefined("the operands' sizes differ at run time"));
         }
-        for_each_index(&memref.sizes, |index| self.store(memref, index, array.get(index)?))
+        let dest = if lane_count(&memref.sizes)? == 0 { &mut [] } else { self.lanes_mut(memref.buffer)? };
+        memref.addresses(dest.len())?.into_iter().zip(&array.lanes).for_each(|(address, &lane)| dest[address] = lane);
+        Ok(())
     }
 
     pub fn free(&mut self, buffer: usize) -> Result<()> {

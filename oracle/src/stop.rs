@@ -78,8 +78,10 @@ pub(crate) trait Verified<T> {
 }
 
 impl<T> Verified<T> for Option<T> {
+    #[inline]
     fn verified(self) -> Result<T> {
-        self.ok_or(UNKNOWN_FORM)
+        let Some(value) = self else { return Err(UNKNOWN_FORM) };
+        Ok(value)
     }
 }
 

@@ -93,6 +93,7 @@ impl Float {
         if self.is_narrow() { Narrow::of(self).specials } else { Specials::Ieee }
     }
 
+    #[inline]
     pub fn has_infinity(self) -> bool {
         self.specials() == Specials::Ieee
     }
@@ -181,10 +182,17 @@ impl Float {
     }
 
     /// The value of `bits`. Every format fits in an `f64` exactly.
+    #[inline(always)]
     pub fn decode(self, bits: u128) -> f64 {
         match self {
             Float::F64 => f64::from_bits(bits as u64),
             Float::F32 => f32::from_bits(bits as u32).into(),
+            _ => self.decode_short(bits),
+        }
+    }
+
+    fn decode_short(self, bits: u128) -> f64 {
+        match self {
             Float::BF16 => f32::from_bits((bits as u32) << 16).into(),
             Float::F16 => {
                 let wide: Double = Half::from_bits(bits).convert(&mut false).value;
@@ -195,6 +203,7 @@ impl Float {
     }
 
     /// The bits nearest to `value`, ties to even.
+    #[inline(always)]
     pub fn encode(self, value: f64) -> u128 {
         match self {
             Float::F64 => value.to_bits().into(),

@@ -37,7 +37,8 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Affine, op: &Op, args: &[Datum]) -
                 .map(|bound| Vec::from_iter(bound.copied()));
             let mut carried = args[op.range("inits")].to_vec();
             for_each_point(&grid, false, |point| {
-                m.run_region(&op.regions[0], [point, std::mem::take(&mut carried)].concat()).map(|next| carried = next)
+                point.append(&mut carried);
+                m.run_region_on(&op.regions[0], point).map(|()| carried.append(point))
             })?;
             Ok(carried)
         }
@@ -80,21 +81,32 @@ fn moderate(value: i64) -> Option<i64> {
     (value.unsigned_abs() <= LARGEST).then_some(value)
 }
 
+/// The value of an expression, if no part of it is too large to judge or has a divisor that is not positive.
+pub(crate) fn moderate_value(expr: &AffineExpr, dims: &[i64], symbols: &[i64]) -> Option<i64> {
+    moderate(match expr {
+        AffineExpr::Binary(operator, lhs, rhs) => {
+            operator.apply(moderate_value(lhs, dims, symbols)?, moderate_value(rhs, dims, symbols)?)?
+        }
+        leaf => leaf.eval(dims, symbols)?,
+    })
+}
+
 /// The results of a map, unless some part of it is too large to judge.
 fn apply(map: &AffineMap, operands: &[Lane]) -> Result<Option<Vec<i64>>> {
     let operands: Vec<i64> = operands.iter().map(|lane| lane.bits as i64).collect();
     let (dims, symbols) = operands.split_at_checked(map.dims).verified()?;
-    let anywhere = |test: &dyn Fn(&AffineExpr) -> bool| map.results.iter().any(|expr| expr.any(&test));
+    if let Some(results) = map.results.iter().map(|expr| moderate_value(expr, dims, symbols)).collect() {
+        return Ok(Some(results));
+    }
     let divides_badly = |expr: &AffineExpr| match expr {
         AffineExpr::Binary(AffineOperator::Add | AffineOperator::Mul, ..) => false,
         AffineExpr::Binary(_, _, divisor) => divisor.eval(dims, symbols).is_none_or(|divisor| divisor <= 0),
         _ => false,
     };
-    if anywhere(&divides_badly) {
+    if map.results.iter().any(|expr| expr.any(&divides_badly)) {
         return Err(Stop::Unclear("an affine divisor is not positive"));
     }
-    let overflows = anywhere(&|expr| expr.eval(dims, symbols).and_then(moderate).is_none());
-    Ok(if overflows { None } else { map.eval(&operands) })
+    Ok(None)
 }
 
 /// The results of each map of an op whose course depends on them.
@@ -162,8 +174,8 @@ fn parallel(m: &mut Machine<'_>, op: &Op) -> Result<Vec<Datum>> {
     m.in_any_order(|m, backwards| {
         let mut terms = vec![Vec::new(); kinds.len()];
         for_each_point(&grid, backwards, |point| {
-            let yielded = m.run_region(&op.regions[0], point)?;
-            terms.iter_mut().zip(yielded).try_for_each(|(terms, term)| term.lane().map(|lane| terms.push(lane)))
+            m.run_region_on(&op.regions[0], point)?;
+            terms.iter_mut().zip(&*point).try_for_each(|(terms, term)| term.lane().map(|lane| terms.push(lane)))
         })?;
         // Both runs must arrive at the same bounds.
         if backwards {

@@ -1,6 +1,6 @@
 //! What each op means, one file for each dialect.
 
-mod affine;
+pub(crate) mod affine;
 mod arith;
 pub(crate) mod bufferization;
 mod cf;
@@ -25,11 +25,11 @@ pub(crate) mod vector;
 
 use plumbline_ir::dialects::builtin::Builtin;
 use plumbline_ir::dialects::ub::Ub;
-use plumbline_ir::{Op, OpKind};
+use plumbline_ir::{Op, OpKind, Value};
 
-use crate::Datum;
 use crate::machine::Machine;
 use crate::stop::{Result, Stop};
+use crate::{Datum, Lane};
 
 pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     match op.kind().ok_or_else(|| Stop::unsupported(op.name()))? {
@@ -57,6 +57,33 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
         OpKind::Ub(kind) => ub::eval(kind, op),
         OpKind::Vector(kind) => vector::eval(m, kind, op, args),
     }
+}
+
+pub(crate) type Eval = dyn Fn(&mut Machine<'_>, &Op, &[Datum]) -> Result<Vec<Datum>> + Send + Sync;
+
+/// The lanes that an op writes into a tensor, each with its position.
+pub(crate) type Writes = fn(&Op, &[Datum]) -> Result<Vec<(usize, Lane)>>;
+
+/// What takes the place of [`eval`] for an op that is resolved.
+pub(crate) enum Prepared {
+    /// It holds what it has read from the op's attributes and regions.
+    Eval(Box<Eval>),
+    /// The result is the operand at this position, with some lanes written.
+    Update(usize, Writes),
+}
+
+pub(crate) fn prepare(op: &Op) -> Option<Prepared> {
+    match op.kind()? {
+        OpKind::Linalg(_) => linalg::prepare(op),
+        OpKind::Tensor(kind) => tensor::prepare(kind, op),
+        OpKind::Vector(kind) => vector::prepare(kind, op),
+        _ => None,
+    }
+}
+
+/// Whether the op gets this result whole from its regions or its operands, at most copying it.
+pub(crate) fn hands_on(op: &Op, result: &Value) -> bool {
+    result.ty.is_tensor() && matches!(op.kind(), Some(OpKind::Func(_) | OpKind::Scf(_) | OpKind::Vector(_)))
 }
 
 /// The successor that a terminator takes, or `None` when it leaves its region.

@@ -5,10 +5,11 @@ use plumbline_ir::dialects::scf::Scf;
 use plumbline_ir::int::{mask, signed};
 use plumbline_ir::{Op, OpKind, Region};
 
+use super::Prepared;
 use super::arith::width;
 use crate::cycle::CycleFinder;
 use crate::datum::{for_each_index, indices, lanewise, mixed};
-use crate::machine::Machine;
+use crate::machine::{Machine, is_ordinary};
 use crate::scalar::fastmath::FastMath;
 use crate::scalar::float::FloatOp;
 use crate::scalar::sum::in_any_order;
@@ -67,8 +68,9 @@ fn for_loop(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> 
     let mut carried = args[3..].to_vec();
     while position < end {
         carried.insert(0, Lane::exact(position ^ bias).into());
-        carried = m.run_region(&op.regions[0], carried)?;
-        position = position.checked_add(step).filter(|&next| next <= mask(width)).ok_or(WRAPS)?;
+        m.run_region_on(&op.regions[0], &mut carried)?;
+        let Some(next) = position.checked_add(step).filter(|&next| next <= mask(width)) else { return Err(WRAPS) };
+        position = next;
     }
     Ok(carried)
 }
@@ -77,7 +79,7 @@ fn for_loop(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> 
 pub(crate) fn for_each_point(
     [lower, upper, step]: &[Vec<i64>; 3],
     backwards: bool,
-    mut visit: impl FnMut(Vec<Datum>) -> Result<()>,
+    mut visit: impl FnMut(&mut Vec<Datum>) -> Result<()>,
 ) -> Result<()> {
     let trips = |((&lower, &upper), &step): ((&i64, &i64), &i64)| {
         let step = u64::try_from(step).ok().filter(|&step| step > 0).ok_or(BAD_STEP)?;
@@ -85,12 +87,15 @@ pub(crate) fn for_each_point(
         trips.checked_mul(step).and_then(|span| lower.checked_add_unsigned(span)).map(|_| trips as usize).ok_or(WRAPS)
     };
     let trips = lower.iter().zip(upper).zip(step).map(trips).collect::<Result<Vec<_>>>()?;
+    let mut point = Vec::new();
     for_each_index(&trips, |index| {
         let variable = |(dim, &trip): (usize, &usize)| {
             let trip = if backwards { trips[dim] - 1 - trip } else { trip };
-            Lane::index(lower[dim].wrapping_add(step[dim].wrapping_mul(trip as i64))).into()
+            Datum::from(Lane::index(lower[dim].wrapping_add(step[dim].wrapping_mul(trip as i64))))
         };
-        visit(index.iter().enumerate().map(variable).collect())
+        point.clear();
+        point.extend(index.iter().enumerate().map(variable));
+        visit(&mut point)
     })
 }
 
@@ -120,7 +125,7 @@ fn parallel(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> 
         let mut totals = args[op.range("initVals")].to_vec();
         let mut terms = vec![Vec::new(); totals.len()];
         for_each_point(&grid, backwards, |point| {
-            let reduce = m.run_block(body, point)?;
+            let reduce = m.run_block_on(body, point)?;
             for (i, (region, operand)) in reduce.regions.iter().zip(&reduce.operands).enumerate() {
                 let term = m.value(operand)?;
                 terms[i].push(term.clone());
@@ -164,13 +169,27 @@ fn forall(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     m.in_any_order(|m, backwards| {
         let mut outputs = args[op.range("outputs")].to_vec();
         for_each_point(&grid, backwards, |point| {
-            let writes = m.run_block(body, [point, outputs.clone()].concat())?;
-            for write in &writes.block(0).verified()?.ops {
+            point.extend_from_slice(&outputs);
+            let writes = &m.run_block_on(body, point)?.block(0).verified()?.ops;
+            let mut pending = Vec::new();
+            for write in writes {
                 let dest = write.group("dest").first().ok_or_else(|| Stop::unsupported(write.name()))?;
-                let position = shared.iter().position(|arg| arg == dest).verified()?;
-                let mut operands = m.values(&write.operands)?;
-                operands[write.range("dest").start] = outputs[position].clone();
-                outputs[position] = m.apply(write, &operands)?.pop().verified()?;
+                let (at, mut operands) = (write.range("dest").start, m.values(&write.operands)?);
+                operands[at] = Lane::UNKNOWN.into();
+                pending.push((write, shared.iter().position(|arg| arg == dest).verified()?, at, operands));
+            }
+            // With nothing else holding the outputs, they are written in place.
+            if !m.world.keeps_values {
+                shared.iter().for_each(|arg| drop(m.world.values.remove(&arg.id)));
+            }
+            for (write, position, at, mut operands) in pending {
+                std::mem::swap(&mut operands[at], &mut outputs[position]);
+                outputs[position] = match super::prepare(write) {
+                    Some(Prepared::Update(dest, lanes)) if is_ordinary(write) && m.updates_in_place() => {
+                        m.update(write, &mut operands, dest, lanes)?
+                    }
+                    _ => m.apply(write, &operands)?.pop().verified()?,
+                };
             }
             Ok(())
         })?;

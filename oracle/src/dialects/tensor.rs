@@ -7,11 +7,12 @@ use plumbline_ir::dialects::tensor::{PADDING, Tensor, addressed_dims, gathered_d
 use plumbline_ir::{Op, OpKind, Type, int};
 use rustc_hash::FxHashSet;
 
+use super::Prepared;
 use crate::datum::{OUT_OF_BOUNDS, for_each_index, indices, lane_count, lanewise, mixed, resolve_dims};
 use crate::machine::Machine;
 use crate::scalar::float;
 use crate::stop::{Result, Stop, Verified, ensure};
-use crate::{Array, Datum, Lane};
+use crate::{Array, Datum, Lane, MemRef};
 
 /// The ops that are verified but never run.
 pub(super) const WITHOUT_MEANING: &[OpKind] = &[];
@@ -39,17 +40,13 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tensor, op: &Op, args: &[Datum]) -
         Tensor::Dim => dim(args)?,
         Tensor::Rank => rank(args),
         Tensor::Extract => args[0].array()?.get(&indices(&args[1..])?)?.into(),
-        Tensor::Insert => {
-            let mut dest = args[1].array()?.clone();
-            dest.set(&indices(&args[2..])?, args[0].lane()?)?;
-            dest.into()
-        }
+        Tensor::Insert => args[1].array()?.written(&insert(op, args)?)?.into(),
         Tensor::ExtractSlice => {
             let (source, slice) = (args[0].array()?, slice_within(op, args, args[0].dims())?);
-            let part = Array::from_fn(&to_sizes(&slice.sizes)?, |index| source.get(&in_base(&slice, index)))?;
-            Array { dims: reduced_sizes(op, &slice, result()?)?, lanes: part.lanes }.into()
+            let lanes = in_base(&slice, source)?.into_iter().map(|position| source.lanes[position]).collect();
+            Array { dims: reduced_sizes(op, &slice, result()?)?, lanes }.into()
         }
-        Tensor::InsertSlice | Tensor::ParallelInsertSlice => insert_slice(op, args)?.into(),
+        Tensor::InsertSlice | Tensor::ParallelInsertSlice => args[1].array()?.written(&insert_slice(op, args)?)?.into(),
         Tensor::Reshape => {
             let dims = stated_shape(args[1].lanes(), &op.operands[1].ty)?;
             shaped(args[0].lanes().to_vec(), dims)?.into()
@@ -77,6 +74,15 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Tensor, op: &Op, args: &[Datum]) -
         Tensor::Yield => return Err(Stop::unsupported(op.name())),
     };
     Ok(vec![datum])
+}
+
+pub(super) fn prepare(kind: Tensor, op: &Op) -> Option<Prepared> {
+    match kind {
+        _ if !op.types().all(Type::has_numbers) => None,
+        Tensor::Insert => Some(Prepared::Update(1, insert)),
+        Tensor::InsertSlice | Tensor::ParallelInsertSlice => Some(Prepared::Update(1, insert_slice)),
+        _ => None,
+    }
 }
 
 pub(super) fn to_dims(sizes: &[usize]) -> Vec<i64> {
@@ -152,13 +158,16 @@ pub(super) fn slice_within(op: &Op, args: &[Datum], base: &[usize]) -> Result<Sl
     }
 }
 
-fn in_base(slice: &Slice, index: &[usize]) -> Vec<i64> {
-    index
-        .iter()
-        .zip(&slice.offsets)
-        .zip(&slice.strides)
-        .map(|((&i, offset), stride)| offset + i as i64 * stride)
-        .collect()
+/// Where the elements of a slice that is within its base lie there.
+fn in_base(slice: &Slice, base: &Array) -> Result<Vec<usize>> {
+    let mut view = MemRef::row_major(&base.dims);
+    for ((stride, &offset), &step) in view.strides.iter_mut().zip(&slice.offsets).zip(&slice.strides) {
+        view.offset += offset * *stride;
+        // A dimension of size 1 may have any stride.
+        *stride = stride.wrapping_mul(step);
+    }
+    view.sizes = to_sizes(&slice.sizes)?;
+    view.addresses(base.lanes.len())
 }
 
 /// The sizes of the slice, less those that the type `part` drops.
@@ -167,15 +176,18 @@ fn reduced_sizes(op: &Op, slice: &Slice, part: &Type) -> Result<Vec<usize>> {
     to_sizes(&kept.into_iter().map(|dim| slice.sizes[dim]).collect::<Vec<_>>())
 }
 
-fn insert_slice(op: &Op, args: &[Datum]) -> Result<Array> {
-    let (source, mut dest) = (args[0].array()?, args[1].array()?.clone());
+fn insert(_: &Op, args: &[Datum]) -> Result<Vec<(usize, Lane)>> {
+    let position = args[1].array()?.position(&indices(&args[2..])?).ok_or(OUT_OF_BOUNDS)?;
+    Ok(vec![(position, args[0].lane()?)])
+}
+
+fn insert_slice(op: &Op, args: &[Datum]) -> Result<Vec<(usize, Lane)>> {
+    let (source, dest) = (args[0].array()?, args[1].array()?);
     let slice = slice_within(op, args, &dest.dims)?;
     if reduced_sizes(op, &slice, &op.operands[0].ty)? != source.dims {
         return Err(SIZES_DIFFER);
     }
-    let mut lanes = source.lanes.iter();
-    for_each_index(&to_sizes(&slice.sizes)?, |index| dest.set(&in_base(&slice, index), *lanes.next().verified()?))?;
-    Ok(dest)
+    Ok(in_base(&slice, dest)?.into_iter().zip(source.lanes.iter().copied()).collect())
 }
 
 /// The groups and the new sizes of an `expand_shape`, which must multiply up to the source's.

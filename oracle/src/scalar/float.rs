@@ -29,6 +29,7 @@ pub(crate) enum FloatOp {
 
 impl FloatOp {
     /// Before rounding.
+    #[inline(always)]
     fn at(self, a: f64, b: f64) -> f64 {
         use FloatOp::*;
         match self {
@@ -60,7 +61,27 @@ impl FloatOp {
         }
     }
 
+    /// Sums and products are most of all work, so their common cases come first.
+    #[inline(always)]
     pub fn apply(self, format: Float, lhs: Lane, rhs: Lane) -> Lane {
+        let is_basic = matches!(self, FloatOp::Add | FloatOp::Sub | FloatOp::Mul);
+        if !(is_basic && matches!(format, Float::F32 | Float::F64) && lhs.is_bounded() && rhs.is_bounded()) {
+            return self.apply_to_any(format, lhs, rhs);
+        }
+        let result = Lane::exact(format.encode(self.at(format.decode(lhs.bits), format.decode(rhs.bits))));
+        if lhs.is_exact() && rhs.is_exact() {
+            return result;
+        }
+        let (a, b) = (lhs.interval(format), rhs.interval(format));
+        let image = match self {
+            FloatOp::Add => a.plus(b),
+            FloatOp::Mul => a.times(b),
+            _ => self.image(a, b),
+        };
+        result.or_within(format, image)
+    }
+
+    fn apply_to_any(self, format: Float, lhs: Lane, rhs: Lane) -> Lane {
         use FloatOp::*;
         let (a, b) = (format.decode(lhs.bits), format.decode(rhs.bits));
         let result = match self {
@@ -125,13 +146,21 @@ pub(crate) fn decide(format: Float, lane: Lane, function: impl Fn(f64) -> Lane) 
 /// `a * b + c`. Expansions split it, so it may be rounded once or twice.
 pub(crate) fn multiply_add(format: Float, lanes @ [a, b, c]: [Lane; 3]) -> Lane {
     let split = FloatOp::Add.apply(format, FloatOp::Mul.apply(format, a, b), c);
-    let fuse = |a, b, c| format.decode(format.fused_multiply_add(format.encode(a), format.encode(b), format.encode(c)));
-    let fused = Lane::exact(format.fused_multiply_add(a.bits, b.bits, c.bits)).given_bounds(format, &lanes, || {
+    let fuse = |a, b, c| format.decode(fused(format, [a, b, c].map(|value| format.encode(value))));
+    let once = Lane::exact(fused(format, [a.bits, b.bits, c.bits])).given_bounds(format, &lanes, || {
         let [a, b, c] = lanes.map(|lane| lane.interval(format));
         c.corners().map(|c| a.combine(b, |a, b| fuse(a, b, c))).fold(Interval::EMPTY, Interval::hull)
     });
     let value = format.decode(a.bits) * format.decode(b.bits) + format.decode(c.bits);
-    fused.or_within(format, split.interval(format)).at_most(rounding_state(format, value))
+    once.or_within(format, split.interval(format)).at_most(rounding_state(format, value))
+}
+
+/// The host's result is exact too, but which NaN it gives depends on the host.
+fn fused(format: Float, bits @ [a, b, c]: [u128; 3]) -> u128 {
+    let [x, y, z] =
+        if matches!(format, Float::F32 | Float::F64) { bits.map(|bits| format.decode(bits)) } else { [f64::NAN; 3] };
+    let value = if format == Float::F32 { (x as f32).mul_add(y as f32, z as f32).into() } else { x.mul_add(y, z) };
+    if value.is_nan() { format.fused_multiply_add(a, b, c) } else { format.encode(value) }
 }
 
 /// Whether `holds` is true of the order of two floats. It is exact if it is the same for all orders that they may have.

@@ -36,6 +36,7 @@ impl Interval {
         Interval { low, high, nan: false }
     }
 
+    #[inline(always)]
     pub fn point(value: f64) -> Interval {
         if value.is_nan() { Interval { nan: true, ..Interval::EMPTY } } else { Interval::new(value, value) }
     }
@@ -45,10 +46,12 @@ impl Interval {
     }
 
     /// Whether it holds one value. All NaNs count as one.
+    #[inline(always)]
     pub fn is_point(self) -> bool {
         if self.nan { !self.has_numbers() } else { self.low.to_bits() == self.high.to_bits() }
     }
 
+    #[inline(always)]
     pub fn is_finite(self) -> bool {
         !self.nan && self.low.is_finite() && self.high.is_finite()
     }
@@ -70,10 +73,12 @@ impl Interval {
     }
 
     /// The greatest absolute value.
+    #[inline(always)]
     pub fn magnitude(self) -> f64 {
         if self.has_numbers() { self.low.abs().max(self.high.abs()) } else { 0.0 }
     }
 
+    #[inline(always)]
     pub fn hull(self, other: Interval) -> Interval {
         Interval {
             low: std::cmp::min_by(self.low, other.low, f64::total_cmp),
@@ -117,13 +122,36 @@ impl Interval {
     }
 
     /// The image under a function that is monotonic in each operand, on each side of zero.
+    #[inline(never)]
     pub fn combine(self, other: Interval, function: impl Fn(f64, f64) -> f64) -> Interval {
         let others = other.corners();
         self.corners()
             .fold(Interval::EMPTY, |image, a| others.clone().map(|b| function(a, b)).fold(image, Interval::with))
     }
 
+    /// [`Interval::combine`] for a sum. Between finite ends, those alone decide it.
+    #[inline(always)]
+    pub fn plus(self, other: Interval) -> Interval {
+        if self.is_finite() && other.is_finite() {
+            Interval::new(self.low + other.low, self.high + other.high)
+        } else {
+            self.combine(other, |a, b| a + b)
+        }
+    }
+
+    /// [`Interval::combine`] for a product.
+    #[inline(always)]
+    pub fn times(self, other: Interval) -> Interval {
+        if !(self.is_finite() && other.is_finite()) {
+            return self.combine(other, |a, b| a * b);
+        }
+        let point = |value| Interval::new(value, value);
+        let scaled = |factor: f64| point(self.low * factor).hull(point(self.high * factor));
+        if other.is_point() { scaled(other.low) } else { scaled(other.low).hull(scaled(other.high)) }
+    }
+
     /// Rounding is monotonic, so what a value of the interval rounds to lies between what its ends round to.
+    #[inline(always)]
     pub fn rounded(self, format: Float) -> Interval {
         if !format.has_infinity() && !self.corners().all(|value| format.can_round(value)) {
             return Interval::ANYTHING;
@@ -144,6 +172,7 @@ pub(crate) struct Packed {
 impl Packed {
     pub const NONE: Packed = Packed { ends: [[0; 7]; 2], nan: false };
 
+    #[inline(always)]
     pub fn new(interval: Interval) -> Packed {
         let pack = |end: f64, away_from_zero: bool| {
             let [_, kept @ ..] = (end.to_bits() + if away_from_zero { 0xFF } else { 0 }).to_le_bytes();
@@ -153,6 +182,7 @@ impl Packed {
         Packed { ends: [pack(low, low < 0.0), pack(high, high > 0.0)], nan }
     }
 
+    #[inline(always)]
     pub fn interval(self) -> Interval {
         let [low, high] = self.ends.map(|[a, b, c, d, e, f, g]| f64::from_le_bytes([0, a, b, c, d, e, f, g]));
         Interval { low, high, nan: self.nan }

@@ -28,6 +28,7 @@ fn binade(value: f64) -> f64 {
 }
 
 impl Term {
+    #[inline(always)]
     pub fn new(format: Float, lane: Lane) -> Term {
         let value = format.decode(lane.bits);
         let interval = if lane.is_exact() { Interval::point(value) } else { lane.interval(format) };
@@ -38,11 +39,12 @@ impl Term {
         Term::new(Float::F64, Lane::exact(value.to_bits().into()))
     }
 
+    #[inline(always)]
     pub fn times(self, other: Term) -> Term {
         let (value, state) = (self.value * other.value, self.state.max(other.state));
         let mut interval = match state {
             State::Exact => Interval::point(value),
-            _ => self.interval.combine(other.interval, |a, b| a * b),
+            _ => self.interval.times(other.interval),
         };
         if self.interval.is_finite() && other.interval.is_finite() {
             // A fused product does not overflow.
@@ -59,6 +61,8 @@ impl Term {
 pub(crate) struct Sum {
     /// The narrowest format in which it may be computed.
     working: Float,
+    /// The significant bits of that format.
+    digits: u32,
     value: f64,
     state: State,
     /// The sums of the terms' finite ends.
@@ -72,7 +76,7 @@ pub(crate) struct Sum {
     count: u32,
     /// The size of the products that may be rounded.
     rounded: f64,
-    /// A power of two of which every term is a multiple.
+    /// A power of two of which every term is a multiple, as long as none is rounded.
     quantum: f64,
     has_negative_zero: bool,
 }
@@ -81,6 +85,7 @@ impl Sum {
     pub fn new(working: Float) -> Sum {
         Sum {
             working,
+            digits: working.fraction_bits() + 1,
             value: -0.0,
             state: State::Exact,
             ends: [0.0; 2],
@@ -100,6 +105,7 @@ impl Sum {
         sum
     }
 
+    #[inline(always)]
     pub fn add(&mut self, term: Term) {
         let Interval { low, high, nan } = term.interval;
         self.value += term.value;
@@ -118,9 +124,10 @@ impl Sum {
         self.count += 1;
         self.ends = [self.ends[0] + low, self.ends[1] + high];
         self.reach = [self.reach[0] - low.min(0.0), self.reach[1] + high.max(0.0)];
-        self.quantum = if low == high { self.quantum.min(significand(low).1) } else { 0.0 };
-        if low != high || term.digits > self.working.fraction_bits() + 1 {
+        if low != high || term.digits > self.digits {
             self.rounded += term.interval.magnitude();
+        } else if self.rounded == 0.0 {
+            self.quantum = self.quantum.min(significand(low).1);
         }
     }
 

@@ -9,11 +9,11 @@ use crate::scalar::sum::{Sum, Term, around_product};
 use crate::stop::Result;
 
 /// How a body combines an output's element with a term.
-pub(super) struct Accumulation<'a> {
+pub(super) struct Accumulation {
     kind: Arith,
     format: Float,
     /// The term, or its two factors if it is a product that may be fused with the sum.
-    factors: &'a [Value],
+    factors: Vec<Value>,
 }
 
 /// What one element of the output has taken in.
@@ -22,9 +22,9 @@ pub(super) enum Total {
     Product(Float, Vec<Lane>),
 }
 
-impl<'a> Accumulation<'a> {
+impl Accumulation {
     /// What the body does to its argument `total` to yield `yielded`, if that is to add, subtract or multiply.
-    pub fn of(body: &'a Block, total: &Value, yielded: &Value) -> Option<Accumulation<'a>> {
+    pub fn of(body: &Block, total: &Value, yielded: &Value) -> Option<Accumulation> {
         let definition = |value: &Value| body.ops.iter().find(|op| op.results.contains(value));
         let op = definition(yielded)?;
         let (kind, term) = match (op.kind()?, op.operands.as_slice()) {
@@ -38,7 +38,7 @@ impl<'a> Accumulation<'a> {
             Some(product) if product.is(Arith::MulF) && kind != Arith::MulF => &product.operands[..],
             _ => std::slice::from_ref(term),
         };
-        Some(Accumulation { kind, format: total.ty.float()?, factors })
+        Some(Accumulation { kind, format: total.ty.float()?, factors: factors.to_vec() })
     }
 
     pub fn start(&self, initial: Lane) -> Total {
@@ -50,7 +50,7 @@ impl<'a> Accumulation<'a> {
 
     /// Takes in the term of the iteration that has just run.
     pub fn record(&self, m: &Machine<'_>, total: &mut Total) -> Result<()> {
-        let mut lanes = self.factors.iter().map(|factor| m.value(factor)?.lane());
+        let mut lanes = self.factors.iter().map(|factor| m.lane(factor));
         match total {
             Total::Product(_, factors) => lanes.try_for_each(|lane| lane.map(|lane| factors.push(lane))),
             Total::Sum(format, sum) => {

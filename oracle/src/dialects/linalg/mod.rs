@@ -1,11 +1,15 @@
 //! The meaning of `linalg` ops.
 
 mod accumulation;
+mod contraction;
 mod nest;
+mod operand;
 
 use plumbline_ir::dialects::linalg::{Linalg, Packing};
 use plumbline_ir::{Float, Op, OpKind};
 
+use self::nest::Structured;
+use super::Prepared;
 use crate::datum::mixed;
 use crate::machine::Machine;
 use crate::scalar::float::FloatOp;
@@ -21,13 +25,21 @@ const SIZES_DIFFER: Stop = Stop::Undefined("the operands' sizes differ at run ti
 
 pub(super) fn eval(m: &mut Machine<'_>, kind: Linalg, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     match kind {
-        // The enclosing op runs these.
-        Linalg::Yield | Linalg::Index => Err(Stop::unsupported(op.name())),
+        Linalg::Yield => Err(Stop::unsupported(op.name())),
+        Linalg::Index => {
+            let index = op.int("dim").and_then(|dim| m.point.get(dim as usize)).verified()?;
+            Ok(vec![Lane::index(*index).into()])
+        }
         Linalg::Pack => relayout(m, op, args, pack),
         Linalg::Unpack => relayout(m, op, args, unpack),
         Linalg::Softmax => softmax(m, op, args),
-        _ => nest::run(m, op, args),
+        _ => Structured::of(op).verified()?.run(m, op, args),
     }
+}
+
+pub(super) fn prepare(op: &Op) -> Option<Prepared> {
+    let structured = Structured::of(op)?;
+    Some(Prepared::Eval(Box::new(move |m, op, args| structured.run(m, op, args))))
 }
 
 fn signed(dims: &[usize]) -> Vec<i64> {

@@ -134,6 +134,9 @@ fn copy(m: &mut Machine<'_>, source: &MemRef, target: &MemRef) -> Result<()> {
     }
     m.spend(lane_count(&source.sizes)?)?;
     let contents = m.world.memory.read(source)?;
+    if source.buffer != target.buffer && target.keeps_apart() {
+        return m.world.memory.write(target, &contents);
+    }
     let (mut read, mut written, mut repeats) = (FxHashSet::default(), FxHashSet::default(), false);
     for_each_index(&source.sizes, |index| {
         let (from, to) = (source.address(index)?, target.address(index)?);

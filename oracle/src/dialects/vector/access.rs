@@ -3,7 +3,7 @@
 use plumbline_ir::dialects::vector::{Transfer, Vector};
 use plumbline_ir::{Op, Type, int};
 
-use super::lanes::{positions, row_major};
+use super::lanes::positions;
 use super::{Masking, decided};
 use crate::datum::{OUT_OF_BOUNDS, for_each_index, indices, lane_count, resolve_dims};
 use crate::machine::Machine;
@@ -45,7 +45,7 @@ impl<'a> Access<'a> {
         }
         let view = match operand(op, args, "base").verified()? {
             Datum::MemRef(memref) => (**memref).clone(),
-            tensor => MemRef { buffer: 0, offset: 0, sizes: tensor.dims().to_vec(), strides: row_major(tensor.dims()) },
+            tensor => MemRef::row_major(tensor.dims()),
         };
         let (start, dims) = (indices(&args[op.range("indices")])?, resolve_dims(vector, &[])?);
         lane_count(&dims)?;
@@ -199,20 +199,23 @@ pub(super) fn write(
     args: &[Datum],
     masking: Masking<'_>,
 ) -> Result<Vec<Datum>> {
-    let places = Access::new(op, args, op.ty("valueToStore").verified()?, masking)?.places(kind)?;
-    let value = operand(op, args, "valueToStore").verified()?.lanes();
-    m.spend(value.len())?;
-    let store = |dest: &mut [Lane]| {
-        places.iter().zip(value).try_for_each(|(place, &lane)| match place {
-            Place::At(address) => dest.get_mut(*address).map(|slot| *slot = lane).ok_or(OUT_OF_BOUNDS),
-            Place::Skipped | Place::Masked => Ok(()),
-        })
-    };
+    let writes = writes(kind, op, args, masking)?;
+    m.spend(operand(op, args, "valueToStore").verified()?.lanes().len())?;
     match operand(op, args, "base").verified()? {
-        Datum::MemRef(memref) => store(m.world.memory.lanes_mut(memref.buffer)?).map(|()| Vec::new()),
-        tensor => {
-            let mut updated = tensor.array()?.clone();
-            store(&mut updated.lanes).map(|()| vec![updated.into()])
+        Datum::MemRef(memref) => {
+            let dest = m.world.memory.lanes_mut(memref.buffer)?;
+            for (address, lane) in writes {
+                *dest.get_mut(address).ok_or(OUT_OF_BOUNDS)? = lane;
+            }
+            Ok(Vec::new())
         }
+        tensor => Ok(vec![tensor.array()?.written(&writes)?.into()]),
     }
+}
+
+/// The lanes that are written, each with its position in the buffer or the tensor.
+pub(super) fn writes(kind: Vector, op: &Op, args: &[Datum], masking: Masking<'_>) -> Result<Vec<(usize, Lane)>> {
+    let places = Access::new(op, args, op.ty("valueToStore").verified()?, masking)?.places(kind)?;
+    let lanes = places.into_iter().zip(operand(op, args, "valueToStore").verified()?.lanes());
+    Ok(lanes.filter_map(|(place, &lane)| if let Place::At(at) = place { Some((at, lane)) } else { None }).collect())
 }

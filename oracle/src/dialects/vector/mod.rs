@@ -10,6 +10,7 @@ pub(crate) use nested::on_memref_of_vectors;
 use plumbline_ir::dialects::vector::Vector;
 use plumbline_ir::{Op, OpKind};
 
+use super::Prepared;
 use super::arith::on_floats;
 use crate::datum::{indices, mixed, resolve_dims};
 use crate::machine::Machine;
@@ -36,6 +37,17 @@ impl Masking<'_> {
 
 pub(super) fn eval(m: &mut Machine<'_>, kind: Vector, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     eval_masked(m, kind, op, args, Masking::default())
+}
+
+pub(super) fn prepare(kind: Vector, op: &Op) -> Option<Prepared> {
+    match kind {
+        Vector::TransferWrite if !op.results.is_empty() => {
+            Some(Prepared::Update(op.range("base").start, |op, args| {
+                access::writes(Vector::TransferWrite, op, args, Masking::default())
+            }))
+        }
+        _ => None,
+    }
 }
 
 fn eval_masked(m: &mut Machine<'_>, kind: Vector, op: &Op, args: &[Datum], masking: Masking<'_>) -> Result<Vec<Datum>> {

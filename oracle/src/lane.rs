@@ -66,6 +66,12 @@ impl Lane {
         self.state <= State::Bounded
     }
 
+    /// The least and the greatest right value of a float that has several, if none of them is NaN.
+    pub fn bounds(self, format: Float) -> Option<(f64, f64)> {
+        let interval = self.interval(format);
+        (self.state == State::Bounded && !interval.nan).then_some((interval.low, interval.high))
+    }
+
     /// The values that a float lane may have.
     #[inline(always)]
     pub(crate) fn interval(self, format: Float) -> Interval {

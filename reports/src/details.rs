@@ -65,6 +65,13 @@ pub struct Lowering {
 
 pub(crate) const GENERIC_FORM: &str = "--mlir-print-op-generic";
 
+impl Rewrite {
+    /// Whether it is all that the passes do, so that the input and the output show it already.
+    pub(crate) fn is_all_of(&self, details: &Details) -> bool {
+        self.before == details.before && self.after == details.after
+    }
+}
+
 impl Details {
     /// The reproducer, as a shell reads it.
     pub fn command_line(&self) -> String {

@@ -5,14 +5,17 @@ mod cause;
 mod code_coverage;
 mod coverage;
 mod details;
+mod facts;
 mod lit;
 mod markdown;
 mod merge;
+mod native_script;
 mod order;
 mod page;
 mod records;
 mod seeds;
 mod shell;
+mod short_names;
 mod template;
 
 pub use case_file::{Header, HeaderError};
@@ -20,9 +23,10 @@ pub use cause::{Build, History, Priority, Rewrite, Symptom, UnknownPriority};
 pub use code_coverage::{CodeCoverage, CoverageSample, Entered};
 pub use coverage::{Coverage, PassUse};
 pub use details::{Details, Lane, LaneRow, Lanes, Lowering, Reproduces};
-pub use lit::lit_test;
+pub use lit::{lit_test, native_lit_test};
 pub use markdown::{bug_report, job_summary};
 pub use merge::{Merged, merge};
+pub use native_script::{NATIVE_PROGRAM, NativeRun, native_script};
 pub use page::{Story, html_page, junit_xml};
 pub use records::{
     BaselineRecord, FORMAT, Finding, Functions, Kind, Native, Origin, ShardRecord, Status, Summary, TargetRecord,

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use crate::details::GENERIC_FORM;
-use crate::{Details, Finding, Header, Kind, Reproduces, command_line};
+use crate::native_script::TIME_LIMIT;
+use crate::{Details, Finding, Header, Kind, NativeRun, Reproduces, command_line};
 
 /// Marks the lines of the wrong output, which a test keeps as comments.
 const WRONG: &str = "// WRONG: ";
@@ -24,15 +25,40 @@ fn suite_name(tool: &str) -> String {
     release.map_or(name, |(bare, _)| bare).to_owned()
 }
 
+fn in_suite(words: &[String]) -> Option<Vec<String>> {
+    let (tool, flags) = words.split_first()?;
+    Some([&[suite_name(tool)], flags].concat())
+}
+
+/// A `lit` test that runs a miscompiled function and checks its values.
+pub fn native_lit_test(title: &str, run: &NativeRun<'_>) -> String {
+    const WIDTH: usize = 100;
+    let mut test = "// RUN:".to_owned();
+    for (at, mut words) in run.stages.iter().filter_map(|words| in_suite(words)).enumerate() {
+        if at == 0 {
+            words.insert(1, "case.mlir".to_owned());
+        } else {
+            test += " \\\n// RUN: |";
+        }
+        if run.hangs && at + 1 == run.stages.len() {
+            _ = write!(test, " {}", TIME_LIMIT.trim_end());
+        }
+        for word in words.chunks(1).map(run_line) {
+            let used = test.lines().next_back().unwrap_or_default().len();
+            _ = write!(test, "{} {word}", if used + word.len() > WIDTH { " \\\n// RUN:    " } else { "" });
+        }
+    }
+    if !run.lines.is_empty() {
+        test += " \\\n// RUN: | FileCheck %s --match-full-lines";
+    }
+    format!("{test}\n// END.\n\n// {}\n\n{}", title.replace(char::is_control, " "), run.file)
+}
+
 /// The test's commands, if an `mlir-opt`-like tool alone can show the bug.
 fn with_own_tool(kind: Kind, details: &Details) -> Option<Vec<String>> {
     if details.tool.is_empty() || details.reproduces == Some(Reproduces::No) {
         return None;
     }
-    let in_suite = |words: &[String]| {
-        let (tool, flags) = words.split_first()?;
-        Some([&[suite_name(tool)], flags].concat())
-    };
     let (opt, tool) =
         (run_line(&details.in_environment(&in_suite(&details.command)?)), run_line(&in_suite(&details.tool)?));
     Some(match kind {
@@ -57,7 +83,8 @@ fn with_own_tool(kind: Kind, details: &Details) -> Option<Vec<String>> {
     })
 }
 
-/// A `lit` test that fails while the compiler has the bug. Where the compiler's own tools cannot tell, it runs plumbline.
+/// A `lit` test that fails while the compiler has the bug, and runs no code. Where the compiler's own tools cannot tell,
+/// it runs plumbline.
 pub fn lit_test(finding: &Finding, header: &Header, details: &Details) -> String {
     let own = with_own_tool(finding.kind, details);
     let replay = || vec![run_line(&details.replay(&finding.target))];

@@ -1,8 +1,13 @@
 //! Markdown: the report that a person may paste into a bug tracker, and the summary of a CI job.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::{Details, Finding, Kind, Lowering, Native, Reproduces, Summary, TargetRecord, command_line};
+use crate::facts::facts;
+use crate::short_names::{short_names, tail};
+use crate::{
+    Details, Finding, History, Kind, Lowering, Native, Reproduces, Summary, Symptom, TargetRecord, command_line,
+};
 
 /// A fence longer than any run of backticks in the text, so that nothing in it can end the block.
 fn fence(text: &str, least: usize) -> String {
@@ -65,11 +70,15 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
     _ = writeln!(
         page,
         "Compiler: {}, version {}, {assertions} assertions.",
-        inline(&target.name),
+        inline(tail(&target.name, 1)),
         inline(&target.version)
     );
     if finding.is_upstream() {
         page += "The bug is in upstream MLIR's code.\n";
+    }
+    _ = writeln!(page, "\n- Priority: {}", finding.priority);
+    for (label, fact) in facts(finding, |target| target) {
+        _ = writeln!(page, "- {label}: {}", inline(&fact));
     }
     let mut section = |title: &str, body: String| _ = write!(page, "\n## {title}\n\n{body}");
     let mut command = block("sh", &details.command_line());
@@ -82,6 +91,13 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
     section("Input (`case.mlir`)", block("mlir", &details.before));
     if let Some(after) = &details.after {
         section("Output", block("mlir", after));
+    }
+    if let Some(rewrite) = details.rewrite.as_ref().filter(|it| !it.is_all_of(details)) {
+        let after = rewrite.after.as_ref().map(|after| format!("\nJust after it:\n\n{}", block("mlir", after)));
+        section(
+            "The rewrite",
+            format!("Just before it:\n\n{}{}", block("mlir", &rewrite.before), after.unwrap_or_default()),
+        );
     }
     if let Some(values) = &details.values {
         let row = |(label, values): (&str, &Vec<String>)| {
@@ -107,20 +123,59 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
     if let Some(log) = &details.log {
         section("What the compiler says", block("text", log));
     }
+    if finding.symptoms.len() > 1 {
+        let item = |symptom: &Symptom| {
+            let place = symptom.pass.as_ref().map(|pass| format!(" in {}", inline(pass))).unwrap_or_default();
+            format!("- {}{place}: {}\n", symptom.kind, inline(&symptom.message))
+        };
+        section("Symptoms", finding.symptoms.iter().map(item).collect());
+    }
     for note in &details.notes {
         _ = write!(page, "\n{note}\n");
     }
     page + &format!("\nFound and reduced by the plumbline fuzzer, version {}.\n", env!("CARGO_PKG_VERSION"))
 }
 
+/// An item for each finding, but that those of a group are counted under the first.
+fn items<'f>(findings: impl Iterator<Item = &'f Finding>, names: &BTreeMap<&str, &str>) -> Vec<String> {
+    let (mut firsts, mut groups) = (Vec::<(&Finding, usize)>::new(), BTreeMap::new());
+    for finding in findings {
+        let at = finding.group.as_ref().map_or(firsts.len(), |group| *groups.entry(group).or_insert(firsts.len()));
+        match firsts.get_mut(at) {
+            Some((_, others)) => *others += 1,
+            None => firsts.push((finding, 0)),
+        }
+    }
+    let item = |(finding, others): (&Finding, usize)| {
+        let mut tags = vec![finding.priority.name()];
+        tags.extend(finding.history.map(History::name));
+        tags.extend(finding.is_upstream().then_some("upstream"));
+        let (title, target, path) =
+            (inline(&finding.title()), inline(names[finding.target.as_str()]), inline(&finding.path));
+        let mut item = format!("**{}** {title} on {target}, hits: {}, in {path}", tags.join(", "), finding.hits);
+        if !finding.needs.is_empty() {
+            _ = write!(item, "  \n  Needs {}", inline(&finding.needs.join(", ")));
+        }
+        if finding.is_new() {
+            _ = write!(item, "  \n  {}", inline(&finding.message));
+        }
+        if let (Some(group), 1..) = (&finding.group, others) {
+            _ = write!(item, "  \n  And {others} more with what seems to be the same mistake: {}", inline(group));
+        }
+        item
+    };
+    firsts.into_iter().map(item).collect()
+}
+
 /// A page for the summary of a CI job.
 pub fn job_summary(summary: &Summary) -> String {
     /// GitHub drops a summary of more than 1 MiB.
     const MOST_LISTED: usize = 100;
+    let names = short_names(summary);
     let targets: Vec<_> = summary
         .targets
         .iter()
-        .map(|target| format!("{} ({})", inline(&target.name), inline(&target.version)))
+        .map(|target| format!("{} ({})", inline(names[target.name.as_str()]), inline(&target.version)))
         .collect();
     let [ops, rules, passes] = summary.coverage.exercised();
     let mut page = format!(
@@ -132,22 +187,24 @@ pub fn job_summary(summary: &Summary) -> String {
         if targets.is_empty() { "no target".to_owned() } else { targets.join(", ") },
         summary.seed,
     );
-    if let Some(baseline) = &summary.baseline {
-        let name = inline(&baseline.target.name);
-        _ = writeln!(page, "\n{} failing cases are left out, because {name} shows them too.", baseline.shared);
+    if let Some(code) = &summary.coverage.code {
+        _ = writeln!(page, "They reached {} of the compiler's {} blocks.", code.blocks, code.total_blocks);
     }
-    let item = |finding: &Finding| {
-        let (title, target, path) = (inline(&finding.title()), inline(&finding.target), inline(&finding.path));
-        let said = if finding.is_new() { format!("  \n  {}", inline(&finding.message)) } else { String::new() };
-        format!("{title} on {target}, hits: {}, in {path}{said}", finding.hits)
+    if let Some(baseline) = &summary.baseline {
+        let name = inline(names[baseline.target.name.as_str()]);
+        _ = writeln!(page, "\nThe bugs that {name} has too are in the backlog, and do not fail the job.");
+    }
+    let findings = |new: bool, fails: bool| {
+        items(summary.findings.iter().filter(|it| it.is_new() == new && summary.fails_on(it) == fails), &names)
     };
-    let findings = |new: bool| summary.findings.iter().filter(|finding| finding.is_new() == new).map(item).collect();
     let sentences = |texts: Vec<String>| texts.iter().map(|text| inline(text)).collect::<Vec<_>>();
     for (title, items) in [
         ("Incomplete", sentences(summary.problems.clone())),
         ("Not judged", sentences(summary.doubts())),
-        ("New", findings(true)),
-        ("Known", findings(false)),
+        ("New", findings(true, true)),
+        ("New, below the priority that fails the job", findings(true, false)),
+        ("Backlog", items(summary.backlog.iter(), &names)),
+        ("Known", findings(false, false)),
         ("Notes", sentences(Vec::from_iter(summary.notes.clone()))),
     ] {
         if !items.is_empty() {

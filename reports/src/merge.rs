@@ -101,6 +101,11 @@ fn add_finding(all: &mut BTreeMap<String, (Finding, usize)>, mut finding: Findin
             kept.symptoms.push(symptom);
         }
     }
+    for build in finding.builds {
+        if !kept.builds.iter().any(|own| own.target == build.target) {
+            kept.builds.push(build);
+        }
+    }
     let others = finding.other_targets.into_iter().chain([finding.target]).chain(kept.other_targets.drain(..));
     kept.other_targets = Vec::from_iter(others.filter(|target| *target != kept.target).collect::<BTreeSet<_>>());
 }

@@ -6,9 +6,11 @@ use minijinja::{AutoEscape, Environment, Value, escape_formatter};
 #[error("cannot render the report: {0}")]
 pub struct RenderError(#[from] minijinja::Error);
 
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 7] = [
     ("page.html", include_str!("../templates/page.html")),
     ("finding.html", include_str!("../templates/finding.html")),
+    ("story.html", include_str!("../templates/story.html")),
+    ("code.html", include_str!("../templates/code.html")),
     ("page.css", include_str!("../templates/page.css")),
     ("page.js", include_str!("../templates/page.js")),
     ("junit.xml", include_str!("../templates/junit.xml")),

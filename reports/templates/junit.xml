@@ -1,14 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
-{% set errors = problems|length + (1 if summary.cases == 0 else 0) %}
+{% set errors = problems|length + (1 if cases == 0 else 0) %}
 {% set tests = 1 + cards|length + problems|length %}
-<testsuites name="plumbline" tests="{{ tests }}" failures="{{ new }}" errors="{{ errors }}" time="{{ summary.seconds }}">
-  <testsuite name="plumbline" tests="{{ tests }}" failures="{{ new }}" errors="{{ errors }}" skipped="{{ cards|length - new }}" time="{{ summary.seconds }}">
+<testsuites name="plumbline" tests="{{ tests }}" failures="{{ failures }}" errors="{{ errors }}" time="{{ seconds }}">
+  <testsuite name="plumbline" tests="{{ tests }}" failures="{{ failures }}" errors="{{ errors }}" skipped="{{ cards|length - failures }}" time="{{ seconds }}">
     <properties>
-      <property name="seed" value="{{ summary.seed }}"/>
-      <property name="cases" value="{{ summary.cases }}"/>
+      <property name="seed" value="{{ seed }}"/>
+      <property name="cases" value="{{ cases }}"/>
     </properties>
-    <testcase classname="campaign" name="judges cases" time="{{ summary.seconds }}">
-      {% if summary.cases == 0 %}
+    <testcase classname="campaign" name="judges cases" time="{{ seconds }}">
+      {% if cases == 0 %}
       <error message="no case was judged"/>
       {% endif %}
     </testcase>
@@ -18,11 +18,18 @@
     </testcase>
     {% endfor %}
     {% for card in cards %}
-    <testcase classname="{{ card.finding.target }}" name="{{ card.finding.id }}">
-      {% if card.finding.status == "new" %}
-      <failure type="{{ card.finding.kind }}" message="{{ card.finding.message }}">{{ card.report }}</failure>
+    <testcase classname="{{ names[card.finding.target] }}" name="{{ card.finding.id }}">
+      <properties>
+        {% for name, values in card.facets|items if values %}
+        <property name="{{ name }}" value="{{ values|join(', ') }}"/>
+        {% endfor %}
+      </properties>
+      {% if card.fails %}
+      <failure type="{{ card.finding.kind }}" message="{{ card.title }}: {{ card.finding.message }}">{{ card.report }}</failure>
+      {% elif card.finding.status == "new" %}
+      <skipped message="new, of {{ card.finding.priority }} priority: {{ card.title }}"/>
       {% else %}
-      <skipped message="known: {{ card.title }}"/>
+      <skipped message="{{ card.finding.status }}: {{ card.title }}"/>
       {% endif %}
     </testcase>
     {% endfor %}

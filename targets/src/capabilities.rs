@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pipeline};
 
-use crate::{Batch, Crash, Execution, Info, Outcome, Reproducer, Run, Target, TargetError};
+use crate::{Batch, Crash, Execution, Info, NativeTest, Outcome, Reproducer, Run, Target, TargetError, WrongCall};
 
 #[derive(Clone, Copy, Default)]
 pub struct Capabilities<'t> {
@@ -81,7 +81,14 @@ pub trait Runner {
     }
 
     /// Files and a command that run the function after `pipeline`, using only the compiler's own tools.
-    fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError>;
+    fn native_reproducer(&self, _run: &Run<'_>, _pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+        Ok(None)
+    }
+
+    /// Better still, for tools like `mlir-opt`: a test that checks the function's values. `None` if it does not fail.
+    fn native_test(&self, _call: &WrongCall<'_>) -> Result<Option<NativeTest>, TargetError> {
+        Ok(None)
+    }
 }
 
 impl Info {

@@ -1,10 +1,11 @@
 //! Native execution on Debian's releases. Run with `--ignored`.
 
-use std::process::Command;
 use std::time::Duration;
 
 use plumbline_ir::{Attr, Module, Type, parse, parse_literal, parse_type};
-use plumbline_targets::{Execution, Run, Settings, Target, open};
+use plumbline_targets::{
+    Execution, ExpectedElement, ExpectedValue, Run, Settings, Target, ValueSource, WrongCall, open,
+};
 
 struct Case {
     program: Module,
@@ -134,31 +135,36 @@ fn programs_that_die_leave_the_others_running() {
 
 #[test]
 #[ignore = "needs MLIR 16, 19 and 22"]
-fn a_native_reproducer_runs_by_itself() {
-    let tensor = "func.func @main(%x: tensor<2xbf16>) -> tensor<2xbf16> {
-      %y = arith.addf %x, %x : tensor<2xbf16>
-      return %y : tensor<2xbf16>
-    }";
+fn a_native_test_fails_exactly_when_a_value_is_wrong() {
+    let identity = |ty: &str| format!("func.func @main(%x: {ty}) -> {ty} {{ return %x : {ty} }}");
+    let strided = "memref<2x2xi8, strided<[?, 3], offset: 1>>";
+    let result = ValueSource::Result(0);
     let cases = [
-        (Case::new(DIVIDE, &[&["-7", "2"]]), "fffffffd \n"),
-        (Case::new(STRIDED_COPY, &[&["dense<[[0, 0], [0, 0]]>"]]), "2x2x1 2 3 4 \n"),
-        (Case::new(WIDE_COPY, &[&["dense<[1, 2, 3, -4]>"]]), "7ffffff:fffffffffffffffc \n"),
-        (Case::new(tensor, &[&["dense<[0.5, 1.0]>"]]), "2x3f80 4000 \n"),
+        (Case::new(DIVIDE, &[&["-7", "2"]]), result, &[][..], 0xffff_fffd),
+        (Case::new(STRIDED_COPY, &[&["dense<[[0, 0], [0, 0]]>"]]), ValueSource::Argument(0), &[2, 2], 4),
+        (Case::new(WIDE_COPY, &[&["dense<[1, 2, 3, -4]>"]]), result, &[], (1 << 91) - 4),
+        (Case::new(&identity("tensor<2xbf16>"), &[&["dense<[0.5, 1.0]>"]]), result, &[2], 0x3f80),
+        (Case::new(&identity("vector<2xf32>"), &[&["dense<[0.5, 0.1]>"]]), result, &[2], 0.1f32.to_bits().into()),
+        (Case::new(&identity("ui8"), &[&["200"]]), result, &[], 200),
+        (Case::new(&identity(strided), &[&["dense<[[1, 2], [3, -4]]>"]]), result, &[2, 2], 0xfc),
     ];
     for target in releases() {
-        for (case, printed) in &cases {
-            let reproducer = target
-                .runner()
-                .unwrap()
-                .native_reproducer(&case.run(), &"--canonicalize".parse().unwrap())
-                .unwrap()
-                .unwrap();
-            let folder = tempfile::tempdir().unwrap();
-            reproducer.files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-            let (program, args) = reproducer.command.split_first().unwrap();
-            let output = Command::new(program).args(args).current_dir(&folder).output().unwrap();
-            let errors = String::from_utf8_lossy(&output.stderr);
-            assert_eq!(String::from_utf8_lossy(&output.stdout), *printed, "{}: {errors}", target.info().name);
+        for (case, source, sizes, right) in &cases {
+            let test = |bits| {
+                let last = ExpectedElement { index: sizes.iter().map(|size| size - 1).collect(), bits, bounds: None };
+                let call = WrongCall {
+                    program: &case.program,
+                    entry: "main",
+                    input: &case.inputs[0],
+                    pipeline: &"--cse".parse().unwrap(),
+                    compiled: &case.program,
+                    expected: &[ExpectedValue { source: *source, sizes: sizes.to_vec(), elements: vec![last] }],
+                    timeout: Duration::from_secs(30),
+                };
+                target.runner().unwrap().native_test(&call).unwrap()
+            };
+            assert_eq!(test(*right), None, "{}", target.info().name);
+            assert!(test(right ^ 1).is_some(), "{}: {}", target.info().name, case.program);
         }
     }
 }

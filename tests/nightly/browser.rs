@@ -71,7 +71,9 @@ impl Browser {
     }
 
     pub fn wait_for(&mut self, condition: &str) {
-        let poll = format!("setInterval(() => ({condition}) && done(), 20); setTimeout(fail, 60000)");
+        let poll = format!(
+            "const poll = () => ({condition}) ? done() : setTimeout(poll, 20); poll(); setTimeout(fail, 60000)"
+        );
         self.eval(&format!("new Promise((done, fail) => {{ {poll} }})"));
     }
 
@@ -83,6 +85,12 @@ impl Browser {
             let event = json!({"type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1});
             self.call("Input.dispatchMouseEvent", event);
         }
+    }
+
+    /// Sets one of the page's filters.
+    pub fn choose(&mut self, name: &str, value: &str) {
+        let tell = "it.dispatchEvent(new Event('input', {bubbles: true}))";
+        self.eval(&format!("{{ const it = document.forms[0].elements.{name}; it.value = '{value}'; {tell} }}"));
     }
 
     /// The text of what can be seen of these elements.

@@ -1,5 +1,11 @@
 //! The page, and a hostile compiler's words in everything that plumbline writes.
 
+use std::collections::BTreeMap;
+
+use plumbline_reports::{
+    CodeCoverage, CoverageSample, Entered, Finding, Kind, Priority, Status, Story, Summary, html_page, job_summary,
+    junit_xml,
+};
 use serde_json::json;
 
 use crate::browser::Browser;
@@ -50,15 +56,10 @@ fn the_page_filters_marks_and_copies_in_a_browser() {
     assert!(browser.texts(".log")[0].contains(HOSTILE));
     assert_eq!(browser.eval("[window.pwned, document.scripts.length, document.images.length]"), json!([null, 1, 0]));
 
-    for (name, value, left) in [("kind", "crash", "new"), ("pass", "fold", "known"), ("target", "./opt", "new")] {
-        let choose = |value| {
-            format!(
-                "{{ const it = document.forms[0].elements.{name}; it.value = '{value}'; it.dispatchEvent(new Event('input', {{bubbles: true}})) }}"
-            )
-        };
-        browser.eval(&choose(value));
+    for (name, value, left) in [("kind", "crash", "new"), ("pass", "fold", "known"), ("target", "opt", "new")] {
+        browser.choose(name, value);
         assert_eq!(browser.texts(".badge, output"), ["1 of 2", left]);
-        browser.eval(&choose(""));
+        browser.choose(name, "");
     }
 
     browser.click(".new .copy");
@@ -82,4 +83,78 @@ fn the_page_filters_marks_and_copies_in_a_browser() {
 
     let count = |method: &str| browser.events.iter().filter(|event| event["method"] == method).count();
     assert_eq!((count("Network.requestWillBeSent"), count("Runtime.exceptionThrown")), (1, 0));
+}
+
+/// Finding N has N hits and pattern N mod 50. The first ten are one mistake, and the last is in the backlog.
+fn many_findings(count: usize) -> (Summary, BTreeMap<String, Story>) {
+    let (mut summary, mut stories) = (Summary::default(), BTreeMap::new());
+    for number in 0..count {
+        let mut finding = Finding::new(format!("bug-{number}"), Kind::Crash, "/ci/build/bin/my-opt".to_owned());
+        (finding.title, finding.hits) = (format!("title {number}"), number as u64);
+        finding.pattern = Some(format!("Pattern{}", number % 50));
+        finding.priority = if number < 20 { Priority::High } else { Priority::Low };
+        if number < 10 {
+            (finding.group, finding.needs) = (Some("views".to_owned()), vec!["rank-reducing".to_owned()]);
+        }
+        let mut story = Story::default();
+        story.details.log = Some(format!("{HOSTILE}</noscript><img src=x> {number}"));
+        stories.insert(finding.id.clone(), story);
+        summary.findings.push(finding);
+    }
+    summary.backlog.extend(summary.findings.pop());
+    (summary.backlog[0].status, summary.fail_on) = (Status::Backlog, Some(Priority::High));
+    (summary, stories)
+}
+
+#[test]
+fn only_what_fails_the_job_is_a_failure_and_a_group_is_one_item() {
+    let (summary, stories) = many_findings(23);
+    let junit = junit_xml(&summary, &stories).unwrap();
+    assert_eq!((junit.matches("<failure ").count(), junit.matches("<skipped ").count()), (20, 3));
+    assert!(junit.contains(r#"failures="20""#) && junit.contains(r#"classname="my-opt" name="bug-22""#), "{junit}");
+    let markdown = job_summary(&summary);
+    let items: Vec<usize> = markdown.split("\n## ").skip(1).map(|part| part.matches("\n- ").count()).collect();
+    assert_eq!(items, [11, 2, 1], "{markdown}");
+    assert!(markdown.contains("And 9 more") && !markdown.contains("/ci/build"), "{markdown}");
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn five_thousand_findings_are_grouped_sorted_and_searched_a_page_at_a_time() {
+    let (desk, (mut summary, stories)) = (Desk::new(), many_findings(5000));
+    let never_entered = vec!["FoldCast".to_owned(), "SinkCast".to_owned(), "Unroll".to_owned()];
+    summary.coverage.code = Some(CodeCoverage {
+        over_time: vec![CoverageSample { seconds: 1.0, cases: 5, blocks: 70 }],
+        patterns: Entered { entered: 1, total: 4, never_entered },
+        ..CodeCoverage::default()
+    });
+    desk.write("index.html", html_page(&summary, &stories).unwrap());
+    let mut browser = Browser::open(&desk, "index.html");
+    let titles = |browser: &mut Browser| browser.texts(".what strong");
+    assert_eq!(titles(&mut browser)[..2], ["title 0", "title 10"]);
+    assert!(browser.eval("document.querySelectorAll('#list *').length").as_u64() < Some(2000));
+    assert!(browser.texts(".facts")[0].starts_with("my-opt"));
+    browser.click(".kin summary");
+    browser.wait_for("document.querySelectorAll('.kin .finding').length == 9");
+    browser.click(".more");
+    assert_eq!(titles(&mut browser).len(), 209);
+
+    browser.choose("sort", "hits");
+    assert_eq!(titles(&mut browser)[..2], ["title 4999", "title 4998"]);
+    browser.choose("priority", "high");
+    browser.choose("by", "needs");
+    assert_eq!(browser.texts(".group summary > *"), ["none", "10 findings", "rank-reducing", "10 findings"]);
+    browser.choose("by", "");
+    browser.choose("pattern", "Pattern7");
+    assert_eq!(browser.texts("#shown, .what strong"), ["1 of 5000", "title 7"]);
+
+    browser.eval("location.hash = 'bug-3000'");
+    browser.wait_for("document.querySelector('#bug-3000 .log')");
+    assert_eq!(browser.texts(".log"), [stories["bug-3000"].details.log.clone().unwrap()]);
+    assert_eq!(browser.eval("[window.pwned, document.images.length]"), json!([null, 0]));
+
+    browser.click("#names input");
+    browser.call("Input.insertText", json!({"text": "cast"}));
+    assert_eq!(browser.texts("#code output, .names"), ["2 of 3", "FoldCast\nSinkCast"]);
+    assert!(browser.events.iter().all(|event| event["method"] != "Runtime.exceptionThrown"));
 }

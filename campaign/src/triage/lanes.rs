@@ -16,7 +16,7 @@ fn lane_text(output: &Output, position: usize) -> String {
     scalar.to_string()
 }
 
-fn index(dims: &[usize], mut position: usize) -> Vec<usize> {
+pub(super) fn index(dims: &[usize], mut position: usize) -> Vec<usize> {
     let mut index = vec![0; dims.len()];
     for (at, &dim) in index.iter_mut().zip(dims).rev() {
         (*at, position) = (position % dim, position / dim);

@@ -9,6 +9,7 @@ mod failing;
 mod findings;
 pub(crate) mod known;
 mod lanes;
+mod native_test;
 mod origin;
 pub(crate) mod reduce;
 mod reproducer;

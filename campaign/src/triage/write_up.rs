@@ -1,11 +1,13 @@
 //! Turns a failing case into a finding: its record, and the files of its folder.
 
 use plumbline_ir::{Literal, Module, OpKind};
-use plumbline_reports::{Details, Finding, Header, Kind, Lowering, Native, bug_report, command_line, lit_test, script};
+use plumbline_reports::{
+    Details, Finding, Header, Kind, Lowering, Native, Reproduces, bug_report, command_line, lit_test, script,
+};
 use plumbline_targets::{Info, Reproducer, Run, Settings, one_line};
 
 use super::reproducer::{exact_forms, working_reproducer};
-use super::{Failing, lanes};
+use super::{Failing, lanes, native_test};
 use crate::Result;
 use crate::judge::{Judge, Wrong, native};
 use crate::output::store::{CASE, DETAILS, REPORT};
@@ -125,10 +127,12 @@ pub(super) fn write_up(judge: Judge<'_>, mut finding: Finding, failing: &Failing
     let (case, failure, info) = (&failing.case, &failing.failure, judge.target.info());
     let mut details = details(judge, failing, effort)?;
     let mut reproducer = judge.target.reproducer(&case.module, &case.pipeline)?;
+    let mut checks_values = None;
     if let (Some(wrong), Effort::Full) = (&failure.wrong, effort) {
+        checks_values = native_test::add(judge, failing, wrong, &finding.title(), &mut reproducer)?;
         let (native, said) = native::witness(&judge, wrong)?;
         (finding.native, details.native) = (Some(native), said);
-        if native == Native::ShowsIt {
+        if native == Native::ShowsIt && checks_values.is_none() {
             add_native_run(judge, failing, wrong, &mut reproducer)?;
         }
     }
@@ -138,14 +142,17 @@ pub(super) fn write_up(judge: Judge<'_>, mut finding: Finding, failing: &Failing
         details.tool = opt.command.clone();
         others = exact_forms(&details, &opt, text(judge, &case.module, Effort::Draft)?, failure);
     }
-    if effort == Effort::Full && !reproducer.is_plumbline {
+    if failure.is_native() && checks_values.is_some() {
+        // The test is the reproducer, and it has been seen to fail.
+        details.reproduces = Some(Reproduces::Yes);
+    } else if effort == Effort::Full && !reproducer.is_plumbline {
         details = working_reproducer(judge, failure, details, others, &reproducer.files)?;
     }
     let (mut files, header) = (reproducer.files, header(&finding.id, failing, info));
     files.extend([
         (CASE.to_owned(), format!("{header}{}", details.before)),
         ("repro.sh".to_owned(), script(&details.command_line())),
-        ("lit.mlir".to_owned(), lit_test(&finding, &header, &details)),
+        ("lit.mlir".to_owned(), checks_values.unwrap_or_else(|| lit_test(&finding, &header, &details))),
         (REPORT.to_owned(), bug_report(&finding, &target_record(info), &details)),
         (DETAILS.to_owned(), serde_json::to_string(&details).unwrap_or_default() + "\n"),
     ]);

@@ -7,6 +7,8 @@ mod harness;
 mod link;
 mod lowering;
 mod seal;
+mod test_main;
+mod test_run;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -16,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use plumbline_ir::{Module, Pass, Pipeline, Signature};
+use plumbline_ir::{Module, Pipeline, Signature};
 
 use self::harness::{DECLARATIONS, DRIVER};
 use self::link::{Unit, link};
@@ -28,12 +30,15 @@ use super::tool::{Answer, PROBE_TIME, Tool};
 use crate::budget::{Budget, Time, has_passed};
 use crate::crash::Ending;
 use crate::process::Limits;
-use crate::{Execution, Reproducer, Run, Runner, Settings, TargetError};
+use crate::{Execution, NativeTest, Run, Runner, Settings, TargetError, WrongCall};
 
 /// The most programs in one run of the runner. One that LLVM cannot compile costs a search among them.
 const LINKED: usize = 64;
 /// Sizes are folded before the runner sets the host's layout, and LLVM's default one makes an `i80` too small.
 const DATA_LAYOUT: &str = "e-i64:64-i128:128";
+/// These instructions flush subnormal numbers when they round to bf16, and LLVM's code for AVX-512 masks has crashes of
+/// its own.
+const FEATURES: &str = "--mattr=-avx512f,-avxneconvert";
 const SIGALRM: i32 = 14;
 
 /// The runner that belongs to the tool: the one beside it, with the same suffix.
@@ -47,9 +52,8 @@ pub(super) fn find_runner(tool: &Path, major: u32, settings: &Settings) -> Optio
 }
 
 fn runner_flags(major: u32) -> Vec<String> {
-    // These instructions flush subnormal numbers when they round to bf16, and LLVM's code for AVX-512 masks has
-    // crashes of its own. Older runners lack the flag.
-    let features = (cfg!(target_arch = "x86_64") && major >= 18).then_some("--mattr=-avx512f,-avxneconvert");
+    // Older runners lack the flag.
+    let features = (cfg!(target_arch = "x86_64") && major >= 18).then_some(FEATURES);
     ["-e", "main", "--entry-point-result=void"].into_iter().chain(features).map(str::to_owned).collect()
 }
 
@@ -82,8 +86,8 @@ impl Runner for Mlir {
         Level::of(program).pipeline(&self.info)
     }
 
-    fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
-        self.native_files(self.runner_tool()?, run, pipeline)
+    fn native_test(&self, call: &WrongCall<'_>) -> Result<Option<NativeTest>, TargetError> {
+        self.make_test(self.runner_tool()?, call)
     }
 }
 
@@ -123,7 +127,7 @@ impl Mlir {
         if ready.is_empty() || has_passed(time.deadline) {
             return Ok(executions);
         }
-        let text = self.runtime(&words, true, true) + include_str!("fork.mlir");
+        let text = self.runtime(&words) + include_str!("fork.mlir");
         let runtime = self.lower(Level::Scalars, &[text], PROBE_TIME.into())?.pop().map(|answer| unit(answer, ""));
         let Some(Ok(runtime)) = runtime else {
             let why = format!("the harness does not work on it: {}", runtime.and_then(Result::err).unwrap_or_default());
@@ -134,44 +138,6 @@ impl Mlir {
             jit.run(programs, &mut executions)?;
         }
         Ok(executions)
-    }
-
-    /// A file that holds the program, its inputs and the harness, and a script that runs it.
-    fn native_files(
-        &self,
-        runner: &Tool,
-        run: &Run<'_>,
-        pipeline: &Pipeline,
-    ) -> Result<Option<Reproducer>, TargetError> {
-        let mut words = Vec::new();
-        let Ok(Harnessed { text, .. }) = self.harnessed(run, &mut words)? else { return Ok(None) };
-        // The pipeline may bring in anything below the program's level.
-        let level = Level::of(run.program).max(Level::Buffers);
-        let main = format!("func.func @main() {{\n  func.call @{DRIVER}() : () -> ()\n  return\n}}\n");
-        let copies = text.contains("memref<") || text.contains("tensor<");
-        let file = format!("{text}{main}\n{}", self.runtime(&words, text.contains("bf16"), copies));
-
-        let opt = |flags: Vec<String>| [self.tool_words(), flags].concat();
-        let mut lowering = level.pipeline(&self.info);
-        let set_layout = Pass::new("set-llvm-module-datalayout", &format!("data-layout={DATA_LAYOUT}"));
-        lowering.passes.extend(self.info.passes.contains_key(&set_layout.name).then_some(set_layout));
-        let mut stages = vec![opt(self.flags(&lowering)?)];
-        if !pipeline.is_empty() {
-            stages.insert(0, opt(self.flags(pipeline)?));
-        }
-        stages[0].insert(1, "native.mlir".to_owned());
-        stages.push([runner.path.display().to_string()].into_iter().chain(runner.args.clone()).collect());
-        let quoted: Result<Vec<String>, _> =
-            stages.iter().map(|words| shlex::try_join(words.iter().map(String::as_str))).collect();
-        let Ok(quoted) = quoted else { return Ok(None) };
-        let note = "`native.sh` prints a line for each result, and then for each memref argument, with the bits of each \
-                    element in hexadecimal. The line of a tensor or memref starts with its sizes, each followed by `x`.";
-        Ok(Some(Reproducer {
-            command: vec!["sh".to_owned(), "native.sh".to_owned()],
-            files: vec![("native.mlir".to_owned(), file), ("native.sh".to_owned(), quoted.join(" |\n  ") + "\n")],
-            notes: vec![note.to_owned()],
-            ..Reproducer::default()
-        }))
     }
 
     /// Appends the inputs to `words`. The inner error says why the program cannot be run.
@@ -202,7 +168,7 @@ impl Mlir {
     }
 
     /// What the drivers and LLVM's code call, with the inputs.
-    fn runtime(&self, words: &[u64], bf16: bool, copies: bool) -> String {
+    fn runtime(&self, words: &[u64]) -> String {
         // A global with no elements has no address.
         let words: Vec<String> = words.iter().chain(&[0]).map(|word| format!("{word:#x}")).collect();
         let mut text = include_str!("runtime.mlir").replace("WORDS", &words.len().to_string());
@@ -212,15 +178,13 @@ impl Mlir {
             words.len(),
             words.join(", ")
         );
-        if bf16 {
-            text += include_str!("bf16.mlir");
-        }
-        if copies {
-            let typed = ("!llvm.ptr<struct<(i64, ptr<i8>)>>", "!llvm.ptr<i64>");
-            let (descriptor, word) = if self.major < 17 { typed } else { ("!llvm.ptr", "!llvm.ptr") };
-            text += &include_str!("copy.mlir").replace("DESCRIPTOR", descriptor).replace("WORD_POINTER", word);
-        }
-        text
+        text + include_str!("bf16.mlir") + &self.copy_function()
+    }
+
+    fn copy_function(&self) -> String {
+        let typed = ("!llvm.ptr<struct<(i64, ptr<i8>)>>", "!llvm.ptr<i64>");
+        let (descriptor, word) = if self.major < 17 { typed } else { ("!llvm.ptr", "!llvm.ptr") };
+        include_str!("copy.mlir").replace("DESCRIPTOR", descriptor).replace("WORD_POINTER", word)
     }
 
     fn lower(&self, level: Level, texts: &[String], time: Time) -> Result<Vec<Answer>, TargetError> {

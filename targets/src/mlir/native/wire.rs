@@ -53,7 +53,7 @@ fn count(sizes: &[i64]) -> Option<usize> {
 
 /// The length of a buffer, an offset and strides. What the type leaves open is as tight as can be, because that is what
 /// the reference interpreter chooses, and a program can see it.
-fn layout(ty: &Type, sizes: &[i64]) -> Option<Vec<i64>> {
+pub(super) fn layout(ty: &Type, sizes: &[i64]) -> Option<Vec<i64>> {
     let (mut strides, offset) = ty.strides_and_offset()?;
     let offset = if offset == DYNAMIC { 0 } else { offset };
     let (mut lowest, mut highest, mut tight) = (offset, offset, 1);

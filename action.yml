@@ -27,7 +27,20 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: prebuilt
+      name: Fetch the released binary
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: |
+        if bash "$GITHUB_ACTION_PATH/recipes/github/prebuilt.sh" "$RUNNER_TEMP/plumbline/bin"; then
+          echo "found=true" >>"$GITHUB_OUTPUT"
+        else
+          echo "No released binary fits this revision and this machine, so plumbline is built from source."
+        fi
     - id: source
+      if: steps.prebuilt.outputs.found != 'true'
       name: Name this version of plumbline
       shell: bash
       run: |
@@ -36,15 +49,16 @@ runs:
         echo "key=plumbline-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-${hash%% *}" >>"$GITHUB_OUTPUT"
     # Saved at once: the usual cache step saves nothing when a job fails, as this one does on a finding.
     - id: cache
+      if: steps.prebuilt.outputs.found != 'true'
       uses: actions/cache/restore@v4
       with:
         key: ${{ steps.source.outputs.key }}
         path: ${{ runner.temp }}/plumbline
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.prebuilt.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       name: Build plumbline
       shell: bash
       run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/plumbline"
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.prebuilt.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         key: ${{ steps.source.outputs.key }}

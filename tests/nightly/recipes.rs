@@ -51,6 +51,30 @@ fn the_action_fails_on_a_new_finding_and_on_a_missing_shard() {
 }
 
 #[test]
+#[ignore = "needs curl"]
+fn the_action_takes_a_released_binary_only_for_that_release() {
+    let (desk, tag, commit) = (Desk::new(), concat!("v", env!("CARGO_PKG_VERSION")), "a".repeat(40));
+    let release = format!("owner/plumbline/releases/download/{tag}");
+    desk.script("plumbline", "echo released");
+    desk.shell(&format!(
+        "mkdir -p {release} && tar -czf {release}/plumbline-$(uname -m)-linux.tar.gz plumbline && cd {release} &&
+         echo {commit} >COMMIT && sha256sum -- * >SHA256SUMS"
+    ))
+    .exits(0);
+    let fetches = |reference: &str| {
+        let server = "GITHUB_SERVER_URL=file://$PWD ACTION_REPOSITORY=owner/plumbline";
+        let script = project("recipes/github/prebuilt.sh");
+        let ran = desk.shell(&format!("rm -rf bin; {server} ACTION_REF={reference} '{script}' bin"));
+        assert_eq!(ran.code == 0, desk.shell("bin/plumbline").out == "released\n", "{ran:?}");
+        ran.code == 0
+    };
+    assert_eq!([tag, &commit, "main", &"b".repeat(40)].map(fetches), [true, true, false, false]);
+    desk.script("plumbline", "echo released; : changed");
+    desk.shell(&format!("tar -czf {release}/*.tar.gz plumbline")).exits(0);
+    assert!(!fetches(tag));
+}
+
+#[test]
 #[ignore = "needs actionlint and shellcheck"]
 fn the_workflows_and_scripts_pass_their_linters() {
     // actionlint holds a workflow to an action's inputs only where the action is in the same repository.
@@ -62,7 +86,9 @@ fn the_workflows_and_scripts_pass_their_linters() {
         desk.write(&format!(".github/workflows/{name}"), &text);
         desk.write(&format!(".github/workflows/local-{name}"), text.replace("OWNER/plumbline@main", "./"));
     }
+    std::fs::copy(project(".github/workflows/release.yml"), desk.path(".github/workflows/release.yml")).unwrap();
     Ran::of(&mut desk.program("actionlint")).exits(0);
     let scripts = ["github/action.sh", "slurm/nightly.sh", "slurm/shard.sbatch", "slurm/report.sbatch"];
-    Ran::of(Command::new("shellcheck").args(scripts).current_dir(project("recipes"))).exits(0);
+    let release = ["github/prebuilt.sh", "../.ci/archive", "../.ci/test-wheel"];
+    Ran::of(Command::new("shellcheck").args(scripts).args(release).current_dir(project("recipes"))).exits(0);
 }

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pipeline};
 
-use crate::{Batch, Crash, Execution, Info, NativeTest, Outcome, Reproducer, Run, Target, TargetError, WrongCall};
+use crate::{
+    Batch, Crash, Execution, ExpectedValue, Info, NativeTest, Outcome, Reproducer, Run, Target, TargetError, WrongCall,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct Capabilities<'t> {
@@ -80,8 +82,14 @@ pub trait Runner {
         Pipeline::default()
     }
 
-    /// Files and a command that run the function after `pipeline`, using only the compiler's own tools.
-    fn native_reproducer(&self, _run: &Run<'_>, _pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+    /// Files and a command that run the function after `pipeline`, using only the compiler's own tools. Where they
+    /// can, they compare its values with `expected`: see [`crate::Reproduced::WrongValue`].
+    fn native_reproducer(
+        &self,
+        _run: &Run<'_>,
+        _pipeline: &Pipeline,
+        _expected: &[ExpectedValue],
+    ) -> Result<Option<Reproducer>, TargetError> {
         Ok(None)
     }
 

@@ -24,6 +24,9 @@ pub fn run_script(script: &Path, file: &Path, timeout: Duration, cancel: &Cancel
     }
 }
 
+/// Not 1, which Python and the compilers give for any error.
+pub(crate) const WRONG_VALUE: i32 = 10;
+
 /// How a run of a reproducer ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reproduced {
@@ -31,6 +34,8 @@ pub enum Reproduced {
     Succeeded(Vec<u8>),
     /// It reported an error.
     Failed,
+    /// It exited with the status by which a script says that a value is not the expected one.
+    WrongValue,
     Crashed,
     /// It passed its limit of time, memory or output.
     Hung,
@@ -56,6 +61,7 @@ pub fn run_reproducer(
     let output = process::run(&mut shell, b"", Limits::new(timeout).for_input(size), cancel)?;
     Ok(match output.end {
         End::Exited(status) if matches!(status.code(), Some(126 | 127)) => Reproduced::NotStarted,
+        End::Exited(status) if status.code() == Some(WRONG_VALUE) => Reproduced::WrongValue,
         End::Exited(status) if died(status, &String::from_utf8_lossy(&output.stderr)) => Reproduced::Crashed,
         End::Exited(status) if status.success() => Reproduced::Succeeded(output.stdout),
         End::Exited(_) => Reproduced::Failed,

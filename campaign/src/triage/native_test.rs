@@ -34,7 +34,7 @@ fn elements(expected: &Output, actual: Option<&Output>) -> Vec<ExpectedElement> 
 }
 
 /// The wrong output, or all of them where the compiled program has undefined behaviour.
-fn expected_values(wrong: &Wrong) -> Vec<ExpectedValue> {
+pub(super) fn expected_values(wrong: &Wrong) -> Vec<ExpectedValue> {
     let actual = if let Mismatch::Output { actual, .. } = &wrong.actual { &actual[..] } else { &[] };
     let value = |(at, output): (usize, &Output)| ExpectedValue {
         source: output.argument.map_or(ValueSource::Result(at), ValueSource::Argument),

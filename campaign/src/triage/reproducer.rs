@@ -69,6 +69,7 @@ fn shows(judge: Judge<'_>, failure: &Failure, ending: &Reproduced) -> Result<Opt
             None if wrong.output().is_some() => return Ok(Some(Reproduces::Runs)),
             None => false,
         },
+        (Some(wrong), Reproduced::WrongValue) => wrong.compiled.is_none(),
         (Some(wrong), Reproduced::Failed | Reproduced::Crashed | Reproduced::Hung) => {
             wrong.compiled.is_none() && wrong.output().is_none()
         }
@@ -76,7 +77,8 @@ fn shows(judge: Judge<'_>, failure: &Failure, ending: &Reproduced) -> Result<Opt
         (None, Reproduced::Failed) => {
             matches!(failure.kind, Kind::RejectsValid | Kind::InvalidOutput | Kind::InternalError)
         }
-        (None, Reproduced::Crashed) => failure.kind == Kind::Crash,
+        // From a compiler, that status is a crash like any other unusual one.
+        (None, Reproduced::Crashed | Reproduced::WrongValue) => failure.kind == Kind::Crash,
         (None, Reproduced::Hung) => failure.kind == Kind::Hang,
         (_, Reproduced::NotStarted) => false,
     };

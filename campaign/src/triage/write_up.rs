@@ -111,7 +111,8 @@ fn details(judge: Judge<'_>, failing: &Failing, effort: Effort) -> Result<Detail
 fn add_native_run(judge: Judge<'_>, failing: &Failing, wrong: &Wrong, reproducer: &mut Reproducer) -> Result<()> {
     let run = Run { program: &failing.case.module, entry: &wrong.entry, inputs: std::slice::from_ref(&wrong.input) };
     let Some(runner) = judge.target.runner() else { return Ok(()) };
-    let Some(native) = runner.native_reproducer(&run, &failing.case.pipeline)? else { return Ok(()) };
+    let expected = native_test::expected_values(wrong);
+    let Some(native) = runner.native_reproducer(&run, &failing.case.pipeline, &expected)? else { return Ok(()) };
     if failing.failure.is_native() {
         *reproducer = native;
         return Ok(());

@@ -17,8 +17,8 @@ use crate::budget::Time;
 use crate::python::{Bindings, Environment, Packaged, Release, Reply};
 use crate::tables::is_newer_jaxlib;
 use crate::{
-    Batch, Capabilities, Execution, Info, Outcome, PipelineCheck, Reproducer, Run, Runner, Settings, Target,
-    TargetError, TargetKind, harmless,
+    Batch, Capabilities, Execution, ExpectedValue, Info, Outcome, PipelineCheck, Reproducer, Run, Runner, Settings,
+    Target, TargetError, TargetKind, harmless,
 };
 
 pub(crate) const RELEASES: Packaged = Packaged {
@@ -209,7 +209,12 @@ impl Runner for DialectTarget {
         Ok(runs.iter().zip(replies).map(execution).collect())
     }
 
-    fn native_reproducer(&self, run: &Run<'_>, pipeline: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
+    fn native_reproducer(
+        &self,
+        run: &Run<'_>,
+        pipeline: &Pipeline,
+        _: &[ExpectedValue],
+    ) -> Result<Option<Reproducer>, TargetError> {
         let (Some(input), MAIN) = (run.inputs.first(), run.entry) else { return Ok(None) };
         let name = if pipeline.is_empty() { SCRIPT } else { "interpret.py" };
         Ok(Some(Reproducer {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Attr, Module, Pipeline};
+use plumbline_ir::{Module, Pipeline};
 use serde_json::json;
 
 use super::bundle::{self, Attempt, Bundle};
-use super::script::{self, Input};
+use super::script::{self, Call, Input};
 use super::xla::ARRAYS;
 use super::{reach, verdict};
 use crate::budget::Time;
@@ -17,8 +17,8 @@ use crate::mlir::tool::{Answer, Ran, Tool};
 use crate::process::Limits;
 use crate::python::{Environment, Launch, PROBE_TIME, Packaged, Pool, Release};
 use crate::{
-    Batch, Capabilities, Execution, Goal, Info, Outcome, Reproducer, Run, Runner, Settings, Speed, Target, TargetError,
-    TargetKind, mlir,
+    Batch, Capabilities, Execution, ExpectedValue, Goal, Info, Outcome, Reproducer, Run, Runner, Settings, Speed,
+    Target, TargetError, TargetKind, mlir,
 };
 
 pub(crate) const RELEASES: Packaged = Packaged { releases: || vec![release("3.14.0")], open: Iree::open };
@@ -122,9 +122,9 @@ impl Iree {
         Ok(Attempt::Failed(Execution::Failed(outcome), line))
     }
 
-    fn script(&self, program: &Module, entry: &str, input: Option<&[Attr]>) -> Reproducer {
+    fn script(&self, program: &Module, entry: &str, call: Option<Call<'_>>) -> Reproducer {
         let file = Input::new(program, entry);
-        let script = script::with_iree(&self.compiler.args, file.name, input);
+        let script = script::with_iree(&self.compiler.args, file.name, call);
         let path = format!("PATH={}:/usr/bin:/bin", self.tools.display());
         Reproducer {
             command: vec!["env".to_owned(), path, "sh".to_owned(), SCRIPT.to_owned()],
@@ -182,7 +182,12 @@ impl Runner for Iree {
         Ok(executions.into_iter().map(|(_, execution)| execution).collect())
     }
 
-    fn native_reproducer(&self, run: &Run<'_>, _: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
-        Ok(Some(self.script(run.program, run.entry, run.inputs.first().map(Vec::as_slice))))
+    fn native_reproducer(
+        &self,
+        run: &Run<'_>,
+        _: &Pipeline,
+        expected: &[ExpectedValue],
+    ) -> Result<Option<Reproducer>, TargetError> {
+        Ok(Some(self.script(run.program, run.entry, Call::of(run, expected))))
     }
 }

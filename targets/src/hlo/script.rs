@@ -6,6 +6,8 @@ use plumbline_ir::{Attr, Literal, Module, Op, Type};
 use super::bundle::{MAIN, joined, stands_alone};
 use super::wire::{dtype, elements};
 use crate::python::quoted;
+use crate::script::WRONG_VALUE;
+use crate::{ExpectedElement, ExpectedValue, Run, ValueSource};
 
 pub(super) const SCRIPT: &str = "reproduce.py";
 
@@ -64,19 +66,75 @@ with context:
     )
 }
 
-/// The elements in decimal, or `nan`, `inf` and `-inf`. They read back with the same bits, NaN payloads aside.
-fn numbers(value: &Attr) -> Option<Vec<String>> {
-    let elem = value.ty()?.elem();
-    let number = |bits| match elem {
-        Type::Float(format) => format!("{:?}", format.decode(bits)).to_lowercase(),
-        Type::Int(1, _) => bits.to_string(),
-        _ => Literal(&Attr::Scalar(bits, elem.clone())).to_string(),
-    };
-    Some(elements(value)?.map(number).collect())
+/// The input that a script runs a program on, and what must come of it.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    input: &'a [Attr],
+    results: &'a [Type],
+    expected: &'a [ExpectedValue],
 }
 
-/// Compiles `file` with XLA and, if there is an input, runs it.
-pub(super) fn with_xla(cpu: &str, flags: &[String], file: &str, input: Option<&[Attr]>) -> String {
+impl<'a> Call<'a> {
+    pub fn of(run: &Run<'a>, expected: &'a [ExpectedValue]) -> Option<Call<'a>> {
+        Some(Call { input: run.inputs.first()?, results: &run.program.signature(run.entry)?.results, expected })
+    }
+
+    /// The results that have an expected value: each one's position and the type of its elements.
+    fn checked(self) -> impl Iterator<Item = (usize, &'a Type, &'a ExpectedValue)> {
+        self.expected.iter().filter_map(move |value| match value.source {
+            ValueSource::Result(at) => Some((at, self.results.get(at)?.elem(), value)),
+            ValueSource::Argument(_) => None,
+        })
+    }
+}
+
+fn float(value: f64) -> String {
+    format!("{value:?}").to_lowercase()
+}
+
+/// In decimal, or `nan`, `inf` and `-inf`. It reads back with the same bits, NaN payloads aside.
+fn number(bits: u128, ty: &Type) -> String {
+    match ty {
+        Type::Float(format) => float(format.decode(bits)),
+        Type::Int(1, _) => bits.to_string(),
+        _ => Literal(&Attr::Scalar(bits, ty.clone())).to_string(),
+    }
+}
+
+fn numbers(value: &Attr) -> Option<Vec<String>> {
+    let elem = value.ty()?.elem();
+    Some(elements(value)?.map(|bits| number(bits, elem)).collect())
+}
+
+/// The least and the greatest right value.
+fn range(element: &ExpectedElement, ty: &Type) -> [String; 2] {
+    element.bounds.map_or_else(|| [element.bits; 2].map(|bits| number(bits, ty)), |(low, high)| [low, high].map(float))
+}
+
+const COMPARE: &str = r#"results = run(executable, inputs)
+for result in results:
+    print(repr(result))
+wrong = False
+for at, shape, elements in expected:
+    if list(results[at].shape) != shape:
+        print(f"result {at}: expected the shape {shape}, actual {list(results[at].shape)}   <- WRONG")
+        wrong = True
+        continue
+    for index, low, high in elements:
+        actual = results[at][tuple(index)].item()
+        if low != low:
+            right = actual != actual
+        elif repr(low) == repr(high):
+            right = actual == low and np.signbit(actual) == np.signbit(low)
+        else:
+            right = low <= actual <= high
+        wanted = low if repr(low) == repr(high) else f"from {low} to {high}"
+        print(f"result {at}{index or ''}: expected {wanted}, actual {actual}{'' if right else '   <- WRONG'}")
+        wrong |= not right
+"#;
+
+/// Compiles `file` with XLA and, if there is a call, runs it and checks its results.
+pub(super) fn with_xla(cpu: &str, flags: &[String], file: &str, call: Option<Call<'_>>) -> String {
     let array = |value: &Attr| {
         let (ty, numbers) = (value.ty()?, numbers(value)?.join(", "));
         Some(format!("    np.array([{numbers}], \"{}\").reshape({:?}),\n", dtype(ty)?, ty.dims()?))
@@ -86,26 +144,58 @@ pub(super) fn with_xla(cpu: &str, flags: &[String], file: &str, input: Option<&[
         _ => format!("import os\n\nos.environ[\"XLA_FLAGS\"] = {}\n\n", quoted(&flags.join(" "))),
     };
     let compile = format!("with open(\"{file}\") as case:\n    executable = compile_for_cpu(case.read())\n");
-    let Some(input) = input else { return format!("{flags}{cpu}\n\n{compile}print(\"It compiles.\")\n") };
-    let inputs: String = input.iter().filter_map(array).collect();
+    let Some(call) = call else { return format!("{flags}{cpu}\n\n{compile}print(\"It compiles.\")\n") };
+    let inputs: String = call.input.iter().filter_map(array).collect();
+    let row = |(at, ty, value): (usize, &Type, &ExpectedValue)| {
+        let element = |element: &ExpectedElement| format!("({:?}, {})", element.index, range(element, ty).join(", "));
+        let elements: Vec<String> = value.elements.iter().map(element).collect();
+        format!("    ({at}, {:?}, [{}]),\n", value.sizes, elements.join(", "))
+    };
+    let expected: String = call.checked().map(row).collect();
     let cpu = cpu.replacen("import jax\n", "import jax\nimport numpy as np\n", 1);
-    let run = "for result in run(executable, inputs):\n    print(repr(result))";
-    format!("{flags}{cpu}\n\n{compile}inf, nan = np.inf, np.nan\ninputs = [\n{inputs}]\n{run}\n")
+    format!(
+        "{flags}{cpu}\n\n{compile}inf, nan = np.inf, np.nan\ninputs = [\n{inputs}]
+# A result, its shape, and for some elements the index and the least and the greatest right value.
+expected = [\n{expected}]\n{COMPARE}raise SystemExit({WRONG_VALUE} if wrong else 0)\n"
+    )
 }
 
-/// Compiles `file` with IREE and, if there is an input, runs it.
-pub(super) fn with_iree(flags: &[String], file: &str, input: Option<&[Attr]>) -> String {
+/// Has `iree-run-module` compare the results, which it can if all of a result's elements are known exactly.
+fn iree_expectations(call: Call<'_>) -> String {
+    let mut outputs = vec![None; call.results.len()];
+    for (at, ty, value) in call.checked() {
+        let is_plain = |it: &ExpectedElement| it.bounds.is_none() && !ty.float().is_some_and(|ty| ty.is_nan(it.bits));
+        if value.elements.len() == value.sizes.iter().product::<usize>() && value.elements.iter().all(is_plain) {
+            let sizes: String = value.sizes.iter().map(|size| format!("{size}x")).collect();
+            let numbers: Vec<String> = value.elements.iter().map(|element| number(element.bits, ty)).collect();
+            outputs[at] = Some(format!("{sizes}{ty}={}", numbers.join(" ")));
+        }
+    }
+    if outputs.iter().all(Option::is_none) {
+        return String::new();
+    }
+    let flag =
+        |output: &Option<String>| format!(" \\\n  --expected_output='{}'", output.as_deref().unwrap_or("(ignored)"));
+    // Not every release has a flag for its relative tolerance, so an error of a few ulp may pass.
+    let exactly = ["f16", "f32", "f64"].map(|ty| format!(" --expected_{ty}_threshold=0")).concat();
+    format!("{} \\\n {exactly} || exit {WRONG_VALUE}", outputs.iter().map(flag).collect::<String>())
+}
+
+/// Compiles `file` with IREE and, if there is a call, runs it.
+pub(super) fn with_iree(flags: &[String], file: &str, call: Option<Call<'_>>) -> String {
     let word = |word: &String| shlex::try_quote(word).unwrap_or_default().into_owned();
     let flags: String = flags.iter().map(|flag| format!(" \\\n  {}", word(flag))).collect();
     let compile = format!("set -e\niree-compile {file} -o module.vmfb{flags}\n");
+    let Some(call) = call else { return compile + "echo It compiles.\n" };
     let argument = |value: &Attr| {
         let sizes: String = value.ty()?.dims()?.iter().map(|size| format!("{size}x")).collect();
         Some(format!(" \\\n  --input='{sizes}{}={}'", value.ty()?.elem(), numbers(value)?.join(" ")))
     };
-    match input.map(|input| input.iter().filter_map(argument).collect::<String>()) {
-        Some(inputs) => {
-            format!("{compile}iree-run-module --device=local-sync --module=module.vmfb --function=main{inputs}\n")
-        }
-        None => compile + "echo It compiles.\n",
+    let inputs: String = call.input.iter().filter_map(argument).collect();
+    let run = format!("iree-run-module --device=local-sync --module=module.vmfb --function=main{inputs}");
+    match iree_expectations(call).as_str() {
+        "" => format!("{compile}{run}\n"),
+        // The first run shows the values, and tells a failure to run from a wrong value.
+        expectations => format!("{compile}run() {{\n{run} \"$@\"\n}}\nrun\nrun{expectations}\n"),
     }
 }

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Attr, Module, Pipeline};
+use plumbline_ir::{Module, Pipeline};
 use serde_json::json;
 
 use super::bundle::{self, Bundle};
-use super::script::{self, Input, SCRIPT};
+use super::script::{self, Call, Input, SCRIPT};
 use super::{bindings, in_jaxlib, reach, verdict};
 use crate::budget::Time;
 use crate::python::{Bindings, Launch, OFFLINE, PROBE_TIME, Packaged, Pool, Release};
 use crate::tables::is_newer_jaxlib;
 use crate::{
-    Batch, Capabilities, Execution, Goal, Info, Outcome, Reproducer, Run, Runner, Settings, Speed, Target, TargetError,
-    TargetKind,
+    Batch, Capabilities, Execution, ExpectedValue, Goal, Info, Outcome, Reproducer, Run, Runner, Settings, Speed,
+    Target, TargetError, TargetKind,
 };
 
 pub(crate) const RELEASES: Packaged = Packaged { releases: || vec![in_jaxlib("xla")], open: Xla::open };
@@ -64,9 +64,9 @@ impl Xla {
         }))
     }
 
-    fn script(&self, program: &Module, entry: &str, input: Option<&[Attr]>) -> Reproducer {
+    fn script(&self, program: &Module, entry: &str, call: Option<Call<'_>>) -> Reproducer {
         let file = Input::new(program, entry);
-        let script = script::with_xla(CPU.1, &self.flags, file.name, input);
+        let script = script::with_xla(CPU.1, &self.flags, file.name, call);
         Reproducer {
             command: vec![self.python.display().to_string(), SCRIPT.to_owned()],
             files: file.files().chain([(SCRIPT.to_owned(), script)]).collect(),
@@ -119,7 +119,12 @@ impl Runner for Xla {
         bundle::execute(runs, BUNDLED, Time { timeout, deadline }, &attempt)
     }
 
-    fn native_reproducer(&self, run: &Run<'_>, _: &Pipeline) -> Result<Option<Reproducer>, TargetError> {
-        Ok(Some(self.script(run.program, run.entry, run.inputs.first().map(Vec::as_slice))))
+    fn native_reproducer(
+        &self,
+        run: &Run<'_>,
+        _: &Pipeline,
+        expected: &[ExpectedValue],
+    ) -> Result<Option<Reproducer>, TargetError> {
+        Ok(Some(self.script(run.program, run.entry, Call::of(run, expected))))
     }
 }

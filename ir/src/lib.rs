@@ -34,6 +34,8 @@ mod placement;
 mod print;
 pub mod registry;
 mod source;
+#[doc(hidden)]
+pub mod source_signature;
 mod types;
 mod verify;
 #[doc(hidden)]
@@ -48,7 +50,7 @@ pub use function::{is_public, signature, update_signature};
 pub use module::Module;
 pub use op::{Block, Op, OpName, Region, Value, ValueId, types_of};
 pub use parse::{
-    MAX_DEPTH, MAX_INPUT_BYTES, ParseError, parse, parse_attr, parse_literal, parse_piece, parse_type,
+    MAX_DEPTH, MAX_INPUT_BYTES, ParseError, parse, parse_attr, parse_literal, parse_piece, parse_to_run, parse_type,
     reproducer_pipeline,
 };
 pub use pipeline::{Pass, PassOption, PassOptions, Pipeline, PipelineError};

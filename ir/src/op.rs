@@ -333,7 +333,7 @@ impl Op {
 
     /// For each successor, where the values passed to it lie among the operands.
     pub fn successor_ranges(&self) -> Option<Vec<Range<usize>>> {
-        let ranges = self.def()?.successor_operands?(self)?;
+        let ranges = self.def().or_else(|| Some(self.unverified()?.def()))?.successor_operands?(self)?;
         let fits = ranges.len() == self.successors.len() && ranges.iter().all(|r| r.end <= self.operands.len());
         fits.then_some(ranges)
     }

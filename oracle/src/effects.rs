@@ -6,6 +6,7 @@ use plumbline_ir::dialects::func::is_public;
 use plumbline_ir::dialects::memref::MemRef;
 use plumbline_ir::{Attr, Op, Sign, Type, int};
 
+use crate::dialects::llvm::globals::seen_as_memref;
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane, Output};
@@ -68,6 +69,8 @@ pub(crate) struct Trace {
     pub events: Vec<Event>,
     /// Whether the code that is running is one of several iterations that have no order.
     pub unordered: bool,
+    /// The last event, if it is a line from C's `puts`.
+    pub last_line: String,
     size: usize,
 }
 
@@ -85,14 +88,18 @@ impl Effects {
 impl Global {
     pub(crate) fn all(m: &Machine<'_>) -> Result<Vec<Global>> {
         let (memory, mut globals) = (&m.world.memory, Vec::new());
-        let is_seen = |op: &Op| op.is(MemRef::Global) && is_public(op) && !op.is_set("constant");
-        for (&name, op) in m.symbols.iter().filter(|(_, op)| is_seen(op)) {
-            let Some(initial) = op.attr("initial_value") else { continue };
+        let as_memref = |op: &Op| {
+            if !(op.is(MemRef::Global) && is_public(op) && !op.is_set("constant")) {
+                return seen_as_memref(op);
+            }
+            Some((op.attr("type")?.as_type()?.clone(), op.attr("initial_value")?.clone()))
+        };
+        for (&name, op) in m.symbols {
+            let Some((ty, initial)) = as_memref(op) else { continue };
             let contents = match memory.globals.get(name) {
                 Some(memref) => Contents::Final(memory.read(memref)?.into()),
-                None => Contents::Initial(initial.clone()),
+                None => Contents::Initial(initial),
             };
-            let ty = op.attr("type").and_then(Attr::as_type).verified()?.clone();
             globals.push(Global { name: name.to_owned(), ty, contents });
         }
         globals.sort_by(|a, b| a.name.cmp(&b.name));
@@ -123,6 +130,7 @@ impl Trace {
             return Err(Stop::Unclear("iterations that have no order print, or call an external function"));
         }
         self.size += size;
+        self.last_line.clear();
         if self.size > MAX_TRACE { Err(Stop::Limit("what is printed or passed to external functions")) } else { Ok(()) }
     }
 

@@ -1,7 +1,7 @@
 //! Turns constants into the arguments of a run, and places those for memrefs in memory.
 
 use plumbline_ir::dialects::llvm::structure;
-use plumbline_ir::{Attr, Placement, Type, Value};
+use plumbline_ir::{Attr, Placement, Type};
 
 use crate::memory::Storage;
 use crate::stop::{Result, Stop};
@@ -42,18 +42,18 @@ struct Planned<'a> {
 }
 
 /// The entry's arguments. Where views of one buffer overlap, the later argument's contents stand.
-pub(crate) fn arguments(memory: &mut Memory, parameters: &[Value], inputs: &[Attr]) -> Result<Vec<Datum>> {
+pub(crate) fn arguments(memory: &mut Memory, parameters: &[Type], inputs: &[Attr]) -> Result<Vec<Datum>> {
     if parameters.len() != inputs.len() {
         return Err(unfit());
     }
     let (mut args, mut views, mut buffers) = (Vec::new(), Vec::new(), Vec::<Planned<'_>>::new());
     for (position, (parameter, input)) in parameters.iter().zip(inputs).enumerate() {
         let (contents, placement) = Placement::split(input);
-        let datum = value(&structure(&parameter.ty), contents)?;
-        if parameter.ty.is_memref() {
-            let placed = placement.applied_to(&parameter.ty, contents).ok_or_else(unfit)?;
+        let datum = value(&structure(parameter), contents)?;
+        if parameter.is_memref() {
+            let placed = placement.applied_to(parameter, contents).ok_or_else(unfit)?;
             let (view, lanes) = MemRef::laid_out(&placed, datum.dims())?;
-            let (name, elem) = (placement.buffer, parameter.ty.elem());
+            let (name, elem) = (placement.buffer, parameter.elem());
             let buffer = buffers.iter().position(|other| name.is_some() && other.name == name).unwrap_or_else(|| {
                 buffers.push(Planned { name, elem, lanes });
                 buffers.len() - 1

@@ -1,5 +1,6 @@
 //! Runs a function on constants, and collects what its caller could see.
 
+use plumbline_ir::source_signature::{parameter_types, source_signature};
 use plumbline_ir::{Attr, Module, Op, ValueId};
 use rustc_hash::FxHashMap;
 
@@ -63,7 +64,12 @@ impl<'m> Interpreter<'m> {
 
     /// [`Interpreter::run`], which also says where a run stopped and what it had printed by then.
     pub fn run_explained(&self, entry: &str, inputs: &[Attr]) -> std::result::Result<Evaluation, Box<Stopped>> {
-        self.run_in(&mut World::default(), entry, inputs)
+        let mut world = World::default();
+        let run = self.run_in(&mut world, entry, inputs)?;
+        match self.check_other_orders(&world, entry, inputs, &run) {
+            Ok(()) => Ok(run),
+            Err(stop) => Err(Box::new(Stopped { stop, site: None, events: Vec::new() })),
+        }
     }
 
     /// The last value of each of the entry's SSA values that ended up exact, as a constant.
@@ -129,10 +135,15 @@ fn run_entry(machine: &mut Machine<'_>, entry: &str, inputs: &[Attr], effects: &
 }
 
 fn call(machine: &mut Machine<'_>, function: &Op, inputs: &[Attr], effects: &mut Effects) -> Result<Vec<Output>> {
-    let parameters = &function.block(0).ok_or_else(|| Stop::unsupported("a function without a body"))?.args;
-    let args = input::arguments(&mut machine.world.memory, parameters, inputs)?;
-    let results = machine.call(function, args.clone())?;
-    let results = match plumbline_ir::dialects::func::signature(function) {
+    function.block(0).ok_or_else(|| Stop::unsupported("a function without a body"))?;
+    let (parameters, source) = (parameter_types(function), source_signature(function));
+    let args = input::arguments(&mut machine.world.memory, &parameters, inputs)?;
+    let results = match source {
+        Some(source) => dialects::llvm::boundary::call_lowered(machine, function, source, &args)?,
+        None => machine.call(function, args.clone())?,
+    };
+    dialects::asynchronous::finish(machine)?;
+    let results = match source.or_else(|| plumbline_ir::signature(function)) {
         Some(signature) => signature.results.iter().cloned().zip(results).collect(),
         None => dialects::llvm::typed_results(function, results).verified()?,
     };
@@ -145,7 +156,7 @@ fn call(machine: &mut Machine<'_>, function: &Op, inputs: &[Attr], effects: &mut
         if memory.buffers[memref.buffer].storage == Storage::Freed {
             effects.freed.push(position);
         } else {
-            outputs.push(Output { ty: parameter.ty.clone(), argument: Some(position), datum: memory.contents(datum)? });
+            outputs.push(Output { ty: parameter.clone(), argument: Some(position), datum: memory.contents(datum)? });
         }
     }
     Ok(outputs)

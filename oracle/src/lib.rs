@@ -29,6 +29,7 @@ mod machine;
 mod memory;
 mod output;
 mod parts;
+mod pointers;
 mod refinement;
 mod resolved;
 mod scalar;

@@ -37,6 +37,8 @@ pub struct World {
     pub(crate) defers_views: bool,
     /// Whether tensors stay after their last use, to be looked at when the run is over.
     pub(crate) keeps_values: bool,
+    /// The thread of a launch that is running.
+    pub(crate) thread: Option<Box<dialects::gpu::Thread>>,
 }
 
 pub(crate) struct Machine<'a> {

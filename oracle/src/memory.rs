@@ -10,7 +10,7 @@ use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane};
 
 /// The most lanes that one run may allocate in all.
-const MAX_ALLOCATED: usize = 4 * MAX_LANES;
+pub(crate) const MAX_ALLOCATED: usize = 4 * MAX_LANES;
 
 pub(crate) const SHARED_WRITE: Stop = Stop::Unclear("a buffer that a tensor or a clone may share is written");
 
@@ -52,6 +52,9 @@ pub struct Memory {
     /// The globals that have been asked for so far.
     pub globals: FxHashMap<Arc<str>, MemRef>,
     pub(crate) transfers: Vec<crate::dialects::dma::Transfer>,
+    /// The buffers that pointers reach.
+    pub(crate) cells: FxHashMap<usize, crate::pointers::Cells>,
+    pub(crate) tasks: crate::dialects::asynchronous::Tasks,
     /// How often external functions were called. It stands for their state.
     pub(crate) external_calls: u64,
     /// The lanes of all buffers so far, freed or not.

@@ -46,6 +46,15 @@ impl From<Stop> for Verdict {
 impl Interpreter<'_> {
     /// Runs this, the compiled program, on `inputs`. `expected` is what `original` gave for them.
     pub fn refines(&self, original: &Interpreter<'_>, entry: &str, inputs: &[Attr], expected: &Evaluation) -> Verdict {
+        match self.verdict(original, entry, inputs, expected) {
+            Verdict::Wrong(_) if self.may_emulate_types_of(original) => {
+                Stop::Unclear("the conversion may compute in 32 bits what the program computes in other types").into()
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn verdict(&self, original: &Interpreter<'_>, entry: &str, inputs: &[Attr], expected: &Evaluation) -> Verdict {
         let mut run = self.run_explained(entry, inputs);
         if run.as_ref().is_err_and(|stopped| stopped.stop == SHARED_WRITE) {
             // The original made no such write, so the passes put it there, and must be right in the finished code.

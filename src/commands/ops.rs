@@ -1,7 +1,10 @@
 //! `plumbline ops`. Its table is docs/ops.md.
 
+use std::collections::BTreeMap;
+
 use plumbline_campaign::{Error, Result};
 use plumbline_generators::is_generated;
+use plumbline_ir::dialects::unverified::Unverified;
 use plumbline_ir::{Dialect, OpKind};
 use plumbline_oracle::has_meaning;
 
@@ -31,15 +34,20 @@ fn table() {
         "# Ops\n\n`plumbline ops > docs/ops.md` writes this page. `plumbline ops --rules NAME` lists the typing rules of an op or a dialect.\n"
     );
     say!(
-        "plumbline verifies {} ops, and both generates and interprets {both} of them. Other ops pass through unjudged.",
-        OpKind::all().count()
+        "plumbline verifies {} ops, and both generates and interprets {both} of them. It interprets {} more without verifying them. Other ops pass through unjudged.",
+        OpKind::all().count(),
+        Unverified::all().count()
     );
     let word = |yes: bool| if yes { "yes" } else { "no" };
-    for dialect in Dialect::ALL {
-        say!("\n## {}\n\n| Op | Verified | Interpreted | Generated |\n|---|---|---|---|", dialect.name());
-        let mut ops = dialect.ops();
-        ops.sort_by_key(|op| op.name());
-        ops.into_iter()
-            .for_each(|op| say!("| `{}` | yes | {} | {} |", op.name(), word(has_meaning(op)), word(is_generated(op))));
+    let mut dialects = BTreeMap::<&str, BTreeMap<&str, [bool; 3]>>::new();
+    for op in OpKind::all() {
+        dialects.entry(op.dialect().name()).or_default().insert(op.name(), [true, has_meaning(op), is_generated(op)]);
+    }
+    for op in Unverified::all() {
+        dialects.entry(op.dialect()).or_default().insert(op.name(), [false, true, false]);
+    }
+    for (dialect, ops) in dialects {
+        say!("\n## {dialect}\n\n| Op | Verified | Interpreted | Generated |\n|---|---|---|---|");
+        ops.into_iter().for_each(|(op, columns)| say!("| `{op}` | {} |", columns.map(word).join(" | ")));
     }
 }

@@ -152,6 +152,11 @@ mod tests {
             (r#"func.func @f(%x: i8 {llvm.byval = i8}) { return }"#, "`arg_attrs`"),
             (r#"func.func @f() { %m = memref.alloca() : memref<i8, 257>  return }"#, "memory space"),
             (r#"module attributes {hal.device.targets = []} {}"#, "`hal.device.targets`"),
+            (
+                r#"%p = "llvm.mlir.null"() : () -> !llvm.ptr  "llvm.store"(%p, %p) : (!llvm.ptr, !llvm.ptr) -> ()"#,
+                "llvm.mlir.null",
+            ),
+            (r#""emitc.call_opaque"() {callee = "getpid"} : () -> ()"#, "emitc.call_opaque"),
             (r#""util.initializer"() ({}) : () -> ()"#, "util.initializer"),
             (r#""stablehlo.custom_call"() {call_target_name = "f"} : () -> ()"#, "`call_target_name`"),
             (r#""mhlo.new_op"() <{library = "f"}> : () -> ()"#, "`library`"),

@@ -88,6 +88,7 @@ impl File {
     /// Parses a piece. What plumbline cannot read itself goes through `target`, if there is one.
     pub fn parse(&self, piece: &Piece<'_>, target: Option<&dyn Target>) -> Result<Module> {
         let own = match &self.bytecode {
+            None if target.is_none() => plumbline_ir::parse_to_run(piece),
             None => parse_piece(piece),
             Some(_) => {
                 Err(ParseError::at(0, "this is MLIR bytecode, which is read through a --target such as mlir@22"))
@@ -157,9 +158,9 @@ pub fn runnable<'m>(module: &'m Module, asked: Option<&str>) -> Vec<&'m Op> {
 /// Reads one literal for each of a function's arguments.
 pub fn arguments(function: &Op, literals: &[String]) -> Result<Vec<Attr>> {
     let name = function.symbol().unwrap_or_default();
-    let parameters = function.block(0).map_or(&[][..], |entry| &entry.args);
+    let parameters = plumbline_ir::source_signature::parameter_types(function);
     if parameters.len() != literals.len() {
-        let types: Vec<_> = parameters.iter().map(|parameter| parameter.ty.to_string()).collect();
+        let types: Vec<_> = parameters.iter().map(|parameter| parameter.to_string()).collect();
         return Err(Error::Usage(format!(
             "@{name} takes ({}), so it needs {} --arg, not {}",
             types.join(", "),
@@ -167,10 +168,10 @@ pub fn arguments(function: &Op, literals: &[String]) -> Result<Vec<Attr>> {
             literals.len()
         )));
     }
-    let read = |(position, (parameter, literal)): (usize, (&plumbline_ir::Value, &String))| {
+    let read = |(position, (parameter, literal)): (usize, (&plumbline_ir::Type, &String))| {
         let problem =
-            |error| Error::Usage(format!("--arg {} of @{name} must be a {}: {error}", position + 1, parameter.ty));
-        parse_literal(literal, &parameter.ty).map_err(problem)
+            |error| Error::Usage(format!("--arg {} of @{name} must be a {}: {error}", position + 1, parameter));
+        parse_literal(literal, parameter).map_err(problem)
     };
     parameters.iter().zip(literals).enumerate().map(read).collect()
 }

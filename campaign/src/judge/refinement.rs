@@ -26,8 +26,9 @@ struct Comparison<'m> {
     step_limit: u64,
 }
 
-pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Module) -> Judgement {
+pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, mut output: Module) -> Judgement {
     let changed = output.to_string() != subject.module.to_string();
+    plumbline_ir::source_signature::note_source_signatures(&subject.module, &mut output);
     let output = changed.then_some(output);
     let judgement = match obstacle(judge, subject, pipeline, output.as_ref()) {
         Some(skip) => skip.into(),

@@ -6,6 +6,7 @@ mod shapes;
 use arbitrary::Unstructured;
 use plumbline_ir::dialects::quant::Quantized;
 use plumbline_ir::int::{mask, wrap};
+use plumbline_ir::source_signature::parameter_types;
 use plumbline_ir::{Attr, DYNAMIC, Module, Placement, Type};
 
 use crate::constants::{Numbers, constant, element, literal_type, within_range};
@@ -38,7 +39,8 @@ pub fn inputs(
     count: usize,
     exhaustive_up_to: usize,
 ) -> Inputs {
-    let Some(types) = module.signature(entry).map(|signature| &signature.inputs) else { return Inputs::default() };
+    let Some(types) = module.function(entry).map(parameter_types) else { return Inputs::default() };
+    let types = &types;
     let has_constants = |ty: &Type| {
         let sizes =
             ty.dims().unwrap_or_default().iter().map(|&dim| usize::try_from(dim).unwrap_or(LARGEST_SIZE).max(1));

@@ -5,6 +5,7 @@ mod bufferization;
 mod builtin;
 mod linalg;
 mod llvm;
+mod low_level;
 mod memref;
 mod menu;
 mod names;
@@ -213,6 +214,7 @@ fn table() -> &'static [PassDef] {
             builtin::passes,
             linalg::passes,
             llvm::passes,
+            low_level::passes,
             memref::passes,
             stablehlo::passes,
             tensor::passes,

@@ -21,13 +21,11 @@ pub(super) fn passes() -> Vec<PassDef> {
         optimises("lower-vector-to-from-elements-to-shuffle-tree", &["vector.from_elements"]),
         to_scf().weight(20),
         to_scf().after(&["lower-vector-mask"]),
-        // The interpreter has no `llvm` ops on vectors: native code checks what this computes.
-        unjudged("convert-vector-to-llvm", VECTORS)
+        lowers("convert-vector-to-llvm", VECTORS)
             .always("force-32bit-vector-indices", &["false"])
             .switch("use-vector-alignment")
             .option("vector-contract-lowering", &["dot", "outerproduct", "parallelarith", "llvmintr"])
             .option("vector-transpose-lowering", &["eltwise", "shuffle1d", "shuffle16x16", "llvmintr"])
-            .with_others()
             .weight(8),
         unjudged("vector-bufferize", &["vector.transfer_", "vector.gather"]).weight(1),
         unjudged("convert-vector-to-spirv", VECTORS).weight(1),

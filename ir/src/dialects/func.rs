@@ -1,6 +1,7 @@
 //! The `func` dialect.
 
-use crate::decl::{ANY, AttrKind, Blocks, Role, op};
+use super::unverified::spirv::Spirv;
+use crate::decl::{ANY, AttrKind, Blocks, OpDef, Role, op};
 pub use crate::function::{is_public, signature, update_signature};
 use crate::parse::{Parser, Result};
 use crate::{Attr, Attrs, Block, Op, Region, Scope, Signature, Type, Value, types_of};
@@ -102,7 +103,33 @@ fn annotated_type(parser: &mut Parser<'_>) -> Result<(Type, Attrs)> {
     parser.location().map(|()| (ty, attrs))
 }
 
-fn parse_function(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
+/// A function of a dialect that is run but not verified.
+pub(super) fn unverified_function() -> OpDef {
+    op().tolerates(&["sym_name", "sym_visibility", "function_type"])
+        .tolerates(ARGUMENT_ATTRS)
+        .region("body", Blocks::Any, None)
+        .custom_syntax(parse_function)
+}
+
+pub(super) fn unverified_call() -> OpDef {
+    op().operands("operands", ANY)
+        .results("results", ANY)
+        .attr("callee", AttrKind::Symbol)
+        .syntax("$callee ( $operands ) attrs : signature")
+}
+
+pub(super) fn parse_function(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
+    let args = parse_header(parser, op)?;
+    if op.is_unverified(Spirv::Func) {
+        op.attrs.set("function_control", Attr::str(&parser.string()?));
+    }
+    parser.attr_dict_with_keyword(op)?;
+    op.regions.push(if parser.peek("{") && !parser.peek("{-#") { parser.region(args)? } else { Region::default() });
+    Ok(Vec::new())
+}
+
+/// `private @name(%x: type, ..) -> types`. Returns the arguments that have names.
+pub(super) fn parse_header<'a>(parser: &mut Parser<'a>, op: &mut Op) -> Result<Vec<(&'a str, Type)>> {
     if let Some(visibility) = ["private", "nested", "public"].into_iter().find(|word| parser.eat(word))
         && visibility != "public"
     {
@@ -131,7 +158,5 @@ fn parse_function(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
     });
     let args = names.into_iter().zip(inputs.iter().cloned()).collect();
     op.attrs.set("function_type", Attr::Type(Type::function(inputs, results)));
-    parser.attr_dict_with_keyword(op)?;
-    op.regions.push(if parser.peek("{") && !parser.peek("{-#") { parser.region(args)? } else { Region::default() });
-    Ok(Vec::new())
+    Ok(args)
 }

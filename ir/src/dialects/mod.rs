@@ -103,6 +103,7 @@ pub mod tensor;
 pub mod tosa;
 pub mod tpu;
 pub mod ub;
+pub mod unverified;
 pub mod vector;
 
 dialects! {

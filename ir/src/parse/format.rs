@@ -15,8 +15,8 @@
 //! A result whose type is not read takes it from its declared typing, or else from the op's `infer`.
 
 use super::{Parser, Result};
-use crate::decl::{Arity, AttrKind, OpDef};
-use crate::{Op, Type, Value};
+use crate::decl::{Arity, AttrKind, OpDef, SEGMENT_SIZES};
+use crate::{Attr, Op, Type, Value};
 
 enum Element {
     Literal(&'static str),
@@ -82,12 +82,15 @@ impl Format {
         Format(elements(&mut format.split_whitespace(), def))
     }
 
-    pub(super) fn parse(&self, parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
-        let Some(def) = op.def() else { return parser.expected("a known op") };
+    pub(super) fn parse(&self, def: &'static OpDef, parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
         let (operands, results) = (vec![Vec::new(); def.operands.len()], vec![None; def.results.len()]);
         let mut progress = Progress { def, operands, results, all_results: None };
         self.0.iter().try_for_each(|element| progress.read(element, parser, op))?;
         op.set_groups(&progress.operands);
+        if def.segments && op.kind().is_none() {
+            let sizes: Vec<i64> = progress.operands.iter().map(|group| group.len() as i64).collect();
+            op.attrs.set(SEGMENT_SIZES, Attr::i32s(&sizes));
+        }
         match progress.result_types().or_else(|| def.infer?(op)) {
             Some(types) => Ok(types),
             None => parser

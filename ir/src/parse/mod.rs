@@ -56,6 +56,8 @@ pub(crate) struct Parser<'a> {
     /// Where the last token ended.
     token_end: usize,
     depth: usize,
+    /// No compiler gets the program, so custom syntax may be read that loses what only a compiler needs.
+    only_to_run: bool,
     aliases: file::Aliases<'a>,
     blobs: resources::Blobs<'a>,
     names: names::Names<'a>,
@@ -68,6 +70,12 @@ pub fn parse(text: &str) -> Result<Module> {
 
 pub fn parse_piece(piece: &Piece<'_>) -> Result<Module> {
     Parser::new(&piece.file[..piece.range.end], piece.range.start).file()
+}
+
+/// As [`parse_piece`], with the custom syntax of `async`, `emitc`, `gpu`, `llvm`, `shape` and `spirv` too. The result is
+/// for the interpreter alone: it is in no release's spelling.
+pub fn parse_to_run(piece: &Piece<'_>) -> Result<Module> {
+    Parser { only_to_run: true, ..Parser::new(&piece.file[..piece.range.end], piece.range.start) }.file()
 }
 
 /// The pipeline of a crash reproducer whose program need not be readable.
@@ -92,8 +100,17 @@ pub fn parse_literal(text: &str, ty: &Type) -> Result<Attr> {
 impl<'a> Parser<'a> {
     fn new(text: &'a str, at: usize) -> Parser<'a> {
         let (aliases, names, module) = Default::default();
-        let mut parser =
-            Parser { text, at, token_end: at, depth: 0, aliases, blobs: Default::default(), names, module };
+        let mut parser = Parser {
+            text,
+            at,
+            token_end: at,
+            depth: 0,
+            only_to_run: false,
+            aliases,
+            blobs: Default::default(),
+            names,
+            module,
+        };
         parser.advance(0);
         parser
     }

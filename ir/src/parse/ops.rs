@@ -1,7 +1,9 @@
 //! Ops and regions, and the pieces that custom syntax is made of.
 
 use super::{ParseError, Parser, Result};
-use crate::decl::{Blocks, Syntax, could_be_inherent};
+use crate::decl::{Blocks, OpDef, Syntax, could_be_inherent};
+use crate::dialects::llvm;
+use crate::dialects::unverified::Unverified;
 use crate::{Attr, Block, DYNAMIC, Op, OpKind, OpName, Region, Type, Value, versions};
 
 impl<'a> Parser<'a> {
@@ -85,6 +87,14 @@ impl<'a> Parser<'a> {
             Err(ParseError { unknown_syntax: true, ..ParseError::at(at, message) })
         };
         let Some(kind) = kind.or_else(|| versions::formerly(name)) else {
+            if self.only_to_run
+                && let Some(kind) = Unverified::written(name)
+            {
+                let mut op = Op { offset: at, ..Op::named(OpName::Unknown(kind.name().into())) };
+                let Some(results) = self.syntax_of(kind.def(), &mut op)? else { return unknown() };
+                kind.add_implicit_terminators(&mut op);
+                return Ok((op, results));
+            }
             return if name.contains('.') {
                 unknown()
             } else {
@@ -92,13 +102,25 @@ impl<'a> Parser<'a> {
             };
         };
         let mut op = Op { offset: at, ..Op::new(kind, &[]) };
-        let results = match &kind.def().syntax {
-            Syntax::Format(format) => format.parse(self, &mut op)?,
-            Syntax::Custom(parse) => parse(self, &mut op)?,
-            Syntax::GenericOnly => return unknown(),
+        let results = match (self.syntax_of(kind.def(), &mut op)?, kind) {
+            (Some(results), _) => results,
+            (None, OpKind::Llvm(kind)) if self.only_to_run => match llvm::syntax(kind) {
+                Some(parse) => parse(self, &mut op)?,
+                None => return unknown(),
+            },
+            (None, _) => return unknown(),
         };
         add_implicit_terminators(&mut op);
         Ok((op, results))
+    }
+
+    /// Reads what follows the op's name, and returns its result types. `None` if no custom syntax is declared.
+    fn syntax_of(&mut self, def: &'static OpDef, op: &mut Op) -> Result<Option<Vec<Type>>> {
+        match &def.syntax {
+            Syntax::Format(format) => format.parse(def, self, op).map(Some),
+            Syntax::Custom(parse) => parse(self, op).map(Some),
+            Syntax::GenericOnly => Ok(None),
+        }
     }
 
     /// `{ blocks }`. Where custom syntax has named the entry block's arguments already, they are passed in.

@@ -2,13 +2,16 @@
 
 pub(crate) mod affine;
 mod arith;
+pub(crate) mod asynchronous;
 pub(crate) mod bufferization;
 mod cf;
 mod check;
 mod chlo;
 pub(crate) mod complex;
 pub(crate) mod dma;
+mod emitc;
 mod func;
+pub(crate) mod gpu;
 mod index;
 mod linalg;
 pub(crate) mod llvm;
@@ -16,11 +19,15 @@ mod math;
 mod memref;
 mod quant;
 mod scf;
+mod shape;
+mod spirv;
 mod stablehlo;
-mod tensor;
+pub(crate) mod tensor;
 mod tosa;
 pub(crate) mod tpu;
+mod twin;
 mod ub;
+mod unverified;
 pub(crate) mod vector;
 
 use plumbline_ir::dialects::builtin::Builtin;
@@ -32,11 +39,12 @@ use crate::stop::{Result, Stop};
 use crate::{Datum, Lane};
 
 pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
-    match op.kind().ok_or_else(|| Stop::unsupported(op.name()))? {
+    let Some(kind) = op.kind() else { return unverified::eval(m, op, args) };
+    match kind {
         OpKind::Affine(kind) => affine::eval(m, kind, op, args),
         OpKind::Arith(kind) => arith::eval(kind, op, args),
         OpKind::Bufferization(kind) => bufferization::eval(m, kind, op, args),
-        OpKind::Builtin(Builtin::UnrealizedConversionCast) => llvm::conversion_cast(op, args),
+        OpKind::Builtin(Builtin::UnrealizedConversionCast) => conversion_cast(m, op, args),
         OpKind::Builtin(Builtin::Module) => Err(Stop::unsupported(op.name())),
         OpKind::Cf(kind) => cf::eval(m, kind, op, args),
         OpKind::Check(kind) => check::eval(kind, op, args),
@@ -57,6 +65,14 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
         OpKind::Ub(kind) => ub::eval(kind, op),
         OpKind::Vector(kind) => vector::eval(m, kind, op, args),
     }
+}
+
+/// `builtin.unrealized_conversion_cast`, between a type and what one of the conversions makes of it.
+fn conversion_cast(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    let result = llvm::boundary::conversion_cast(m, op, args)?
+        .or_else(|| emitc::conversion_cast(op, args))
+        .or_else(|| spirv::conversion_cast(m, op, args));
+    result.map(|result| vec![result]).ok_or_else(|| Stop::unsupported(op.name()))
 }
 
 pub(crate) type Eval = dyn Fn(&mut Machine<'_>, &Op, &[Datum]) -> Result<Vec<Datum>> + Send + Sync;
@@ -89,7 +105,7 @@ pub(crate) fn hands_on(op: &Op, result: &Value) -> bool {
 /// The successor that a terminator takes, or `None` when it leaves its region.
 pub(crate) fn branch(op: &Op, args: &[Datum]) -> Result<Option<usize>> {
     match op.kind() {
-        None => Err(Stop::unsupported(op.name())),
+        None => unverified::branch(op, args),
         Some(OpKind::Ub(Ub::Unreachable)) => Err(ub::UNREACHABLE),
         Some(_) if op.successors.is_empty() => Ok(None),
         Some(_) => cf::successor(op, args).map(Some),

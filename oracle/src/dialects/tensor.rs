@@ -90,7 +90,7 @@ pub(super) fn to_dims(sizes: &[usize]) -> Vec<i64> {
 }
 
 /// Sizes that are neither negative nor too large.
-pub(super) fn to_sizes(dims: &[i64]) -> Result<Vec<usize>> {
+pub(crate) fn to_sizes(dims: &[i64]) -> Result<Vec<usize>> {
     let size = |&dim| usize::try_from(dim).map_err(|_| Stop::Undefined("a size is negative"));
     let sizes = dims.iter().map(size).collect::<Result<Vec<_>>>()?;
     lane_count(&sizes).map(|_| sizes)

@@ -3,12 +3,15 @@
 //! Such a function may do anything with its arguments, so a compiler must be right for any one behaviour. The one chosen
 //! here looks at all of them, overwrites every memref, and gives values that differ from call to call.
 
+mod libc;
 mod library;
 mod runner;
 
 use plumbline_ir::dialects::{func, llvm};
+use plumbline_ir::source_signature::{SOURCE_SIGNATURE, source_signature};
 use plumbline_ir::{Op, Signature, Type};
 
+use crate::dialects::llvm::boundary::serve_lowered;
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, Output};
@@ -23,14 +26,25 @@ const NEUTRAL: &[&str] = &[
     "CConv",
     "visibility_",
     "unnamed_addr",
+    SOURCE_SIGNATURE,
 ];
 
 fn signature(function: &Op) -> Option<Signature> {
-    func::signature(function).cloned().or_else(|| llvm::signature(function))
+    source_signature(function).or_else(|| func::signature(function)).cloned().or_else(|| llvm::signature(function))
 }
 
 pub(crate) fn call(m: &mut Machine<'_>, function: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    match source_signature(function) {
+        Some(source) => serve_lowered(m, function, source, args, |m, args| serve(m, function, args)),
+        None => serve(m, function, args),
+    }
+}
+
+fn serve(m: &mut Machine<'_>, function: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let (name, signature) = function.symbol().zip(signature(function)).verified()?;
+    if let Some(results) = libc::call(m, name, &signature, args)? {
+        return Ok(results);
+    }
     if let Some(utility) = runner::Utility::named(name) {
         return utility.call(m, name, &signature, args);
     }

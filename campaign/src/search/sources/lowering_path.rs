@@ -53,7 +53,7 @@ fn is_acted_on(subject: &Subject, pipeline: &Pipeline) -> bool {
 fn next_stage(campaign: &Campaign<'_>, subject: Subject, judgement: Judgement) -> Option<Subject> {
     let module = judgement.output?;
     let is_sound = judgement.failures.is_empty() && judgement.skip.is_none();
-    let has_work = module.signature(Program::ENTRY).is_some() && !module.counted_ops().is_empty();
+    let has_work = module.function(Program::ENTRY).is_some() && !module.counted_ops().is_empty();
     if !(is_sound && has_work && campaign.generator.can_spell(&module)) {
         return None;
     }

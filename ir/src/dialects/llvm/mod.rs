@@ -1,9 +1,13 @@
 //! The ops of the `llvm` dialect that compute on values. They are read in generic form, as conversions print them,
-//! so that a conversion can be judged. Those that touch memory are left unknown.
+//! so that a conversion can be judged. Those that touch memory are among the [`super::unverified`] ops.
 
+mod stored;
+mod syntax;
 mod types;
 
-pub use types::structure;
+pub use stored::{Stored, bit_width, byte_size, pointee, stored};
+pub(crate) use syntax::syntax;
+pub use types::{is_pointer, structure};
 
 use super::arith::{FLOAT_PREDICATES, INT_PREDICATES, no_flags};
 use super::cf;

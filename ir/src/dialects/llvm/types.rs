@@ -4,7 +4,7 @@ use crate::{Type, parse_type};
 
 /// Arrays are read as tuples with one type for each element, so their size and nesting are limited.
 const LONGEST_ARRAY: usize = 64;
-const DEEPEST: usize = 8;
+pub(super) const DEEPEST: usize = 8;
 
 /// A struct as a tuple, an array of vectors as a vector of higher rank, any other array as a tuple, and a function
 /// type as a builtin one. Other types, and those too large to read, stay as they are.
@@ -13,6 +13,10 @@ pub fn structure(ty: &Type) -> Type {
         Type::Opaque(text) if text.starts_with("!llvm.") => read(text, 0).unwrap_or_else(|| ty.clone()),
         _ => ty.clone(),
     }
+}
+
+pub fn is_pointer(ty: &Type) -> bool {
+    matches!(ty, Type::Opaque(text) if text.starts_with("!llvm.ptr"))
 }
 
 /// The type of what lies at `position` in a struct or an array.
@@ -25,7 +29,7 @@ pub(super) fn member(aggregate: &Type, position: &[i64]) -> Option<Type> {
 }
 
 /// Splits at the separators that stand outside all brackets.
-fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
+pub(super) fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
     let mut depth = 0usize;
     let separates = move |c: char| {
         let outside = depth == 0;
@@ -39,7 +43,7 @@ fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
     text.split(separates).map(str::trim).filter(|part| !part.is_empty())
 }
 
-fn read(text: &str, depth: usize) -> Option<Type> {
+pub(super) fn read(text: &str, depth: usize) -> Option<Type> {
     if depth >= DEEPEST {
         return None;
     }
@@ -57,6 +61,8 @@ fn read(text: &str, depth: usize) -> Option<Type> {
             _ => (count <= LONGEST_ARRAY && !matches!(element, Type::Tuple(_)))
                 .then(|| Type::Tuple(vec![element; count].into())),
         }
+    } else if let Some((count, element)) = inside("vec").and_then(|body| body.split_once('x')) {
+        Some(Type::vector(&[count.trim().parse::<u32>().ok()?.into()], read(element, depth + 1)?))
     } else if let Some(body) = inside("func") {
         let mut parts = split(body, '(');
         let (result, inputs) = (parts.next()?, parts.next()?.strip_suffix(')')?);

@@ -1,6 +1,6 @@
 //! LLVM's structs, arrays and vectors. A struct is a tuple, and an array of vectors is one array of higher rank.
 
-use plumbline_ir::dialects::llvm::structure;
+use plumbline_ir::dialects::llvm::{is_pointer, structure};
 use plumbline_ir::int::{mask, signed, wrap};
 use plumbline_ir::{Op, Type};
 
@@ -9,10 +9,14 @@ use crate::scalar::float;
 use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Datum, Lane, State};
 
+fn is_leaf(ty: &Type) -> bool {
+    ty.is_scalar() || is_pointer(ty)
+}
+
 pub(super) fn filled(ty: &Type, lane: Lane) -> Result<Datum> {
     match structure(ty) {
         Type::Tuple(fields) => fields.iter().map(|field| filled(field, lane)).collect::<Result<_>>().map(Datum::Tuple),
-        ty if ty.elem().is_scalar() => Datum::filled(&ty, lane),
+        ty if is_leaf(ty.elem()) => Datum::filled(&ty, lane),
         ty => Err(Stop::unsupported(ty)),
     }
 }
@@ -27,9 +31,40 @@ pub(super) fn constant(op: &Op) -> Result<Datum> {
 }
 
 /// The lanes in the shape of `ty`, which must hold just as many.
-pub(super) fn shaped(ty: &Type, lanes: Vec<Lane>) -> Result<Datum> {
-    ensure(ty.element_count() == Some(lanes.len()) && ty.elem().is_scalar())?;
-    Ok(if ty.is_scalar() { lanes[0].into() } else { Array { dims: resolve_dims(ty, &[])?, lanes }.into() })
+pub(crate) fn shaped(ty: &Type, lanes: Vec<Lane>) -> Result<Datum> {
+    ensure(ty.element_count() == Some(lanes.len()) && is_leaf(ty.elem()))?;
+    Ok(if ty.shaped().is_none() { lanes[0].into() } else { Array { dims: resolve_dims(ty, &[])?, lanes }.into() })
+}
+
+/// The next lanes, as a value of a type that [`structure`] gave.
+pub(super) fn assembled(ty: &Type, lanes: &mut impl Iterator<Item = Lane>) -> Result<Datum> {
+    match ty {
+        Type::Tuple(fields) => {
+            fields.iter().map(|field| assembled(field, lanes)).collect::<Result<_>>().map(Datum::Tuple)
+        }
+        _ => shaped(ty, lanes.take(ty.element_count().verified()?).collect()),
+    }
+}
+
+/// All the lanes of some values, in order.
+pub(crate) fn flattened(values: &[Datum]) -> Result<Vec<Lane>> {
+    let mut lanes = Vec::new();
+    for value in values {
+        match value {
+            Datum::Tuple(fields) => lanes.extend(flattened(fields)?),
+            Datum::Scalar(_) | Datum::Array(_) => lanes.extend(value.lanes()),
+            _ => return Err(Stop::unsupported("a function or a memref among the members of a value")),
+        }
+    }
+    Ok(lanes)
+}
+
+/// The types, with each tuple replaced by its members.
+pub(super) fn scalar_types(types: &[Type]) -> Vec<Type> {
+    types
+        .iter()
+        .flat_map(|ty| if let Type::Tuple(fields) = ty { scalar_types(fields) } else { vec![ty.clone()] })
+        .collect()
 }
 
 /// Where the rows at `position` lie among an array's lanes.
@@ -39,7 +74,7 @@ fn rows(array: &Array, position: &[i64]) -> Option<std::ops::Range<usize>> {
     Some(start..start + inner.iter().product::<usize>())
 }
 
-pub(super) fn extract(container: &Datum, position: &[i64]) -> Option<Datum> {
+pub(crate) fn extract(container: &Datum, position: &[i64]) -> Option<Datum> {
     match (container, position) {
         (_, []) => Some(container.clone()),
         (Datum::Tuple(fields), [index, rest @ ..]) => extract(fields.get(usize::try_from(*index).ok()?)?, rest),
@@ -79,9 +114,9 @@ pub(super) fn selected(vector: &Datum, position: &Datum) -> Result<Option<usize>
 }
 
 /// Regroups the bits into elements of another width. The first element holds the lowest bits.
-pub(super) fn bitcast(op: &Op, value: &Datum) -> Result<Datum> {
+pub(crate) fn bitcast(op: &Op, value: &Datum) -> Result<Datum> {
     let (from, to) = (&op.operands[0].ty, &op.results[0].ty);
-    let (old, new) = from.width().zip(to.width()).verified()?;
+    let (old, new) = from.width().zip(to.width()).filter(|&(old, new)| old > 0 && new > 0).verified()?;
     let lanes = value.lanes().iter().map(|&lane| float::bitcast(lane, from.float(), to.float()));
     let lanes: Vec<Lane> = if old % new == 0 {
         let part = |lane: Lane, i| Lane::exact(lane.bits >> (i * new) & mask(new)).given(&[lane]);

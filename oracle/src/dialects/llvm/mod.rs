@@ -1,9 +1,14 @@
 //! The meaning of `llvm` ops. Most mean what an op of `arith` or `math` means, and are run as that.
 
-mod aggregates;
+pub(super) mod aggregates;
+pub(crate) mod boundary;
+pub(crate) mod descriptors;
+pub(crate) mod globals;
+mod intrinsics;
+pub(crate) mod memory;
 
 use plumbline_ir::dialects::arith::Arith;
-use plumbline_ir::dialects::llvm::{Llvm, OVERFLOW_FLAGS, rounding_mode, signature, structure};
+use plumbline_ir::dialects::llvm::{Llvm, OVERFLOW_FLAGS, is_pointer, rounding_mode, signature, structure};
 use plumbline_ir::dialects::math::Math;
 use plumbline_ir::int::{min_signed, signed};
 use plumbline_ir::{Attr, Op, OpKind, Type};
@@ -26,8 +31,8 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Llvm, op: &Op, args: &[Datum]) -> 
     use Llvm::*;
     let symbol = |attr| op.attr(attr).and_then(Attr::as_str);
     let result_type = || &op.results[0].ty;
-    let arith = |kind: Arith| super::arith::eval(kind, &twin(kind, op), args)?.pop().verified();
-    let math = |kind: Math| super::math::eval(kind, &twin(kind, op), args)?.pop().verified();
+    let arith = |kind: Arith| super::twin::run(&twin(kind, op), args);
+    let math = |kind: Math| super::twin::run(&twin(kind, op), args);
     // The result, with poison in the lanes that break the promise of a flag that is set.
     let promising = |flag, result: Result<Datum>, broken: &dyn Fn(u32, Lane, Lane) -> bool| {
         if !op.is_set(flag) {
@@ -51,7 +56,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Llvm, op: &Op, args: &[Datum]) -> 
         Func | Return | Br | CondBr | Switch => Err(Stop::unsupported(op.name())),
         AddressOf => match symbol("global_name").verified()? {
             name if m.symbol(name)?.is(Func) => Ok(Datum::Function(name.into())),
-            _ => Err(Stop::unsupported("the address of a global")),
+            name => globals::address_of(m, name).map(Datum::from),
         },
         Constant => aggregates::constant(op),
         Poison => filled(result_type(), Lane::POISON),
@@ -77,8 +82,12 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Llvm, op: &Op, args: &[Datum]) -> 
         FMul => arith(Arith::MulF),
         FDiv => arith(Arith::DivF),
         FRem => arith(Arith::RemF),
-        ICmp => arith(Arith::CmpI),
+        ICmp => memory::compare_addresses(m, op, args).map_or_else(|| arith(Arith::CmpI), |lane| Ok(lane.into())),
         FCmp => arith(Arith::CmpF),
+        // An address is used even though it is not exact, so a guess must not choose one.
+        Select if has_pointers(result_type()) && !args[0].lanes().iter().all(|lane| lane.is_exact()) => {
+            Err(Stop::Unclear("it depends on a value that is not exactly known"))
+        }
         Select => arith(Arith::Select),
         ZExt => promising("nonNeg", arith(Arith::ExtUI), &|width, a, _| signed(a.bits, width) < 0),
         UIToFP => promising("nonNeg", arith(Arith::UIToFP), &|width, a, _| signed(a.bits, width) < 0),
@@ -93,6 +102,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Llvm, op: &Op, args: &[Datum]) -> 
             let (from, to) = (format(&op.operands)?, width(&op.results)?);
             lanewise(args, |[a]| Ok(float::to_int(a, from, to, kind == FPToSI, Lane::POISON)))
         }
+        Bitcast if has_pointers(result_type()) => Ok(args[0].clone()),
         Bitcast => aggregates::bitcast(op, &args[0]),
 
         InsertValue => aggregates::insert(&args[0], &args[1], &op.ints("position").verified()?).verified(),
@@ -186,9 +196,16 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Llvm, op: &Op, args: &[Datum]) -> 
     Ok(vec![result?])
 }
 
+fn has_pointers(ty: &Type) -> bool {
+    ty.is_opaque() && is_pointer(structure(ty).elem())
+}
+
 /// The op as one of `arith` or `math`, with its flags spelled their way.
 fn twin(kind: impl Into<OpKind>, op: &Op) -> Op {
-    let mut twin = Op::new(kind, &op.operands).with_results(op.results.clone());
+    let mut twin = super::twin::of(kind, op);
+    for pointer in twin.operands.iter_mut().filter(|operand| is_pointer(operand.ty.elem())) {
+        pointer.ty = pointer.ty.with_elem(Type::I64);
+    }
     twin.attrs = op.attrs.clone();
     twin.attrs.rename("fastmathFlags", "fastmath");
     if let Some(bits) = twin.attrs.remove("overflowFlags").and_then(|bits| bits.as_int()) {
@@ -235,22 +252,6 @@ fn reduce_floats(operator: FloatOp, op: &Op, args: &[Datum]) -> Result<Datum> {
         _ => terms.iter().copied().reduce(|a, b| operator.apply(format, a, b)).verified()?,
     };
     Ok(fast.apply(format, &terms, result, Some(format)).into())
-}
-
-/// `builtin.unrealized_conversion_cast` between two types that hold the same lanes: `index` and `i64`, a vector of
-/// rank 0 and one of size 1, a vector of higher rank and an array of vectors.
-pub(super) fn conversion_cast(op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
-    let ([from], [to]) = (&op.operands[..], &op.results[..]) else { return Err(Stop::unsupported(op.name())) };
-    let (from, to) = (structure(&from.ty), structure(&to.ty));
-    let form = |ty: &Type| (ty.width(), ty.float(), ty.container());
-    let is_unit = |ty: &Type| ty.is_vector() && matches!(ty.dims(), Some([] | [1]));
-    match &args[0] {
-        function @ Datum::Function(_) => Ok(vec![function.clone()]),
-        _ if from.width().is_none() || form(&from) != form(&to) => Err(Stop::unsupported(op.name())),
-        value if from.dims() == to.dims() => Ok(vec![value.clone()]),
-        value if is_unit(&from) && is_unit(&to) => Ok(vec![shaped(&to, value.lanes().to_vec())?]),
-        _ => Err(Stop::unsupported(op.name())),
-    }
 }
 
 /// The results of an entry that is not a `func.func`, each with its type, as the function had them before lowering:

@@ -128,7 +128,7 @@ fn global(m: &mut Machine<'_>, name: &str) -> Result<MemRef> {
 }
 
 /// No order is promised, so no element may be written twice, or be both read and overwritten by another.
-fn copy(m: &mut Machine<'_>, source: &MemRef, target: &MemRef) -> Result<()> {
+pub(super) fn copy(m: &mut Machine<'_>, source: &MemRef, target: &MemRef) -> Result<()> {
     if source.sizes != target.sizes {
         return Err(SIZES_DIFFER);
     }
@@ -164,7 +164,7 @@ fn update(
     m.world.memory.store(memref, &index, new).map(|()| old.into())
 }
 
-fn combine(kind: &str, ty: &Type, old: Lane, value: Lane) -> Result<Lane> {
+pub(super) fn combine(kind: &str, ty: &Type, old: Lane, value: Lane) -> Result<Lane> {
     let float = |op: FloatOp| Ok(op.apply(ty.float().verified()?, old, value));
     let int = |op: IntOp| op.apply(ty.width().verified()?, old, value);
     match kind {

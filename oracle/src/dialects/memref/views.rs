@@ -9,7 +9,7 @@ use crate::datum::lane_count;
 use crate::dialects::tensor::{COUNT_CHANGES, expansion, list, slice_within, stated_shape, to_dims, to_sizes};
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
-use crate::{Datum, Lane, MemRef};
+use crate::{Datum, Lane, MemRef, pointers};
 
 const WRONG_LAYOUT: Stop = Stop::Undefined("a view's run-time layout is not the one in its type");
 
@@ -158,14 +158,19 @@ fn any_op(m: &mut Machine<'_>, test: impl Fn(&Op) -> bool) -> Result<bool> {
     m.spend(visited).map(|()| found)
 }
 
-/// Only whether two addresses are equal is known, and that is all that lowered deallocation asks: it compares them,
-/// either at once or after keeping them in a buffer.
+/// The address can be made a pointer, but is not known, unless all that is asked is whether two are equal. Lowered
+/// deallocation compares them, either at once or after keeping them in a buffer.
 pub(super) fn address(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Datum> {
     let escapes = any_op(m, |user| {
         let compares = user.is(Arith::CmpI) && matches!(user.keyword("predicate"), Some("eq" | "ne"));
         let keeps = user.is(Kind::Store) && !user.group("indices").contains(&op.results[0]);
         !compares && !keeps && user.operands.contains(&op.results[0])
     })?;
-    let address = Lane::index((args[0].memref()?.buffer as i64 + 1) << 32);
-    Ok(if escapes { Lane::UNKNOWN } else { address }.into())
+    let (buffer, ty) = (args[0].memref()?.buffer, &op.operands[0].ty);
+    if !escapes {
+        return Ok(Lane::exact(pointers::address(buffer).bits).into());
+    }
+    let is_placed = ty.rank().is_none() || Layout::of(ty).is_some();
+    let address = if is_placed { m.world.memory.share_with_pointers(buffer, ty.elem()).ok() } else { None };
+    Ok(address.unwrap_or(Lane::UNKNOWN).into())
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use plumbline_ir::Pipeline;
+use plumbline_reports::Priority;
 
 /// The end of a command's help.
 macro_rules! examples {
@@ -148,6 +149,9 @@ pub struct Results {
     /// Print summary.json on standard output
     #[arg(long)]
     pub json: bool,
+    /// Exit 1 only for new findings of this priority or a higher one: high, normal or low [default: low]
+    #[arg(long, value_name = "PRIORITY")]
+    pub fail_on: Option<Priority>,
 }
 
 #[derive(Debug, Args)]
@@ -172,7 +176,7 @@ pub struct Fuzz {
     /// A corpus or an earlier output folder: the causes of its cases are not new
     #[arg(long, value_name = "DIR")]
     pub known: Vec<PathBuf>,
-    /// Report only what this target does not show too
+    /// Fail only on what this build does not show too; the rest goes to the backlog
     #[arg(long, value_name = "T")]
     pub baseline: Option<String>,
     /// Run only part I of N, counted from 0
@@ -254,6 +258,9 @@ pub struct Report {
     /// Exit 2 if a shard is missing, repeated or unfinished
     #[arg(long)]
     pub strict: bool,
+    /// Exit 1 only for new findings of this priority or a higher one [default: as the campaigns were told]
+    #[arg(long, value_name = "PRIORITY")]
+    pub fail_on: Option<Priority>,
     /// Print the merged summary.json on standard output
     #[arg(long)]
     pub json: bool,

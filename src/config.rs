@@ -8,6 +8,7 @@ use std::time::Duration;
 use plumbline_campaign::input::{Named, Wanted};
 use plumbline_campaign::{Error, Result};
 use plumbline_ir::{Pipeline, Source};
+use plumbline_reports::Priority;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error as _};
 
@@ -19,6 +20,7 @@ pub struct Config {
     pub target: Option<String>,
     pub baseline: Option<String>,
     pub known: Vec<PathBuf>,
+    pub fail_on: Option<Priority>,
     #[serde(deserialize_with = "duration")]
     pub time: Option<Duration>,
     pub cases: Option<u64>,

@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::{FORMAT, Kind};
 
+/// An empty list of needs.
+const NOTHING: &str = "nothing";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Header {
@@ -19,6 +22,10 @@ pub struct Header {
     pub affects: Vec<String>,
     pub fixed: Vec<String>,
     pub rule: Option<String>,
+    /// The rewrite pattern that was to blame.
+    pub pattern: Option<String>,
+    /// The features that the case could not be rid of. `None` if that was not tried.
+    pub needs: Option<Vec<String>>,
     /// In a case written by hand: regular expressions, each of which matches an op in any case of the same bug.
     pub ops: Vec<String>,
     pub entry: Option<String>,
@@ -72,6 +79,8 @@ impl Header {
                 "affects" => header.affects.extend(names()),
                 "fixed" => header.fixed.extend(names()),
                 "rule" => header.rule = owned,
+                "pattern" => header.pattern = owned,
+                "needs" => header.needs = Some(names().filter(|name| name != NOTHING).collect()),
                 "ops" => header.ops.extend(value.split_whitespace().map(str::to_owned)),
                 "entry" => header.entry = owned,
                 "arg" => header.args.extend(owned),
@@ -97,6 +106,8 @@ impl fmt::Display for Header {
             ("affects", list(&self.affects)),
             ("fixed", list(&self.fixed)),
             ("rule", self.rule.clone()),
+            ("pattern", self.pattern.clone()),
+            ("needs", self.needs.as_ref().map(|needs| list(needs).unwrap_or(NOTHING.to_owned()))),
             ("ops", list(&self.ops)),
             ("entry", self.entry.clone()),
         ];
@@ -123,6 +134,7 @@ mod tests {
         let header = Header {
             kind: Some(Kind::Crash),
             passes: Some("--cse".into()),
+            needs: Some(Vec::new()),
             affects: vec!["mlir@19".into(), "mlir@22".into()],
             args: vec!["1".into(), "dense<[1, 2]>".into()],
             got: Some("one\nfunc.func @evil()".into()),

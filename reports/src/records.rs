@@ -131,7 +131,10 @@ pub struct Finding {
     /// Each kind and pass in which it has shown. The first is that of the stored case.
     #[serde(default)]
     pub symptoms: Vec<Symptom>,
-    /// Names the mistake, if other findings of the summary seem to make it in other places.
+    /// The sort of mistake, without its place.
+    #[serde(default)]
+    pub mistake: Option<String>,
+    /// The same, if other findings of the summary seem to make it in other places.
     #[serde(default)]
     pub group: Option<String>,
     /// The other builds that could run the case.
@@ -189,6 +192,7 @@ impl Finding {
             needs: Vec::new(),
             priority: Priority::default(),
             symptoms: Vec::new(),
+            mistake: None,
             group: None,
             builds: Vec::new(),
             history: None,
@@ -401,9 +405,9 @@ impl Summary {
         self.findings.iter().filter(|finding| finding.is_new()).count()
     }
 
-    /// Whether a finding fails the job.
+    /// Whether a finding fails the job. One that was never reduced may have any priority.
     pub fn fails_on(&self, finding: &Finding) -> bool {
-        finding.is_new() && self.fail_on.is_none_or(|lowest| finding.priority <= lowest)
+        finding.is_new() && self.fail_on.is_none_or(|lowest| finding.priority <= lowest || !finding.is_reduced())
     }
 
     /// Groups the findings and puts them in the order in which they are listed everywhere.

@@ -14,7 +14,8 @@ impl Function {
 }
 
 pub fn check(args: &Check) -> Result<Status> {
-    let (options, json) = (args.target.options()?, args.results.json);
+    let (mut options, json) = (args.target.options()?, args.results.json);
+    options.fail_on = args.results.fail_on.or(options.fail_on);
     let report =
         check::check(&options, &args.function.request(), &args.files, args.results.out.as_deref(), |checked| {
             let text = format!("{}: {}", checked.place, checked.lines.join("\n    "));

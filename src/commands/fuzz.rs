@@ -86,6 +86,7 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
         out: args.results.out.clone(),
         note: |line| note!("{line}"),
     };
+    options.fail_on = args.results.fail_on.or(options.fail_on);
     options.settings.loads_afresh = plan.batch == 1;
     let bar = ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
     let mut progress = Progress { bar, folder: None, announced: BTreeSet::new(), logged: 0.0 };
@@ -101,7 +102,8 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     print_findings(&summary, &progress.folder.unwrap_or_default());
     say!("{}{}, seed {}", if summary.complete { "" } else { "stopped after " }, progress_line(&summary), summary.seed);
     if let Some(baseline) = &summary.baseline {
-        say!("not reported: {} failing cases that {} shows too", baseline.shared, baseline.target.name);
+        let (shared, name, bugs) = (baseline.shared, &baseline.target.name, summary.backlog.len());
+        say!("not reported: {shared} failing cases that {name} shows too; the backlog has {bugs} of their bugs");
     }
     if !summary.lowerings.is_empty() {
         say!("{} of the cases were compared through a lowering", summary.lowered_cases);

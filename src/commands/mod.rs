@@ -55,7 +55,7 @@ impl Status {
     }
 
     fn of(summary: &Summary) -> Status {
-        if summary.new_findings() > 0 {
+        if summary.findings.iter().any(|finding| summary.fails_on(finding)) {
             Status::Found
         } else if summary.cases == 0 || !summary.doubts().is_empty() {
             Status::NotJudged
@@ -99,6 +99,7 @@ impl TargetArgs {
         (options.settings.args, options.settings.faults) = (self.target_args.clone(), self.faults.clone());
         (options.default_target, options.named) = (config.target.clone(), config.named());
         options.lower = self.lower.clone();
+        options.fail_on = config.fail_on;
         options.skip_passes = self.skip_passes.clone();
         options.settings.cancel = cancel_on_signals()?;
         if let Some(mebibytes) = self.memory.or(config.memory) {
@@ -132,7 +133,8 @@ fn print_findings(summary: &Summary, folder: &std::path::Path) {
             say!("\nIn upstream MLIR's code:");
         }
         say!(
-            "{}\n    {}\n    {}",
+            "[{}] {}\n    {}\n    {}",
+            finding.priority,
             finding.title(),
             finding.message,
             folder.join(&finding.path).join("report.md").display()

@@ -7,7 +7,7 @@ use super::{Status, print_doubts, print_findings, print_json};
 use crate::args::Report;
 
 pub fn report(args: &Report) -> Result<Status> {
-    let report = report::report(&args.folders, &args.out)?;
+    let report = report::report(&args.folders, &args.out, args.fail_on)?;
     let summary = &report.summary;
     if args.json {
         print_json(summary);

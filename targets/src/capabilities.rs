@@ -18,6 +18,7 @@ pub struct Capabilities<'t> {
     pub round_trip: Option<&'t dyn RoundTrip>,
     pub pipeline_check: Option<&'t dyn PipelineCheck>,
     pub crash_search: Option<&'t dyn CrashSearch>,
+    pub rewrites: Option<&'t dyn crate::Rewrites>,
     pub runner: Option<&'t dyn Runner>,
 }
 

@@ -40,7 +40,7 @@ fn another_bug_in_the_same_pass_is_new() {
     let faults = "--fault bool-sign-extended,ceildiv-negates-min --passes=--fold";
     let line = format!("fuzz --ops arith.extui,arith.ceildivsi {faults} --seed 1 --cases 8000 --known corpus --json");
     let summary = desk.run(&line).exits(1).json();
-    assert_eq!((each(&summary, "pass"), each(&summary, "status")), (vec!["fold"; 2], vec!["known", "new"]));
+    assert_eq!((each(&summary, "pass"), each(&summary, "status")), (vec!["fold"; 2], vec!["new", "known"]));
     let new = summary["findings"].as_array().unwrap().iter().find(|finding| finding["status"] == "new").unwrap();
     assert_eq!(new["ops"][0], "arith.ceildivsi");
 }
@@ -85,6 +85,34 @@ fn a_baseline_hides_only_what_it_shows_too() {
     fuzz(&desk, "--seed 1 --baseline builtin", 1);
     let summary = fuzz(&desk, "--seed 1 --baseline old", 0);
     assert!(summary["baseline"]["shared"].as_u64() > Some(4) && summary["reductions"] == 0, "{summary}");
+    assert_eq!(each(&summary, "id"), [""; 0]);
+}
+
+#[test]
+fn a_night_fails_on_a_regression_and_keeps_an_old_bug_in_the_backlog() {
+    let desk = Desk::new();
+    desk.write("plumbline.toml", "[targets.green]\ntool = 'builtin'\nfaults = ['bool-sign-extended']");
+    let night = "fuzz --ops arith.extui,arith.addf --passes '--fold --simplify' --baseline green --seed 1 --cases 1500";
+    desk.run(&format!("{night} --fault bool-sign-extended,add-zero-drops-sign --out night")).exits(1);
+    let report = desk.run("report night --out report --json").exits(1).json();
+    let ([new], [old]) = (&report["findings"].as_array().unwrap()[..], &report["backlog"].as_array().unwrap()[..])
+    else {
+        panic!("{report}")
+    };
+    assert_eq!([&new["pass"], &new["history"], &new["builds"][0]["target"]], ["simplify", "regression", "green"]);
+    assert_eq!([&old["pass"], &old["history"], &old["status"]], ["fold", "old", "backlog"]);
+    assert!(desk.path("report").join(old["path"].as_str().unwrap()).join("case.mlir").exists());
+}
+
+#[test]
+fn a_case_that_now_gives_another_wrong_value_does_not_explain_it() {
+    let (desk, case) = with_corpus();
+    let got = desk.read(&case).lines().find(|line| line.starts_with("// got: ")).unwrap().to_owned();
+    desk.write(&case, desk.read(&case).replace(&got, "// got: 77"));
+    let summary = fuzz(&desk, "--seed 1 --known corpus --out changed", 1);
+    assert!(!case.contains(each(&summary, "id")[0]));
+    desk.run("accept changed --into corpus").exits(0).says("added corpus/wrong-result-fold-");
+    fuzz(&desk, "--seed 2 --known corpus", 0);
 }
 
 #[test]

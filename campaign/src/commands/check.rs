@@ -123,6 +123,7 @@ pub fn check(
 ) -> Result<Results> {
     let mut summary = Summary::default();
     summary.functions = Some(Functions::default());
+    summary.fail_on = options.fail_on;
     let findings = Ledger::with_folder_on_demand(summary, out)?.into();
     let mut checker = Checker { options, request, findings, tell, errors: Vec::new() };
     for path in paths {

@@ -81,6 +81,7 @@ impl Plan {
     fn summary(&self, options: &Options, info: &Info, baseline: Option<&Baseline>) -> Summary {
         let mut summary = Summary::default();
         summary.seed = self.seed;
+        summary.fail_on = options.fail_on;
         summary.shard = format!("{}/{}", self.shard.0, self.shard.1);
         summary.targets = vec![target_record(info)];
         summary.settings = self.settings(options);

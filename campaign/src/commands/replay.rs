@@ -39,7 +39,7 @@ fn unreduced(task: &Task, failing: &Failing) -> Finding {
         Some(id) if task.header.kind == Some(failing.failure.kind) => id.clone(),
         _ => Cause::of(failing).id,
     };
-    write_up::record(&id, failing, task.target.info())
+    write_up::assessed_record(&id, failing, task.target.info())
 }
 
 fn replay_task(options: &Options, ledger: &Ledger, path: &Path, task: &Task) -> Result<Replayed> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use plumbline_reports::{Finding, Story, Summary, html_page, job_summary, junit_xml, merge};
+use plumbline_reports::{Finding, Priority, Story, Summary, html_page, job_summary, junit_xml, merge};
 
 use crate::output::reading::{entries, read_folder, read_summary, records};
 use crate::output::store::{self, BACKLOG, DETAILS, FINDINGS, REPORT, SUMMARY, Store, UNCONFIRMED};
@@ -80,7 +80,7 @@ fn copy_finding(from: &Path, finding: &Finding, store: &Store) -> Result<Story> 
 }
 
 /// A folder that cannot be read is named among the problems, and the others are still merged.
-pub fn report(folders: &[PathBuf], out: &Path) -> Result<Report> {
+pub fn report(folders: &[PathBuf], out: &Path, fail_on: Option<Priority>) -> Result<Report> {
     let mut reading = Reading::default();
     folders.iter().for_each(|folder| reading.folder(folder, out));
     let store = Store::create(Some(out))?;
@@ -94,7 +94,8 @@ pub fn report(folders: &[PathBuf], out: &Path) -> Result<Report> {
     for finding in merged.summary.findings.iter().chain(&merged.summary.backlog) {
         stories.insert(finding.id.clone(), copy_finding(&folders[merged.sources[&finding.id]], finding, &store)?);
     }
-    let summary = merged.summary;
+    let mut summary = merged.summary;
+    summary.fail_on = fail_on.or(summary.fail_on);
     for (name, text) in [
         (PAGE, html_page(&summary, &stories)?),
         ("junit.xml", junit_xml(&summary, &stories)?),

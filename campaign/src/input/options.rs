@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use plumbline_ir::Pipeline;
-use plumbline_reports::Header;
+use plumbline_reports::{Header, Priority};
 use plumbline_targets::{Info, Settings, Target};
 
 use super::{Named, Wanted, globs};
@@ -26,6 +26,8 @@ pub struct Options {
     /// The pipelines that give unknown ops their meaning.
     pub lower: Vec<Pipeline>,
     pub timeout: Option<Duration>,
+    /// The lowest priority at which a new finding fails the job.
+    pub fail_on: Option<Priority>,
     pub settings: Settings,
     /// What `plumbline.toml` says.
     pub default_target: Option<String>,

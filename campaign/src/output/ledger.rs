@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use plumbline_reports::{Finding, Summary, TargetRecord};
+use plumbline_reports::{Finding, Status, Summary, Symptom, TargetRecord};
 use plumbline_targets::Info;
 
 use super::store::{Folder, Store, UNCONFIRMED};
@@ -35,17 +35,18 @@ impl State {
     }
 
     fn finding(&mut self, id: &str) -> Option<&mut Finding> {
-        self.summary.findings.iter_mut().find(|finding| finding.id == id)
+        self.summary.findings.iter_mut().chain(&mut self.summary.backlog).find(|finding| finding.id == id)
     }
 
-    fn save(&self) -> Result<()> {
+    fn save(&mut self) -> Result<()> {
+        self.summary.arrange();
         self.store.as_ref().map_or(Ok(()), |store| store.write_summary(&self.summary))
     }
 }
 
 impl Ledger {
     pub fn new(summary: Summary, store: Option<Store>) -> Result<Ledger> {
-        let state = State { summary, store };
+        let mut state = State { summary, store };
         state.save().map(|()| Ledger { state: Mutex::new(state), started: Instant::now() })
     }
 
@@ -105,19 +106,25 @@ impl Ledger {
 
     /// Writes the summary as it stands, and returns it.
     pub fn save(&self) -> Result<Summary> {
-        let state = self.lock();
+        let mut state = self.lock();
         state.save().map(|()| state.summary.clone())
     }
 
-    pub fn set_hits(&self, id: &str, hits: u64) {
-        if let Some(finding) = self.lock().finding(id) {
-            finding.hits = hits;
+    /// Brings a finding's hits up to date, and adds the symptoms that it lacks.
+    pub fn set_hits(&self, id: &str, hits: u64, symptoms: &[Symptom]) {
+        let mut state = self.lock();
+        let Some(finding) = state.finding(id) else { return };
+        finding.hits = hits;
+        for symptom in symptoms {
+            if !finding.symptoms.iter().any(|own| (own.kind, &own.pass) == (symptom.kind, &symptom.pass)) {
+                finding.symptoms.push(symptom.clone());
+            }
         }
     }
 
-    /// The size of the case that is stored under an id.
-    pub fn op_count(&self, id: &str) -> Option<usize> {
-        self.lock().finding(id).map(|finding| finding.op_count)
+    /// Reads the record that is stored under an id.
+    pub fn with_finding<T>(&self, id: &str, read: impl FnOnce(&Finding) -> T) -> Option<T> {
+        self.lock().finding(id).map(|finding| read(finding))
     }
 
     /// Stores a finding. One with the same id is replaced, but keeps the moment when it was found.
@@ -129,9 +136,9 @@ impl Ledger {
         state.store()?.write_finding(&folder)?;
         match state.finding(&folder.record.id) {
             Some(earlier) => *earlier = folder.record,
+            None if folder.record.status == Status::Backlog => state.summary.backlog.push(folder.record),
             None => state.summary.findings.push(folder.record),
         }
-        state.summary.arrange();
         state.save()
     }
 

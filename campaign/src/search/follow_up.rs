@@ -9,7 +9,7 @@ use super::{Campaign, impatient};
 use crate::Result;
 use crate::error::unless_interrupted;
 use crate::judge::{Failure, Judge, Judgement, Preserving, Reason, Route, Skip, Subject};
-use crate::triage::{Failing, Filing, Match, confirm_cheaply, reduction_time};
+use crate::triage::{Failing, Filing, Match, Presence, confirm_cheaply, reduction_time};
 
 /// How far triage may run past the campaign's time, or past the last batch if that ended later.
 const OVERTIME: Duration = Duration::from_secs(4);
@@ -33,15 +33,15 @@ pub(super) fn failures(
     let limit = campaign.deadline.map(|end| end.max(Instant::now()) + OVERTIME);
     // The smallest program is the quickest to reduce, and the others may then be recognised.
     failed.sort_by_cached_key(|(subject, _)| subject.module.counted_ops().len());
-    let (findings, mut shared) = (&campaign.findings, vec![false; failed.len()]);
+    let (findings, mut shared) = (&campaign.findings, vec![Presence::Unknown; failed.len()]);
     if let Some(baseline) = &findings.baseline
         && !failed.is_empty()
     {
         shared = unless_interrupted(baseline.shares(judge.until(None), &failed, route))?.unwrap_or(shared);
     }
     for ((subject, judgement), shared) in failed.into_iter().zip(shared) {
-        findings.ledger.count_shared(shared.into());
-        let skip = if shared { None } else { case(campaign, subject, route.pipeline(), judgement, limit)? };
+        findings.ledger.count_shared((shared == Presence::Fails).into());
+        let skip = case(campaign, subject, route.pipeline(), judgement, shared, limit)?;
         findings.ledger.count(&Judgement { skip, was_lowered: judgement.was_lowered, ..Judgement::default() });
     }
     Ok(())
@@ -53,10 +53,11 @@ fn case(
     subject: &Subject,
     pipeline: &Pipeline,
     judgement: &Judgement,
+    baseline: Presence,
     limit: Option<Instant>,
 ) -> Result<Option<Skip>> {
     for each in &judgement.failures {
-        match failure(campaign, subject, pipeline, each, limit)? {
+        match failure(campaign, subject, pipeline, each, baseline, limit)? {
             Fate::Counted => return Ok(None),
             Fate::Unconfirmed => return Ok(Some(Skip::new(Reason::OutOfTime, each.kind.name()))),
             Fate::Excused(pass) => return Ok(Some(Skip::new(Reason::MeaningNotCompared, pass))),
@@ -72,6 +73,7 @@ fn failure(
     subject: &Subject,
     pipeline: &Pipeline,
     failure: &Failure,
+    baseline: Presence,
     limit: Option<Instant>,
 ) -> Result<Fate> {
     let (judge, findings) = (campaign.judge, &campaign.findings);
@@ -82,8 +84,12 @@ fn failure(
     {
         return Ok(Fate::Excused(pass.name.clone()));
     }
+    if baseline == Presence::Fails {
+        let seen = Failing::new(&subject.module, pipeline, failure.clone());
+        return unless_interrupted(findings.file_shared(judge, &seen, campaign.deadline)).map(|_| Fate::Counted);
+    }
     let late = is_too_late(campaign, failure, limit);
-    let suspect = match findings.recognise(&subject.module, pipeline, failure) {
+    let suspect = match findings.recognise(&subject.module, pipeline, failure, baseline) {
         Match::Audit(id) if !late && failure.kind != Kind::Hang => Some(id),
         Match::Audit(id) | Match::Hit(id) => return count_hit(&id),
         Match::Unknown => None,
@@ -94,7 +100,7 @@ fn failure(
     let confirmation = if late { None } else { unless_interrupted(confirm())? };
     match (confirmation, suspect.as_deref()) {
         (Some(Some(failing)), suspect) => {
-            let filing = Filing { suspect, ..Filing::by(reduction_deadline(campaign, limit)) };
+            let filing = Filing { suspect, baseline, ..Filing::by(reduction_deadline(campaign, limit)) };
             unless_interrupted(findings.file(judge, &failing, filing)).map(|_| Fate::Counted)
         }
         (Some(None), _) => Ok(Fate::NotReproduced),

@@ -7,7 +7,8 @@ use plumbline_ir::{Module, Pass, Pipeline};
 use plumbline_reports::Kind;
 
 use super::Failing;
-use super::telling_ops::{self, loses_a_body, names};
+use super::outline::Outline;
+use super::telling_ops::{self, dialects, loses_a_body, names};
 use super::wording::{self, is_in_analysis};
 use crate::judge::Failure;
 
@@ -22,7 +23,7 @@ pub(crate) struct Signature {
     words: String,
     /// The pass that must be in the pipeline.
     pass: Option<String>,
-    /// The ops that must be in the program.
+    /// The ops that must be in the program. For a round trip, their dialects.
     ops: BTreeSet<String>,
 }
 
@@ -37,11 +38,13 @@ pub(crate) struct Cause {
 
 /// What a failure shows before it is reduced.
 pub(super) struct Symptoms<'a> {
-    kind: Kind,
+    pub kind: Kind,
     native: bool,
     words: String,
     pipeline: &'a Pipeline,
     ops: BTreeSet<String>,
+    /// For a wrong result.
+    pub outline: Option<Outline>,
 }
 
 /// 64-bit FNV-1a. Ids are stored, so this must never change.
@@ -55,6 +58,17 @@ fn id(kind: Kind, label: Option<&str>, key: &str) -> String {
     let plain = |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '-' };
     let label: String = label.bytes().take(LABEL_BYTES).map(plain).collect();
     format!("{kind}{label}-{:08x}", hash(key) >> 32)
+}
+
+/// Another id that starts as `id` does.
+pub(super) fn sibling_id(id: &str, distinction: &str) -> String {
+    let start = id.rsplit_once('-').map_or(id, |(start, _)| start);
+    format!("{start}-{:08x}", hash(&format!("{id}|{distinction}")) >> 32)
+}
+
+/// A dialect's ops share their ways of printing, so one slip there shows in dozens of them.
+fn ops_or_dialects(ops: BTreeSet<String>, failure: &Failure) -> BTreeSet<String> {
+    if wording::is_of_syntax(failure) { dialects(&ops) } else { ops }
 }
 
 impl Cause {
@@ -81,6 +95,7 @@ impl Cause {
         } else {
             &words
         };
+        let ops = ops_or_dialects(ops, failure);
         let op_list = ops.iter().map(String::as_str).collect::<Vec<_>>().join(",");
         let key = format!("{kind}|{}|{words_in_id}|{op_list}", pass.unwrap_or_default());
         let id = id(kind, pass.or(failure.violation.as_ref().map(|_| words.as_str())), &key);
@@ -91,7 +106,8 @@ impl Cause {
             pass: pass.map(str::to_owned),
             ops: if told_by_ops { ops } else { BTreeSet::new() },
         };
-        Cause { id, narrow: signature(names(failing.case.module.counted_ops())), wide: signature(ops) }
+        let all_ops = ops_or_dialects(names(failing.case.module.counted_ops()), failure);
+        Cause { id, narrow: signature(all_ops), wide: signature(ops) }
     }
 
     /// A signature for failures that look as `original` did before it was reduced to this cause.
@@ -113,8 +129,16 @@ impl Cause {
 impl<'a> Symptoms<'a> {
     pub fn new(module: &Module, pipeline: &'a Pipeline, failure: &Failure) -> Symptoms<'a> {
         let module = failure.round_trip.as_ref().map_or(module, |round_trip| &round_trip.program);
-        let ops = telling_ops::slice(module, failure).unwrap_or_else(|| names(module.counted_ops()));
-        Symptoms { kind: failure.kind, native: failure.is_native(), words: wording::words(failure), pipeline, ops }
+        let slice = failure.wrong.as_ref().and_then(|wrong| telling_ops::slice(module, wrong));
+        let module = slice.as_ref().unwrap_or(module);
+        Symptoms {
+            kind: failure.kind,
+            native: failure.is_native(),
+            words: wording::words(failure),
+            pipeline,
+            ops: ops_or_dialects(names(module.counted_ops()), failure),
+            outline: failure.wrong.as_ref().map(|wrong| Outline::new(module, wrong)),
+        }
     }
 
     pub fn matches(&self, signature: &Signature) -> bool {

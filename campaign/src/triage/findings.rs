@@ -1,21 +1,30 @@
-//! Files each confirmed failure under its cause, and keeps the smallest case of each cause in the output folder.
+//! Files each confirmed failure under its cause, and keeps the best case of each cause in the output folder.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use plumbline_ir::{Module, Pipeline};
-use plumbline_reports::Status;
+use plumbline_reports::{Finding, History, Kind, Priority, Status};
 
+use super::assess::assess;
+use super::bug::Bug;
 use super::cause::Symptoms;
-use super::deduplicate::{Causes, Match, Standing};
+use super::confirm::confirm;
+use super::deduplicate::{Causes, Match, symptom};
 use super::failing::fingerprint;
 use super::known::KnownCase;
-use super::origin::Stock;
-use super::write_up::{Effort, record, write_up};
-use super::{Baseline, Failing, blame_and_reduce};
+use super::ordinary::{Ordinary, features_of, make_ordinary};
+use super::origin::{Releases, history, note_build};
+use super::write_up::{record, write_up};
+use super::{Baseline, Cause, Failing, Presence, blame_and_reduce, reduction_time};
 use crate::Result;
 use crate::judge::{Failure, Judge};
-use crate::output::{Folder, Ledger};
+use crate::output::Ledger;
+use crate::output::store::BACKLOG;
+
+/// The time that all jobs together may spend on the backlog: this much, and a share of the campaign's so far.
+const BACKLOG_TIME: Duration = Duration::from_secs(10);
+const BACKLOG_SHARE: f64 = 0.25;
 
 /// All jobs share one.
 pub(crate) struct Findings {
@@ -23,7 +32,8 @@ pub(crate) struct Findings {
     pub baseline: Option<Baseline>,
     /// Locked before the ledger, never after it.
     causes: Mutex<Causes>,
-    stock: Stock,
+    releases: Releases,
+    spent_on_backlog: Mutex<Duration>,
 }
 
 /// How one failure is to be filed.
@@ -35,11 +45,13 @@ pub(crate) struct Filing<'a> {
     pub message: Option<&'a str>,
     /// The cause that it looks like, when it is reduced only to make sure.
     pub suspect: Option<&'a str>,
+    /// What the baseline did with the case as it came.
+    pub baseline: Presence,
 }
 
 impl Filing<'_> {
     pub fn by(deadline: Instant) -> Filing<'static> {
-        Filing { deadline, message: None, suspect: None }
+        Filing { deadline, message: None, suspect: None, baseline: Presence::Unknown }
     }
 }
 
@@ -53,7 +65,8 @@ impl Findings {
     pub fn new(ledger: Ledger, known: Vec<KnownCase>, baseline: Option<Baseline>) -> Findings {
         let mut causes = Causes::default();
         known.into_iter().for_each(|case| causes.add_known(case));
-        Findings { ledger, baseline, causes: Mutex::new(causes), stock: Stock::default() }
+        let (releases, spent_on_backlog) = Default::default();
+        Findings { ledger, baseline, causes: Mutex::new(causes), releases, spent_on_backlog }
     }
 
     fn causes(&self) -> MutexGuard<'_, Causes> {
@@ -61,23 +74,21 @@ impl Findings {
     }
 
     /// Which cause a failure looks like before it is reduced.
-    pub fn recognise(&self, module: &Module, pipeline: &Pipeline, failure: &Failure) -> Match {
-        let (symptoms, hash) = (Symptoms::new(module, pipeline, failure), fingerprint(module, pipeline));
-        self.causes().recognise(&symptoms, hash)
+    pub fn recognise(&self, module: &Module, pipeline: &Pipeline, failure: &Failure, baseline: Presence) -> Match {
+        let symptoms = Symptoms::new(module, pipeline, failure);
+        self.causes().recognise(&symptoms, baseline, || fingerprint(module, pipeline))
     }
 
     /// Blames, reduces and stores a confirmed failure.
     pub fn file(&self, judge: Judge<'_>, failing: &Failing, filing: Filing<'_>) -> Result<()> {
         let found = self.ledger.moment();
-        let store = |id: &str, failing: &Failing, effort| {
-            let mut folder = self.write_up(judge, id, failing, effort)?;
-            folder.record.message = filing.message.map_or(folder.record.message, str::to_owned);
-            self.store(folder, found)
-        };
         // Stored before it is reduced, so that no stop can lose it.
         let draft = failing.unreduced_id();
         if filing.suspect.is_none() {
-            store(&draft, failing, Effort::Draft)?;
+            let mut folder = write_up(judge, record(&draft, failing, judge.target.info()), failing, None)?;
+            folder.record.message = filing.message.map_or(folder.record.message, str::to_owned);
+            (folder.record.found_after, folder.record.found_after_cases) = found;
+            self.ledger.add(folder)?;
         }
         let reduced = blame_and_reduce(judge, failing.clone(), filing.deadline)?;
         self.ledger.update(|summary| summary.reductions += 1);
@@ -87,63 +98,168 @@ impl Findings {
         {
             return self.count_hit(judge, suspect);
         }
-        let shared = self.baseline.as_ref().map_or(Ok(false), |baseline| baseline.shows(judge, &reduced))?;
-        let id = self.causes().learn(failing, &reduced, shared);
-        match id {
-            Some(id) => {
-                self.hit(&id);
-                if self.wants(&id, reduced.case.module.counted_ops().len()) {
-                    store(&id, &reduced, Effort::Full)?;
-                }
-            }
-            None => self.ledger.count_shared(1),
+        let (bug, baseline) = self.examine(judge, failing, reduced, filing.deadline)?;
+        self.ledger.count_shared((baseline == Presence::Fails).into());
+        // A regression may have been reduced to an old bug, and must not be taken for that when it is met again.
+        let is_astray = filing.baseline == Presence::Passes && baseline == Presence::Fails;
+        let id = self.causes().learn((!is_astray).then_some(failing), &bug, baseline);
+        if let Some(id) = id {
+            self.hit(&id);
+            self.store(judge, &id, &bug, Meeting { baseline, message: filing.message, found })?;
         }
         self.ledger.remove(&draft)
     }
 
-    /// Counts a failure that was recognised on sight. A known cause is written up at its first hit.
+    /// Follows up a failure that the baseline shows too, as far as the backlog's share of the time allows.
+    pub fn file_shared(&self, judge: Judge<'_>, seen: &Failing, deadline: Option<Instant>) -> Result<()> {
+        let (Failing { case, failure }, found, started) = (seen, self.ledger.moment(), Instant::now());
+        if let Match::Hit(id) = self.recognise(&case.module, &case.pipeline, failure, Presence::Fails) {
+            return self.count(judge, &id).map(drop);
+        }
+        let spent = || self.spent_on_backlog.lock().unwrap_or_else(PoisonError::into_inner);
+        let allowed = (BACKLOG_TIME + Duration::from_secs_f64(found.0 * BACKLOG_SHARE)).saturating_sub(*spent());
+        let left = deadline.map_or(allowed, |end| allowed.min(end.saturating_duration_since(started)));
+        // A hang is held to the full limit several times.
+        if left.is_zero() || (failure.kind == Kind::Hang && left < 4 * judge.timeout) {
+            return Ok(());
+        }
+        let own = started + reduction_time(judge);
+        let deadline = deadline.map_or(own, |end| own.min(end));
+        if let Some(failing) = confirm(judge, case.clone(), failure)? {
+            let reduced = blame_and_reduce(judge, failing.clone(), deadline)?;
+            if Instant::now() < deadline
+                && let (bug, baseline @ Presence::Fails) = self.examine(judge, &failing, reduced, deadline)?
+            {
+                let id = self.causes().learn(Some(&failing), &bug, baseline);
+                if let Some(id) = id {
+                    self.hit(&id);
+                    self.store(judge, &id, &bug, Meeting { baseline, message: None, found })?;
+                }
+            }
+        }
+        *spent() += started.elapsed();
+        Ok(())
+    }
+
+    /// Counts a failure that was recognised on sight.
     pub fn count_hit(&self, judge: Judge<'_>, id: &str) -> Result<()> {
-        let Some(example) = self.hit(id) else { return Ok(()) };
-        self.store(self.write_up(judge, id, &example, Effort::Full)?, self.ledger.moment())
+        let status = self.count(judge, id)?;
+        self.ledger.count_shared((status == Some(Status::Backlog)).into());
+        Ok(())
     }
 
     /// Stores a failure as it came, with no compiler run, for `replay` to settle.
     pub fn keep_unconfirmed(&self, judge: Judge<'_>, failing: &Failing) -> Result<()> {
-        self.ledger.add_unconfirmed(self.write_up(judge, &failing.unreduced_id(), failing, Effort::Draft)?)
+        let finding = record(&failing.unreduced_id(), failing, judge.target.info());
+        self.ledger.add_unconfirmed(write_up(judge, finding, failing, None)?)
     }
 
-    fn write_up(&self, judge: Judge<'_>, id: &str, failing: &Failing, effort: Effort) -> Result<Folder> {
-        let mut finding = record(id, failing, judge.target.info());
-        if effort == Effort::Full {
-            finding.origin = self.stock.origin(judge, failing)?;
+    fn in_baseline(&self, judge: Judge<'_>, failing: &Failing) -> Result<Presence> {
+        self.baseline.as_ref().map_or(Ok(Presence::Unknown), |baseline| baseline.shows_at_all(judge, failing))
+    }
+
+    /// Finds out all that it takes to tell a reduced failure from the other causes.
+    fn examine(
+        &self,
+        judge: Judge<'_>,
+        original: &Failing,
+        reduced: Failing,
+        deadline: Instant,
+    ) -> Result<(Arc<Bug>, Presence)> {
+        let mut ordinary = make_ordinary(judge.holding_every_pass(), &reduced, original, deadline)?;
+        let mut baseline = self.in_baseline(judge, &ordinary.failing)?;
+        // What is new may be just what was unusual about the case.
+        if baseline == Presence::Fails
+            && ordinary.failing.case != reduced.case
+            && self.in_baseline(judge, &reduced)? == Presence::Passes
+        {
+            (ordinary, baseline) =
+                (Ordinary { needs: features_of(&reduced), failing: reduced.clone() }, Presence::Passes);
         }
-        write_up(judge, finding, failing, effort)
+        let (mut bug, smallest) = (Bug::new(ordinary.failing, ordinary.needs, None), Cause::of(&reduced));
+        if smallest.id != bug.id() {
+            bug.causes.insert(0, smallest);
+        }
+        bug.in_baseline = (baseline == Presence::Fails).into();
+        bug.find_culprit(judge)?;
+        let lookalikes = self.causes().known_lookalikes(&bug);
+        for known in lookalikes {
+            known.find_culprit(judge)?;
+            if baseline == Presence::Passes && known.in_baseline.get().is_none() {
+                _ = known.in_baseline.set(self.in_baseline(judge, &known.failing)? == Presence::Fails);
+            }
+        }
+        Ok((Arc::new(bug), baseline))
     }
 
-    /// On the first hit of a known cause, it gives the stored case.
-    fn hit(&self, id: &str) -> Option<Failing> {
+    /// A known cause is written up at its first hit.
+    fn count(&self, judge: Judge<'_>, id: &str) -> Result<Option<Status>> {
+        let Some((status, example)) = self.hit(id) else { return Ok(None) };
+        if let Some(bug) = example {
+            bug.find_culprit(judge)?;
+            self.store(
+                judge,
+                id,
+                &bug,
+                Meeting { baseline: Presence::Unknown, message: None, found: self.ledger.moment() },
+            )?;
+        }
+        Ok(Some(status))
+    }
+
+    /// On the first hit of a known cause, it also gives the stored case.
+    fn hit(&self, id: &str) -> Option<(Status, Option<Arc<Bug>>)> {
         let mut causes = self.causes();
         let cause = causes.get(id)?;
+        let example = cause.example();
         cause.hits += 1;
-        self.ledger.count_shared(matches!(cause.standing, Standing::Shared).into());
-        self.ledger.set_hits(id, cause.hits);
-        cause.take_example()
+        self.ledger.set_hits(id, cause.hits, &cause.symptoms);
+        Some((cause.status(), example))
     }
 
-    /// Whether a cause is to be reported, and has no case as small as `op_count` yet.
-    fn wants(&self, id: &str, op_count: usize) -> bool {
-        self.causes().get(id).is_some_and(|cause| !matches!(cause.standing, Standing::Shared))
-            && self.ledger.op_count(id).is_none_or(|stored| op_count < stored)
-    }
-
-    /// `found` is the [`Ledger::moment`] of the failure.
-    fn store(&self, mut folder: Folder, found: (f64, u64)) -> Result<()> {
-        let (mut causes, record) = (self.causes(), &mut folder.record);
-        (record.found_after, record.found_after_cases) = found;
-        if let Some(cause) = causes.get(&record.id) {
-            record.hits = cause.hits;
-            record.status = if let Standing::Known(_) = cause.standing { Status::Known } else { Status::New };
+    /// Writes a case of the cause `id` up, unless the one that is there is as urgent and as small.
+    fn store(&self, judge: Judge<'_>, id: &str, bug: &Bug, how: Meeting<'_>) -> Result<()> {
+        let (failing, mut finding) = (&bug.failing, record(id, &bug.failing, judge.target.info()));
+        assess(&mut finding, failing, &bug.needs, bug.place());
+        let rank = |finding: &Finding| (finding.priority, finding.op_count);
+        if self.ledger.with_finding(id, rank).is_some_and(|stored| stored <= rank(&finding)) {
+            return Ok(());
         }
-        self.ledger.add(folder)
+        finding.status = self.causes().get(id).map_or(Status::New, |cause| cause.status());
+        self.releases.find_origin(judge, failing, &mut finding)?;
+        // It takes a fifth of the time that a finding costs.
+        if finding.status == Status::New && finding.priority != Priority::Low {
+            self.releases.find_history(judge, failing, &mut finding)?;
+        }
+        if let Some(baseline) = &self.baseline {
+            note_build(&mut finding, baseline, how.baseline);
+            if finding.history != Some(History::Fixed) {
+                finding.history = history(how.baseline).or(finding.history);
+            }
+        }
+        if finding.status == Status::Backlog {
+            finding.path = format!("{BACKLOG}/{id}");
+        }
+        finding.symptoms = vec![symptom(failing)];
+        let mut folder = write_up(judge, finding, failing, Some(bug))?;
+        let (mut causes, record) = (self.causes(), &mut folder.record);
+        (record.found_after, record.found_after_cases) = how.found;
+        if let Some(message) = how.message {
+            record.message = message.to_owned();
+        }
+        let Some(cause) = causes.get(id) else { return Ok(()) };
+        record.hits = cause.hits;
+        self.ledger.add(folder)?;
+        self.ledger.set_hits(id, cause.hits, &cause.symptoms);
+        Ok(())
     }
+}
+
+/// What a finding's record takes from the way in which its case was met.
+#[derive(Clone, Copy)]
+struct Meeting<'a> {
+    baseline: Presence,
+    message: Option<&'a str>,
+    /// The [`Ledger::moment`] of the failure.
+    found: (f64, u64),
 }

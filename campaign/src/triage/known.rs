@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use plumbline_generators::CANONICALIZE;
@@ -12,7 +13,11 @@ use plumbline_reports::{Finding, Header};
 use plumbline_targets::TargetError;
 use regex::Regex;
 
-use super::{Cause, Failing, blame_and_reduce, reduction_time};
+use super::bug::{Bug, Stored};
+use super::culprit::Place;
+use super::features::Feature;
+use super::ordinary::features_of;
+use super::{Failing, blame_and_reduce, reduction_time};
 use crate::input::files::{self, File};
 use crate::input::{Options, Request, Task};
 use crate::judge::Judge;
@@ -21,17 +26,12 @@ use crate::{Error, Result};
 pub(crate) struct KnownCase {
     /// The stored id, which its hits keep; else today's.
     pub id: String,
-    /// How it fails today, if it does.
-    pub failing: Option<Failing>,
-    /// One for each of its functions that fails.
-    pub causes: Vec<Cause>,
-    family: Option<Family>,
-}
-
-/// The variants of a bug that a header's `ops` line describes.
-struct Family {
-    like: Failing,
-    patterns: Vec<Regex>,
+    /// How it fails today: one for each of its functions that does.
+    pub(super) bugs: Vec<Arc<Bug>>,
+    /// It gives another wrong value than it did, so a second bug has come on top, or in its place.
+    pub(super) has_changed: bool,
+    /// What a header's `ops` line says of the bug's variants.
+    family: Vec<Regex>,
 }
 
 /// How many stored cases there are, and how many of them fail on the target.
@@ -41,26 +41,48 @@ pub struct KnownCounts {
     pub reproduce: usize,
 }
 
-impl Family {
-    fn holds(&self, reduced: &Failing) -> bool {
+impl KnownCase {
+    /// Its own bug, if a reduced failure has the ops of one of that bug's variants.
+    pub(super) fn relative_of(&self, reduced: &Failing) -> Option<&Arc<Bug>> {
+        let bug = self.bugs.first()?;
         let pass = |failing: &Failing| failing.pass().map(|pass| pass.name.clone());
         let ops = |failing: &Failing| -> BTreeSet<String> {
             failing.case.module.counted_ops().iter().map(|op| op.name().to_owned()).collect()
         };
-        let (found, own) = (ops(reduced), ops(&self.like));
-        let described = |op: &String| own.contains(op) || self.patterns.iter().any(|pattern| pattern.is_match(op));
-        (reduced.failure.kind, pass(reduced)) == (self.like.failure.kind, pass(&self.like))
-            && self.patterns.iter().all(|pattern| found.iter().any(|op| pattern.is_match(op)))
+        if self.family.is_empty() {
+            return None;
+        }
+        let (found, own) = (ops(reduced), ops(&bug.failing));
+        let described = |op: &String| own.contains(op) || self.family.iter().any(|pattern| pattern.is_match(op));
+        let holds = (reduced.failure.kind, pass(reduced)) == (bug.kind(), pass(&bug.failing))
+            && self.family.iter().all(|pattern| found.iter().any(|op| pattern.is_match(op)))
             // The canonicalizer has patterns for every op, so there a further op may well mean another bug.
-            && (pass(reduced).as_deref() != Some(CANONICALIZE) || found.iter().all(described))
+            && (pass(reduced).as_deref() != Some(CANONICALIZE) || found.iter().all(described));
+        holds.then_some(bug)
+    }
+
+    /// Whether a reduced failure is one of the variants. Each may have a pattern of its own.
+    pub(super) fn has_variant(&self, other: &Bug) -> bool {
+        self.relative_of(&other.failing).is_some_and(|bug| {
+            let is_apart =
+                [bug.place(), other.place()].contains(&&Place::Elsewhere) && bug.place().excludes(other.place());
+            !is_apart && bug.goes_wrong_like(other)
+        })
     }
 }
 
-impl KnownCase {
-    /// Whether a reduced failure is this case's bug.
-    pub fn explains(&self, cause: &Cause, reduced: &Failing) -> bool {
-        self.causes.iter().any(|own| own.id == cause.id) || self.family.as_ref().is_some_and(|own| own.holds(reduced))
-    }
+/// Whether the compiler now gets another number out of a case than when it was stored.
+fn has_changed(header: &Header, failing: &Failing) -> bool {
+    let (Some(wrong), Some(expect), Some(got)) = (&failing.failure.wrong, &header.expect, &header.got) else {
+        return false;
+    };
+    let [_, expected, actual] = wrong.lines(super::write_up::HEADER_WIDTH);
+    // What is said of poison or undefined behaviour is up to the interpreter, and may change with it.
+    let words = |text: &str| text.split(|c: char| !c.is_ascii_lowercase()).filter(|word| word.len() > 5).count();
+    let are_numbers = words(got) == words(expect) && words(&actual) == words(expect);
+    // Only plumbline's own headers are in its own words, and native code may return whatever memory held.
+    let is_comparable = header.id.is_some() && header.affects.len() == 1 && !failing.failure.is_native();
+    is_comparable && are_numbers && expected == *expect && actual != *got
 }
 
 fn patterns(header: &Header, path: &Path) -> Result<Vec<Regex>> {
@@ -95,13 +117,18 @@ fn read_case(header: &Header, path: &Path, failures: Vec<Failing>, target: &Stri
     if header.fixed.contains(target) || (failures.is_empty() && !header.affects.contains(target)) {
         return Ok(None);
     }
-    let causes: Vec<Cause> = failures.iter().map(Cause::of).collect();
-    let failing = failures.into_iter().next();
+    let has_changed = stored.is_some() && !failures.is_empty() && failures.iter().all(|it| has_changed(header, it));
+    let said = Stored { id: stored.clone(), pattern: header.pattern.clone(), has_needs: header.needs.is_some() };
+    let bug = |failing: Failing| {
+        let listed = header.needs.as_ref().map(|names| names.iter().filter_map(|name| Feature::named(name)).collect());
+        let needs = listed.unwrap_or_else(|| features_of(&failing));
+        Arc::new(Bug::new(failing, needs, Some(said.clone())))
+    };
+    let bugs: Vec<Arc<Bug>> = if has_changed { Vec::new() } else { failures.into_iter().map(bug).collect() };
     // Where the compiler's words tell the cause, they know better than a list of ops.
-    let by_ops = !patterns.is_empty() && causes.iter().all(|cause| cause.narrow.is_a_guess());
-    let family = if by_ops { failing.clone().map(|like| Family { like, patterns }) } else { None };
-    let id = stored.or_else(|| causes.first().map(|cause| cause.id.clone()));
-    Ok(id.map(|id| KnownCase { id, failing, causes, family }))
+    let family = if bugs.iter().all(|bug| bug.is_told_by_ops()) { patterns } else { Vec::new() };
+    let id = stored.or_else(|| bugs.first().map(|bug| bug.id().to_owned()));
+    Ok(id.map(|id| KnownCase { id, bugs, has_changed, family }))
 }
 
 /// The cases at `paths` that count as known on the judge's target.

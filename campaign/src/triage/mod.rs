@@ -1,16 +1,22 @@
-//! From a failure in a batch to a finding: confirm, blame, reduce, identify, deduplicate, write up.
+//! From a failure in a batch to a finding: confirm, blame, reduce, make ordinary, identify, deduplicate, write up.
 
+mod assess;
 mod baseline;
 mod blame;
+mod bug;
 mod cause;
 mod confirm;
+mod culprit;
 mod deduplicate;
 mod failing;
+mod features;
 mod findings;
 pub(crate) mod known;
 mod lanes;
 mod native_test;
+mod ordinary;
 mod origin;
+mod outline;
 pub(crate) mod reduce;
 mod reproducer;
 mod telling_ops;
@@ -23,7 +29,7 @@ use plumbline_reducer::Case;
 use plumbline_reports::Kind;
 use plumbline_targets::Speed;
 
-pub(crate) use self::baseline::Baseline;
+pub(crate) use self::baseline::{Baseline, Presence};
 pub(crate) use self::cause::Cause;
 use self::confirm::confirm;
 pub(crate) use self::deduplicate::Match;

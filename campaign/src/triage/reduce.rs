@@ -57,8 +57,11 @@ impl StillFails<'_> {
         let run = |entry: &String| {
             Interpreter::new(&case.module).with_step_limit(self.judge.step_limit).run(entry, &case.args)
         };
+        let needs_a_pass =
+            self.judge.target.info().kind.takes_passes() && self.like.round_trip.is_none() && !self.like.is_native();
         match self.like.kind {
             Kind::WrongResult if self.like.lowered().is_some() => true,
+            Kind::WrongResult | Kind::InvalidOutput if needs_a_pass && case.pipeline.is_empty() => false,
             Kind::WrongResult => {
                 verify(&case.module).violations.is_empty()
                     && case.entry.as_ref().is_some_and(|entry| run(entry).is_ok())

@@ -7,7 +7,7 @@ use plumbline_ir::decl::Role;
 use plumbline_ir::{Attrs, Module, Op, Type};
 
 use super::Failing;
-use crate::judge::Failure;
+use crate::judge::Wrong;
 
 pub(super) fn names<'a>(ops: impl IntoIterator<Item = &'a Op>) -> BTreeSet<String> {
     ops.into_iter().map(|op| op.name().to_owned()).collect()
@@ -49,7 +49,7 @@ pub(super) fn of_reduced(failing: &Failing) -> BTreeSet<String> {
 }
 
 /// Whether the pass replaced or changed an op of this name. One that it left alone only sets the scene.
-fn is_rewritten(failing: &Failing, name: &str) -> bool {
+pub(super) fn is_rewritten(failing: &Failing, name: &str) -> bool {
     fn forms<'m>(module: &'m Module, name: &str) -> Vec<(&'m Attrs, Vec<&'m Type>)> {
         let ops = module.counted_ops().into_iter().filter(|op| op.name() == name);
         ops.map(|op| (&op.attrs, op.types().collect())).collect()
@@ -73,16 +73,20 @@ pub(super) fn loses_a_body(failing: &Failing, rewritten: &BTreeSet<String>) -> b
     lost
 }
 
-/// The ops that a wrong output depends on. Known bugs elsewhere in the program must not hide a new one here.
-pub(super) fn slice(module: &Module, failure: &Failure) -> Option<BTreeSet<String>> {
-    let wrong = failure.wrong.as_ref()?;
-    let mut module = module.clone();
+/// What a wrong output depends on. Known bugs elsewhere in the program must not hide a new one here.
+pub(super) fn slice(module: &Module, wrong: &Wrong) -> Option<Module> {
+    let (position, mut module) = (wrong.output()?, module.clone());
     let last_ops = module.function_mut(&wrong.entry)?.blocks_mut().filter_map(|block| block.ops.last_mut());
     for exit in last_ops.filter(|op| op.is_terminator() && op.successors.is_empty()) {
-        exit.operands = vec![exit.operands.get(wrong.output()?)?.clone()];
+        exit.operands = vec![exit.operands.get(position)?.clone()];
     }
     module.remove_dead_ops();
-    Some(names(module.counted_ops()))
+    Some(module)
+}
+
+/// The dialects of these ops.
+pub(super) fn dialects(ops: &BTreeSet<String>) -> BTreeSet<String> {
+    ops.iter().map(|op| op.split('.').next().unwrap_or(op).to_owned()).collect()
 }
 
 #[cfg(test)]

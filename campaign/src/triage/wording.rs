@@ -8,13 +8,15 @@ use regex::{Captures, Regex};
 
 use crate::judge::Failure;
 
-/// Puts each op's family in place of its name.
-fn by_family(signature: &str) -> String {
+/// Puts something else in place of each op's name.
+fn renamed(signature: &str, rename: impl Fn(&str) -> String) -> String {
     static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(\.\w+)+").expect("the pattern is valid"));
-    NAME.replace_all(signature, |name: &Captures<'_>| {
-        OpKind::named(&name[0]).map_or_else(|| name[0].to_owned(), OpKind::family)
-    })
-    .into_owned()
+    NAME.replace_all(signature, |name: &Captures<'_>| rename(&name[0])).into_owned()
+}
+
+/// Whether a program's own text was refused, or read as another program.
+pub(super) fn is_of_syntax(failure: &Failure) -> bool {
+    failure.round_trip.is_some() && failure.kind == Kind::InvalidOutput
 }
 
 /// Whether it is a crash with no words and no named frames.
@@ -38,7 +40,12 @@ pub(super) fn words(failure: &Failure) -> String {
             // The frames below an analysis only say how it got there.
             crash.portable().split_inclusive(|frame| is_in_analysis(frame)).next().unwrap_or_default().join(" < ")
         }
-        _ if failure.kind == Kind::RejectsValid => by_family(&failure.signature),
+        _ if failure.kind == Kind::RejectsValid => {
+            renamed(&failure.signature, |op| OpKind::named(op).map_or_else(|| op.to_owned(), OpKind::family))
+        }
+        _ if is_of_syntax(failure) => {
+            renamed(&failure.signature, |op| format!("{}.*", op.split('.').next().unwrap_or(op)))
+        }
         _ => of_bystander(failure).unwrap_or(&failure.signature).to_owned(),
     }
 }

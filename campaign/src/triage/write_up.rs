@@ -6,6 +6,10 @@ use plumbline_reports::{
 };
 use plumbline_targets::{Info, Reproducer, Run, Settings, one_line};
 
+use super::assess::assess;
+use super::bug::Bug;
+use super::culprit::Place;
+use super::ordinary::features_of;
 use super::reproducer::{exact_forms, working_reproducer};
 use super::{Failing, lanes, native_test};
 use crate::Result;
@@ -13,14 +17,17 @@ use crate::judge::{Judge, Wrong, native};
 use crate::output::store::{CASE, DETAILS, REPORT};
 use crate::output::{Folder, target_record};
 
+/// The longest value that a header gives, in characters.
+pub(super) const HEADER_WIDTH: usize = 400;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Effort {
+enum Effort {
     /// It starts no compiler, and can be written at any moment.
     Draft,
     Full,
 }
 
-pub(crate) fn record(id: &str, failing: &Failing, info: &Info) -> Finding {
+pub(super) fn record(id: &str, failing: &Failing, info: &Info) -> Finding {
     let mut finding = Finding::new(id.to_owned(), failing.failure.kind, info.name.clone());
     finding.pass = failing.pass().map(|pass| pass.name.clone());
     finding.pipeline = failing.case.pipeline.to_string();
@@ -28,6 +35,13 @@ pub(crate) fn record(id: &str, failing: &Failing, info: &Info) -> Finding {
     finding.ops = failing.case.module.counted_ops().iter().map(|op| op.name().to_owned()).collect();
     finding.op_count = finding.ops.len();
     finding.message = failing.failure.message.clone();
+    finding
+}
+
+/// The record of a case that is taken as it stands, with no further run of the compiler.
+pub(crate) fn assessed_record(id: &str, failing: &Failing, info: &Info) -> Finding {
+    let mut finding = record(id, failing, info);
+    assess(&mut finding, failing, &features_of(failing), &Place::Unknown);
     finding
 }
 
@@ -57,7 +71,7 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
     }
     let (expect, got) = match (&failure.wrong, failure.kind) {
         (Some(wrong), _) => {
-            let [_, expected, actual] = wrong.lines(400);
+            let [_, expected, actual] = wrong.lines(HEADER_WIDTH);
             (expected, actual)
         }
         (_, Kind::AcceptsInvalid) => ("rejected".to_owned(), "accepted".to_owned()),
@@ -124,7 +138,9 @@ fn add_native_run(judge: Judge<'_>, failing: &Failing, wrong: &Wrong, reproducer
     Ok(())
 }
 
-pub(super) fn write_up(judge: Judge<'_>, mut finding: Finding, failing: &Failing, effort: Effort) -> Result<Folder> {
+/// Without `bug`, it is a draft of a failure that has not been reduced.
+pub(super) fn write_up(judge: Judge<'_>, mut finding: Finding, failing: &Failing, bug: Option<&Bug>) -> Result<Folder> {
+    let effort = if bug.is_some() { Effort::Full } else { Effort::Draft };
     let (case, failure, info) = (&failing.case, &failing.failure, judge.target.info());
     let mut details = details(judge, failing, effort)?;
     let mut reproducer = judge.target.reproducer(&case.module, &case.pipeline)?;
@@ -149,7 +165,12 @@ pub(super) fn write_up(judge: Judge<'_>, mut finding: Finding, failing: &Failing
     } else if effort == Effort::Full && !reproducer.is_plumbline {
         details = working_reproducer(judge, failure, details, others, &reproducer.files)?;
     }
-    let (mut files, header) = (reproducer.files, header(&finding.id, failing, info));
+    let (mut files, mut header) = (reproducer.files, header(&finding.id, failing, info));
+    if let Some(bug) = bug {
+        details.rewrite = bug.find_culprit(judge)?.rewrite(judge, failing)?;
+        header.pattern = finding.pattern.clone();
+        header.needs = bug.has_tested_needs().then(|| finding.needs.clone());
+    }
     files.extend([
         (CASE.to_owned(), format!("{header}{}", details.before)),
         ("repro.sh".to_owned(), script(&details.command_line())),

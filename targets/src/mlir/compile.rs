@@ -117,6 +117,10 @@ impl Mlir {
                 Answer::Failed(again) if again.as_deref().unwrap_or(NO_REASON) == message => None,
                 Answer::Failed(None) => None,
                 Answer::Printed(_) if texts.len() > 1 && message != NO_REASON => Some(message.clone()),
+                // These were the very runs that a reproducer makes.
+                Answer::Printed(output) if texts.len() == 1 && pipeline.passes.len() == 1 => {
+                    self.complaint_about(&output, Some(message.clone()), time)?
+                }
                 _ => self.invalid_output(texts[at], pipeline, time)?,
             };
             if let Some(message) = invalid {
@@ -140,10 +144,22 @@ impl Mlir {
             *(if matches!(run(middle, &[], text)?, Answer::Printed(_)) { &mut good } else { &mut bad }) = middle;
         }
         let Answer::Printed(output) = run(bad, UNVERIFIED, text)? else { return Ok(None) };
-        let Answer::Failed(complaint) = run(0, &[], &output)? else { return Ok(None) };
+        let Answer::Failed(message) = run(bad, &[], text)? else { return Ok(None) };
+        self.complaint_about(&output, message, time)
+    }
+
+    /// What to say of a pass's `output`, if the tool rejects it. `message` is what it said after the pass.
+    fn complaint_about(
+        &self,
+        output: &str,
+        message: Option<String>,
+        time: Time,
+    ) -> Result<Option<String>, TargetError> {
+        let Answer::Failed(complaint) = self.job(&Pipeline::default(), &[], time).alone(output)? else {
+            return Ok(None);
+        };
         // The message is the one that the reproducer shows, since the parser may word the same fault in another way.
         // But a pattern that gives up can print an error of its own before the verifier's.
-        let Answer::Failed(message) = run(bad, &[], text)? else { return Ok(None) };
         let gave_up = message.as_ref().is_some_and(|message| message.contains("not implemented"));
         Ok(Some(if gave_up { complaint } else { message }.unwrap_or(NO_REASON.into())))
     }

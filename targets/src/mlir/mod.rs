@@ -9,6 +9,7 @@ mod native;
 mod passes;
 mod reading;
 mod releases;
+mod rewrites;
 mod round_trip;
 mod spelling;
 pub(crate) mod tool;
@@ -25,7 +26,7 @@ use rustc_hash::FxHashSet;
 pub(crate) use self::crash::died;
 pub use self::help::{OptionValues, PassHelp};
 pub(crate) use self::releases::Releases;
-pub use self::releases::open_stock;
+pub use self::releases::{open_neighbours, open_stock};
 use self::round_trip::VERIFY_ROUNDTRIP;
 pub(crate) use self::spelling::spelling_from;
 use self::tool::{Answer, GENERIC, NO_THREADS, PROBE_TIME, Tool};
@@ -45,6 +46,7 @@ struct Mlir {
     /// `u32::MAX` if the tool does not say.
     major: u32,
     verifies_round_trips: bool,
+    logs_rewrites: bool,
     hazards: hazards::Hazards,
     anchors: Mutex<BTreeMap<String, passes::Anchor>>,
     /// The passes whose options and anchors the tool has accepted.
@@ -138,6 +140,7 @@ impl Mlir {
             info,
             major,
             verifies_round_trips,
+            logs_rewrites: rewrites::are_offered(&help),
             hazards,
             anchors: Mutex::default(),
             checked: Mutex::default(),
@@ -205,6 +208,7 @@ impl Target for Mlir {
             bulk_reader: Some(self),
             pipeline_check: Some(self),
             crash_search: Some(self),
+            rewrites: if self.logs_rewrites { Some(self) } else { None },
             runner: if self.runner.is_some() { Some(self) } else { None },
         }
     }

@@ -156,11 +156,24 @@ impl Family for Releases {
     }
 }
 
+fn open_beside(target: &Info, major: u32) -> Option<Box<dyn Target>> {
+    let (path, command) = find(major)?;
+    let settings = Settings { cancel: target.settings.cancel.clone(), ..Settings::default() };
+    Some(Box::new(Mlir::new(&format!("mlir@{major}"), &path, &command, &settings).ok()?))
+}
+
+fn major_of(target: &Info) -> Option<u32> {
+    target.version.split('.').next()?.parse().ok()
+}
+
 /// An installed release to hold a downstream tool against: the one that it was built on, or else the newest.
 pub fn open_stock(downstream: &Info) -> Option<Box<dyn Target>> {
-    let own = downstream.version.split('.').next().and_then(|major| major.parse().ok());
-    let (major, (path, command)) =
-        own.into_iter().chain(SEARCHED.rev()).find_map(|major| Some((major, find(major)?)))?;
-    let settings = Settings { cancel: downstream.settings.cancel.clone(), ..Settings::default() };
-    Some(Box::new(Mlir::new(&format!("mlir@{major}"), &path, &command, &settings).ok()?))
+    major_of(downstream).into_iter().chain(SEARCHED.rev()).find_map(|major| open_beside(downstream, major))
+}
+
+/// Of the installed releases: the last before the target's own, and the newest after it.
+pub fn open_neighbours(target: &Info) -> [Option<Box<dyn Target>>; 2] {
+    let Some(own) = major_of(target) else { return [None, None] };
+    let newest = |wanted: &dyn Fn(&u32) -> bool| SEARCHED.rev().filter(wanted).find_map(|it| open_beside(target, it));
+    [newest(&|&major| major < own), newest(&|&major| major > own)]
 }

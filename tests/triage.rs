@@ -1,0 +1,150 @@
+//! What a finding says of its cause: the pattern, the needs and the priority; and which findings are one.
+
+mod common;
+
+use common::{Desk, project};
+use serde_json::{Value, json};
+
+fn function(arguments: &str, result: &str, body: &str) -> String {
+    format!("func.func @f({arguments}) -> {result} {{\n{body}\nreturn %r : {result}\n}}\n")
+}
+
+/// The findings of `check` on one file.
+fn check(desk: &Desk, program: &str, flags: &str) -> Vec<Value> {
+    desk.write("f.mlir", program);
+    desk.run(&format!("check f.mlir --json {flags}")).exits(1).json()["findings"].as_array().unwrap().clone()
+}
+
+fn add_zero() -> String {
+    function("%x: f32", "f32", "%z = arith.constant 0.0 : f32\n%r = arith.addf %x, %z : f32")
+}
+
+fn empty_loop() -> String {
+    let body = "%one = arith.constant 1 : index
+        %r = scf.for %i = %one to %one step %one iter_args(%a = %x) -> i32 { scf.yield %y : i32 }";
+    function("%x: i32, %y: i32", "i32", body)
+}
+
+const FAULTS: &str = "--fault add-zero-drops-sign,empty-loop-runs-once --passes '--simplify --simplify-control'";
+
+#[test]
+fn a_bug_on_ordinary_values_comes_first_and_is_shown_on_plain_ones() {
+    let desk = Desk::new();
+    let found = check(&desk, &format!("{}// -----\n{}", add_zero(), empty_loop()), &format!("{FAULTS} --out out"));
+    let seen: Vec<_> = found.iter().map(|it| json!([it["pass"], it["priority"], it["needs"]])).collect();
+    assert_eq!(seen, [json!(["simplify-control", "high", []]), json!(["simplify", "normal", ["signed-zero"]])]);
+    assert_eq!(found[1]["title"], "wrong-result in simplify: arith.addf gives a wrong value (signed-zero)");
+    let case = desk.read(&format!("out/{}/case.mlir", found[0]["path"].as_str().unwrap()));
+    assert!(case.contains("// needs: nothing\n") && !case.contains("// arg: 0\n"), "{case}");
+}
+
+#[test]
+fn a_team_says_from_which_priority_on_a_job_fails() {
+    let desk = Desk::new();
+    desk.write("f.mlir", add_zero());
+    let check = |flags: &str| desk.run(&format!("check f.mlir {FAULTS} {flags}"));
+    check("--fail-on normal").exits(1);
+    check("--fail-on high --out out").exits(0).says("[normal] wrong-result in simplify");
+    check("--fail-on urgent").exits(2).says("expected high, normal or low");
+    desk.run("report out --out a").exits(0);
+    desk.run("report out --out b --fail-on low").exits(1);
+    desk.write("plumbline.toml", "fail-on = 'high'");
+    check("").exits(0);
+    check("--fail-on low").exits(1);
+}
+
+fn round_trip() -> String {
+    let body = "%n = arith.index_cast %x : index to i16\n%r = arith.index_cast %n : i16 to index";
+    function("%x: index", "index", body)
+}
+
+#[test]
+#[ignore = "needs mlir-opt-19 and mlir-opt-22"]
+fn the_named_pattern_is_the_one_to_switch_off() {
+    for (target, out) in [("mlir@19", "a"), ("mlir@22", "b")] {
+        let desk = Desk::new();
+        let found = check(&desk, &round_trip(), &format!("--target {target} --passes=--canonicalize --out {out}"));
+        let pattern = found[0]["pattern"].as_str().unwrap();
+        assert!(pattern.ends_with("::IndexCastOfIndexCast"), "{pattern}");
+        assert_eq!(found[0]["builds"][0]["has_bug"], true);
+        let details = desk.read(&format!("{out}/{}/details.json", found[0]["path"].as_str().unwrap()));
+        let rewrite = &serde_json::from_str::<Value>(&details).unwrap()["rewrite"];
+        let casts = |side: &str| rewrite[side].as_str().unwrap().matches("index_cast").count();
+        assert_eq!([casts("before"), casts("after")], [2, 0]);
+        let without = format!(r#"--passes 'builtin.module(canonicalize{{disable-patterns="{pattern}"}})'"#);
+        desk.run(&format!("check f.mlir --target {target} {without}")).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_folder_is_named_and_a_case_stays_ordinary() {
+    let desk = Desk::new();
+    let fold = function("", "f32", "%z = arith.constant 0.0 : f32\n%r = math.atan2 %z, %z : f32");
+    assert_eq!(check(&desk, &fold, "--target mlir@22 --passes=--canonicalize")[0]["pattern"], "fold of math.atan2");
+    let power = function("%x: f32, %n: i32", "f32", "%r = math.fpowi %x, %n : f32, i32");
+    let found = check(&desk, &power, "--target mlir@22 --passes=--math-expand-ops --arg 0.0 --arg 0 --out out");
+    let case = desk.read(&format!("out/{}/case.mlir", found[0]["path"].as_str().unwrap()));
+    assert!(found[0]["priority"] == "high" && case.contains("// arg: -"), "{case}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_crash_and_invalid_output_of_one_pattern_are_one_finding() {
+    let pad = |input: &str, output: &str| {
+        let body = format!(
+            r#"%p = tosa.const_shape {{values = dense<0> : tensor<2xindex>}} : () -> !tosa.shape<2>
+            %r = tosa.pad %x, %p, %v : ({input}, !tosa.shape<2>, tensor<1xf32>) -> {output}"#
+        );
+        function(&format!("%x: {input}, %v: tensor<1xf32>"), output, &body)
+    };
+    let file = format!("{}// -----\n{}", pad("tensor<1xf32>", "tensor<*xf32>"), pad("tensor<*xf32>", "tensor<*xf32>"));
+    let found = check(&Desk::new(), &file, "--target mlir@22 --passes=--tosa-to-tensor");
+    let [finding] = &found[..] else { panic!("{found:#?}") };
+    assert_eq!([&finding["symptoms"][0]["kind"], &finding["symptoms"][1]["kind"]], ["invalid-output", "crash"]);
+}
+
+/// With `corpus` known, whether a campaign reports what `edit`, a `sed` script, plants in the output of `pass`.
+fn plant(desk: &Desk, corpus: &str, pass: &str, op: &str, edit: &str) {
+    let run = format!("out=$(mlir-opt-22 \"$@\"); status=$?; printf '%s\\n' \"$out\" | sed -E '{edit}'; exit $status");
+    desk.script("opt", &format!("case \"$*\" in *{pass}*) {run};; esac\nexec mlir-opt-22 \"$@\""));
+    let dialects = format!("--dialect arith,{}", op.split('.').next().unwrap());
+    let line = format!("fuzz --target ./opt {dialects} --ops {op} --passes=--{pass} --seed 1 --cases 60 --jobs 1");
+    let summary = desk.run(&format!("{line} --known '{corpus}' --out night --json")).exits(1).json();
+    let is_planted = |finding: &&Value| {
+        let replay = format!("replay night/{} --target mlir@22", finding["path"].as_str().unwrap());
+        finding["status"] == "new"
+            && finding["ops"].as_array().unwrap().contains(&json!(op))
+            && desk.run(&replay).code == 0
+    };
+    assert!(summary["findings"].as_array().unwrap().iter().any(|it| is_planted(&it)), "{op}, {edit}: {summary:#}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_wrong_rewrite_beside_a_known_bug_on_the_same_op_is_new() {
+    let swap = |op: &str| format!(r#"s/("{op}"\()(%[a-z0-9]+), (%[a-z0-9]+)/\1\3, \2/"#);
+    let unary = |op: &str| function("%x: f32", "f32", &format!("%r = {op} %x : f32"));
+    let binary = |op: &str| function("%x: f32, %y: f32", "f32", &format!("%r = {op} %x, %y : f32"));
+    let atan2 = function("", "f32", "%z = arith.constant 0.0 : f32\n%r = math.atan2 %z, %z : f32");
+    let power = function("%x: f32, %n: i32", "f32", "%r = math.fpowi %x, %n : f32, i32");
+    let divide = function("%x: index, %y: index", "index", "%r = index.ceildivs %x, %y");
+    let rows = [
+        (round_trip(), "canonicalize", "arith.index_cast", r#"s/index_cast"/index_castui"/"#.to_owned()),
+        (round_trip().replace("_cast", "_castui"), "canonicalize", "arith.index_castui", "s/castui/cast/".to_owned()),
+        (atan2, "canonicalize", "math.atan2", swap("math.atan2")),
+        (unary("math.ceil"), "math-expand-ops", "math.ceil", "s/arith.addf/arith.subf/".to_owned()),
+        (unary("math.asinh"), "math-expand-ops", "math.asinh", r#"s/math.log"/math.log2"/"#.to_owned()),
+        (power, "math-expand-ops", "math.fpowi", "s/arith.sitofp/arith.uitofp/".to_owned()),
+        (binary("arith.maximumf"), "arith-expand", "arith.maximumf", "s/predicate = 9 /predicate = 11 /".to_owned()),
+        (binary("arith.minimumf"), "arith-expand", "arith.minimumf", "s/predicate = 14 /predicate = 0 /".to_owned()),
+        (divide, "convert-index-to-llvm", "index.ceildivs", "s/llvm.sdiv/llvm.udiv/".to_owned()),
+    ];
+    for (known, pass, op, edit) in rows {
+        let desk = Desk::new();
+        check(&desk, &known, &format!("--target mlir@22 --passes=--{pass} --out known"));
+        plant(&desk, "known", pass, op, &edit);
+    }
+    let by_hand = project("corpus/arith-index-cast-roundtrip.mlir");
+    plant(&Desk::new(), &by_hand, "canonicalize", "arith.index_cast", r#"s/index_cast"/index_castui"/"#);
+}

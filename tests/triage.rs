@@ -91,14 +91,17 @@ fn a_folder_is_named_and_a_case_stays_ordinary() {
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn a_crash_and_invalid_output_of_one_pattern_are_one_finding() {
-    let pad = |input: &str, output: &str| {
+    let pad = |padded: &str, input: &str, output: &str| {
         let body = format!(
-            r#"%p = tosa.const_shape {{values = dense<0> : tensor<2xindex>}} : () -> !tosa.shape<2>
-            %r = tosa.pad %x, %p, %v : ({input}, !tosa.shape<2>, tensor<1xf32>) -> {output}"#
+            r#"%v = "tosa.const"() {{values = dense<0> : tensor<1xi32>}} : () -> tensor<1xi32>
+            %u = tosa.abs %v : (tensor<1xi32>) -> tensor<*xi32>
+            %p = tosa.const_shape {{values = dense<0> : tensor<2xindex>}} : () -> !tosa.shape<2>
+            %r = tosa.pad {padded}, %p, %v : ({input}, !tosa.shape<2>, tensor<1xi32>) -> {output}"#
         );
-        function(&format!("%x: {input}, %v: tensor<1xf32>"), output, &body)
+        function("%x: tensor<?xi32>", output, &body)
     };
-    let file = format!("{}// -----\n{}", pad("tensor<1xf32>", "tensor<*xf32>"), pad("tensor<*xf32>", "tensor<*xf32>"));
+    let file =
+        [pad("%x", "tensor<?xi32>", "tensor<*xi32>"), pad("%u", "tensor<*xi32>", "tensor<?xi32>")].join("// -----\n");
     let found = check(&Desk::new(), &file, "--target mlir@22 --passes=--tosa-to-tensor");
     let [finding] = &found[..] else { panic!("{found:#?}") };
     assert_eq!([&finding["symptoms"][0]["kind"], &finding["symptoms"][1]["kind"]], ["invalid-output", "crash"]);
@@ -120,31 +123,41 @@ fn plant(desk: &Desk, corpus: &str, pass: &str, op: &str, edit: &str) {
     assert!(summary["findings"].as_array().unwrap().iter().any(|it| is_planted(&it)), "{op}, {edit}: {summary:#}");
 }
 
+/// The same, once the real bug in `program` has been stored. `inputs` are the flags that show that one.
+fn plant_beside(program: &str, inputs: &str, pass: &str, op: &str, edit: &str) {
+    let desk = Desk::new();
+    check(&desk, program, &format!("--target mlir@22 --passes=--{pass} {inputs} --out known"));
+    plant(&desk, "known", pass, op, edit);
+}
+
 #[test]
 #[ignore = "needs mlir-opt-22"]
-fn a_wrong_rewrite_beside_a_known_bug_on_the_same_op_is_new() {
-    let swap = |op: &str| format!(r#"s/("{op}"\()(%[a-z0-9]+), (%[a-z0-9]+)/\1\3, \2/"#);
-    let unary = |op: &str| function("%x: f32", "f32", &format!("%r = {op} %x : f32"));
-    let binary = |op: &str| function("%x: f32, %y: f32", "f32", &format!("%r = {op} %x, %y : f32"));
+fn a_wrong_canonicalization_beside_a_known_one_is_new() {
+    let (pass, unsigned) = ("canonicalize", r#"s/index_cast"/index_castui"/"#);
+    plant(&Desk::new(), &project("corpus/arith-index-cast-roundtrip.mlir"), pass, "arith.index_cast", unsigned);
+    plant_beside(&round_trip(), "", pass, "arith.index_cast", unsigned);
+    plant_beside(&round_trip().replace("_cast", "_castui"), "", pass, "arith.index_castui", "s/castui/cast/");
     let atan2 = function("", "f32", "%z = arith.constant 0.0 : f32\n%r = math.atan2 %z, %z : f32");
+    plant_beside(&atan2, "", pass, "math.atan2", r#"s/("math.atan2"\()(%[a-z0-9]+), (%[a-z0-9]+)/\1\3, \2/"#);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_second_slip_in_a_known_expansion_is_new() {
+    let (pass, unary) = ("math-expand-ops", |op: &str| function("%x: f32", "f32", &format!("%r = {op} %x : f32")));
+    plant_beside(&unary("math.ceil"), "", pass, "math.ceil", "s/arith.addf/arith.subf/");
+    plant_beside(&unary("math.asinh"), "", pass, "math.asinh", r#"s/math.log"/math.log2"/"#);
     let power = function("%x: f32, %n: i32", "f32", "%r = math.fpowi %x, %n : f32, i32");
+    plant_beside(&power, "", pass, "math.fpowi", "s/arith.sitofp/arith.uitofp/");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_second_slip_in_a_known_lowering_is_new() {
+    let binary = |op: &str| function("%x: f32, %y: f32", "f32", &format!("%r = {op} %x, %y : f32"));
+    let (pass, maximum, minimum) = ("arith-expand", "arith.maximumf", "arith.minimumf");
+    plant_beside(&binary(maximum), "--arg 0.0 --arg -0.0", pass, maximum, "s/predicate = 9 /predicate = 11 /");
+    plant_beside(&binary(minimum), "--arg -0.0 --arg 0.0", pass, minimum, "s/predicate = 14 /predicate = 0 /");
     let divide = function("%x: index, %y: index", "index", "%r = index.ceildivs %x, %y");
-    let rows = [
-        (round_trip(), "canonicalize", "arith.index_cast", r#"s/index_cast"/index_castui"/"#.to_owned()),
-        (round_trip().replace("_cast", "_castui"), "canonicalize", "arith.index_castui", "s/castui/cast/".to_owned()),
-        (atan2, "canonicalize", "math.atan2", swap("math.atan2")),
-        (unary("math.ceil"), "math-expand-ops", "math.ceil", "s/arith.addf/arith.subf/".to_owned()),
-        (unary("math.asinh"), "math-expand-ops", "math.asinh", r#"s/math.log"/math.log2"/"#.to_owned()),
-        (power, "math-expand-ops", "math.fpowi", "s/arith.sitofp/arith.uitofp/".to_owned()),
-        (binary("arith.maximumf"), "arith-expand", "arith.maximumf", "s/predicate = 9 /predicate = 11 /".to_owned()),
-        (binary("arith.minimumf"), "arith-expand", "arith.minimumf", "s/predicate = 14 /predicate = 0 /".to_owned()),
-        (divide, "convert-index-to-llvm", "index.ceildivs", "s/llvm.sdiv/llvm.udiv/".to_owned()),
-    ];
-    for (known, pass, op, edit) in rows {
-        let desk = Desk::new();
-        check(&desk, &known, &format!("--target mlir@22 --passes=--{pass} --out known"));
-        plant(&desk, "known", pass, op, &edit);
-    }
-    let by_hand = project("corpus/arith-index-cast-roundtrip.mlir");
-    plant(&Desk::new(), &by_hand, "canonicalize", "arith.index_cast", r#"s/index_cast"/index_castui"/"#);
+    plant_beside(&divide, "", "convert-index-to-llvm", "index.ceildivs", "s/llvm.sdiv/llvm.udiv/");
 }

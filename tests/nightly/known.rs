@@ -40,7 +40,7 @@ fn another_bug_in_the_same_pass_is_new() {
     let faults = "--fault bool-sign-extended,ceildiv-negates-min --passes=--fold";
     let line = format!("fuzz --ops arith.extui,arith.ceildivsi {faults} --seed 1 --cases 8000 --known corpus --json");
     let summary = desk.run(&line).exits(1).json();
-    assert_eq!((each(&summary, "pass"), each(&summary, "status")), (vec!["fold"; 2], vec!["new", "known"]));
+    assert_eq!((each(&summary, "pass"), each(&summary, "status")), (vec!["fold"; 2], vec!["known", "new"]));
     let new = summary["findings"].as_array().unwrap().iter().find(|finding| finding["status"] == "new").unwrap();
     assert_eq!(new["ops"][0], "arith.ceildivsi");
 }

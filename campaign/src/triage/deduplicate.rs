@@ -126,7 +126,7 @@ impl Recognised {
         let is_close = self.variants.iter().flat_map(|bug| &bug.outline).any(|own| own.is_within(seen));
         // To mistake a new bug for a known one leaves a job green. Beside a new one, it only shows later.
         Some(match (is_close, is_known) {
-            (true, _) => rarely,
+            (true, _) => rarely * (1 + audits),
             (false, true) => 1 + audits,
             (false, false) => (1 + audits).pow(2),
         })

@@ -32,7 +32,7 @@ impl CycleFinder {
 
     fn look(&mut self, world: &World, block: usize, args: &[Datum]) -> Result<()> {
         let is_now = |saved: &Saved| {
-            saved.block == block && saved.args == args && saved.memory == world.memory && saved.values == world.values
+            saved.block == block && saved.args == args && saved.values == world.values && saved.memory == world.memory
         };
         if self.saved.as_deref().is_some_and(is_now) {
             return Err(Stop::Endless);

@@ -182,7 +182,7 @@ impl Memory {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lanes_mut(&mut self, buffer: usize) -> Result<&mut [Lane]> {
         self.lanes(buffer)?;
         match &mut self.buffers[buffer] {

@@ -6,13 +6,13 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use plumbline_ir::{Block, Op, Value, ValueId};
+use plumbline_ir::{Block, Op, Region, Value, ValueId};
 use rustc_hash::FxHashMap;
 
 use crate::dialects::{self, Prepared};
 use crate::machine::{check_understood, is_ordinary};
 use crate::shortcuts::{self, Shortcut};
-use crate::values::{Slot, Slots};
+use crate::values::{Slot, Slots, Values};
 use crate::{Datum, World};
 
 /// Ops and blocks are known by where they lie, which nothing else can share while the module is borrowed.
@@ -87,8 +87,10 @@ pub(crate) enum Exit {
 }
 
 pub(crate) struct Edge {
-    target: Option<usize>,
-    passed: Vec<Use>,
+    pub target: Option<usize>,
+    pub passed: Vec<Use>,
+    /// Where the one value that is passed goes, if it is a scalar of at most 64 bits.
+    only: Option<Slot>,
 }
 
 impl World {
@@ -107,15 +109,26 @@ impl World {
 }
 
 impl Exit {
-    /// The block that comes next, if any, with its arguments in `data`. `None` leaves the terminator to be run.
-    #[inline]
-    pub fn take(&self, world: &mut World, data: &mut Vec<Datum>) -> Option<Option<usize>> {
-        let edge = match self {
-            Exit::Always(edge) => edge,
-            Exit::Either(condition, edges) => &edges[usize::from(world.values.exact(*condition)? == 0)],
-            Exit::Unresolved => return None,
-        };
-        world.read(&edge.passed, data).map(|()| edge.target)
+    /// `None` leaves the terminator to be run.
+    #[inline(always)]
+    pub fn edge(&self, values: &Values) -> Option<&Edge> {
+        match self {
+            Exit::Always(edge) => Some(edge),
+            Exit::Either(condition, edges) => Some(&edges[usize::from(values.exact(*condition)? == 0)]),
+            Exit::Unresolved => None,
+        }
+    }
+}
+
+impl Edge {
+    /// Says whether nothing is left to pass: most edges carry no more than an induction variable.
+    #[inline(always)]
+    pub fn pass_directly(&self, values: &mut Values) -> bool {
+        match (&self.passed[..], self.only) {
+            ([], _) => true,
+            ([from], Some(to)) => values.exact(from.slot).map(|bits| values.set_exact(to, bits)).is_some(),
+            _ => false,
+        }
     }
 }
 
@@ -161,19 +174,19 @@ impl Resolver {
                     self.homes.extend(defined.filter(|value| value.ty.is_tensor()).map(|value| (value.id, position)));
                 }
                 self.positions.insert(address(block), position);
-                self.blocks[position] = Some(self.block(block, position));
+                self.blocks[position] = Some(self.block(region, block, position));
             }
         }
     }
 
-    fn block(&mut self, block: &Block, position: usize) -> Code {
+    fn block(&mut self, region: &Region, block: &Block, position: usize) -> Code {
         let args = self.slots_of(&block.args);
         let Some((terminator, body)) = block.ops.split_last() else {
             return Code { args, instructions: Vec::new(), exit: Exit::Unresolved };
         };
         let instructions = body.iter().map(|op| self.instruction(op, position)).collect();
         let operands = self.uses(terminator, position);
-        Code { args, instructions, exit: exit(terminator, operands).unwrap_or(Exit::Unresolved) }
+        Code { args, instructions, exit: self.exit(region, terminator, operands).unwrap_or(Exit::Unresolved) }
     }
 
     fn slots_of(&mut self, values: &[Value]) -> Vec<Slot> {
@@ -206,20 +219,27 @@ impl Resolver {
             None => Instruction::Ordinary(Box::new(Ordinary { operands, results, prepared: dialects::prepare(op) })),
         }
     }
-}
 
-fn exit(terminator: &Op, operands: Vec<Use>) -> Option<Exit> {
-    check_understood(terminator).ok()?;
-    if terminator.successors.is_empty() {
-        dialects::branch(terminator, &[]).ok()?;
-        return Some(Exit::Always(Edge { target: None, passed: operands }));
-    }
-    let ranges = terminator.successor_ranges()?;
-    let edge =
-        |at: usize| Edge { target: Some(terminator.successors[at]), passed: operands[ranges[at].clone()].into() };
-    match (ranges.len(), &operands[terminator.range("condition")]) {
-        (1, []) if ranges[0].len() == operands.len() => Some(Exit::Always(edge(0))),
-        (2, [condition]) => Some(Exit::Either(condition.slot, [edge(0), edge(1)])),
-        _ => None,
+    fn exit(&mut self, region: &Region, terminator: &Op, operands: Vec<Use>) -> Option<Exit> {
+        check_understood(terminator).ok()?;
+        if terminator.successors.is_empty() {
+            dialects::branch(terminator, &[]).ok()?;
+            return Some(Exit::Always(Edge { target: None, passed: operands, only: None }));
+        }
+        let ranges = terminator.successor_ranges()?;
+        let mut edge = |at: usize| {
+            let (target, passed) = (terminator.successors[at], operands[ranges[at].clone()].to_vec());
+            let only = match &region.blocks.get(target)?.args[..] {
+                args if args.len() != passed.len() => return None,
+                [arg] if arg.ty.width().is_some_and(|width| width <= 64) => Some(self.slots.of(arg.id)),
+                _ => None,
+            };
+            Some(Edge { target: Some(target), passed, only })
+        };
+        match (ranges.len(), &operands[terminator.range("condition")]) {
+            (1, []) if ranges[0].len() == operands.len() => Some(Exit::Always(edge(0)?)),
+            (2, [condition]) => Some(Exit::Either(condition.slot, [edge(0)?, edge(1)?])),
+            _ => None,
+        }
     }
 }

@@ -86,6 +86,7 @@ impl<T> Verified<T> for Option<T> {
 }
 
 /// For a condition that a meaning relies on, and that no typing rule vouches for in every case.
+#[inline]
 pub(crate) fn ensure(holds: bool) -> Result<()> {
     if holds { Ok(()) } else { Err(UNKNOWN_FORM) }
 }

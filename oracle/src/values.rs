@@ -89,6 +89,12 @@ impl Values {
         }
     }
 
+    /// For a lane that is at most 64 bits wide.
+    #[inline(always)]
+    pub(crate) fn copy_lane(&mut self, slot: Slot, lane: &Lane) {
+        if lane.is_exact() { self.set_exact(slot, lane.bits as u64) } else { self.set_lane(slot, *lane) }
+    }
+
     #[inline]
     pub(crate) fn lane(&self, slot: Slot) -> Option<&Lane> {
         if let Some(Datum::Scalar(lane)) = self.at(slot) { Some(lane) } else { None }
@@ -98,6 +104,20 @@ impl Values {
     #[inline]
     pub(crate) fn exact(&self, slot: Slot) -> Option<u64> {
         self.lane(slot).filter(|lane| lane.is_exact()).map(|lane| lane.bits as u64)
+    }
+
+    /// Mostly the slot holds an exact scalar already, and then only its bits are written.
+    #[inline(always)]
+    pub(crate) fn set_exact(&mut self, slot: Slot, bits: u64) {
+        match &mut self.data[slot.position()] {
+            Some(Datum::Scalar(earlier)) if earlier.is_exact() => earlier.bits = bits.into(),
+            _ => self.replace_with_exact(slot, bits),
+        }
+    }
+
+    #[cold]
+    fn replace_with_exact(&mut self, slot: Slot, bits: u64) {
+        self.set_lane(slot, Lane::exact(bits.into()));
     }
 
     #[inline(always)]

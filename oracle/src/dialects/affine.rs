@@ -35,10 +35,9 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Affine, op: &Op, args: &[Datum]) -
             let [lower, upper] = decided(m, op)?.try_into().ok().verified()?;
             let grid = [lower.iter().max(), upper.iter().min(), op.int("step").as_ref()]
                 .map(|bound| Vec::from_iter(bound.copied()));
-            let mut carried = args[op.range("inits")].to_vec();
+            let (body, mut carried) = (m.body(&op.regions[0].blocks), args[op.range("inits")].to_vec());
             for_each_point(&grid, false, |point| {
-                point.append(&mut carried);
-                m.run_region_on(&op.regions[0], point).map(|()| carried.append(point))
+                m.iterate(&body, point.first().verified()?.lane()?.bits, &mut carried)
             })?;
             Ok(carried)
         }

@@ -52,6 +52,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Scf, op: &Op, args: &[Datum]) -> R
     }
 }
 
+#[inline(never)]
 fn for_loop(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let (width, unsigned) = (width(&op.operands)?, op.is_set("unsignedCmp"));
     let bound = |i: usize| args[i].lane()?.decided("a loop bound");
@@ -65,11 +66,10 @@ fn for_loop(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> 
             BAD_STEP
         });
     }
-    let mut carried = args[3..].to_vec();
+    let (body, mut carried, last) = (m.body(&op.regions[0].blocks), args[3..].to_vec(), mask(width));
     while position < end {
-        carried.insert(0, Lane::exact(position ^ bias).into());
-        m.run_region_on(&op.regions[0], &mut carried)?;
-        let Some(next) = position.checked_add(step).filter(|&next| next <= mask(width)) else { return Err(WRAPS) };
+        m.iterate(&body, position ^ bias, &mut carried)?;
+        let Some(next) = position.checked_add(step).filter(|&next| next <= last) else { return Err(WRAPS) };
         position = next;
     }
     Ok(carried)

@@ -142,9 +142,11 @@ impl Interval {
     /// [`Interval::combine`] for a product.
     #[inline(always)]
     pub fn times(self, other: Interval) -> Interval {
-        if !(self.is_finite() && other.is_finite()) {
-            return self.combine(other, |a, b| a * b);
-        }
+        if self.is_finite() && other.is_finite() { self.finite_times(other) } else { self.combine(other, |a, b| a * b) }
+    }
+
+    #[inline(always)]
+    pub fn finite_times(self, other: Interval) -> Interval {
         let point = |value| Interval::new(value, value);
         let scaled = |factor: f64| point(self.low * factor).hull(point(self.high * factor));
         if other.is_point() { scaled(other.low) } else { scaled(other.low).hull(scaled(other.high)) }

@@ -19,7 +19,7 @@ const MAP_OPERANDS: usize = 8;
 pub(super) fn find(op: &Op, operands: &[Slot], result: Option<Slot>) -> Option<Shortcut> {
     let kind = op.kind()?;
     if !matches!(kind, OpKind::MemRef(_) | OpKind::Affine(_) | OpKind::Tensor(_))
-        || !op.types().all(|ty| ty.elem().is_scalar())
+        || !op.types().all(|ty| ty.width().is_some_and(|width| width <= 64))
     {
         return None;
     }
@@ -93,7 +93,7 @@ impl Index {
 fn load(memref: Slot, index: Index, result: Slot) -> Option<Shortcut> {
     Some(Box::new(move |world| {
         let (buffer, address) = index.place(&world.values, memref)?;
-        world.values.set_lane(result, *world.memory.lanes(buffer).ok()?.get(address)?);
+        world.values.copy_lane(result, world.memory.lanes(buffer).ok()?.get(address)?);
         Some(())
     }))
 }
@@ -101,9 +101,19 @@ fn load(memref: Slot, index: Index, result: Slot) -> Option<Shortcut> {
 fn store(value: Slot, memref: Slot, index: Index) -> Option<Shortcut> {
     Some(Box::new(move |world| {
         let ((buffer, address), lane) = (index.place(&world.values, memref)?, world.values.lane(value)?);
-        *world.memory.lanes_mut(buffer).ok()?.get_mut(address)? = *lane;
+        overwrite(world.memory.lanes_mut(buffer).ok()?.get_mut(address)?, lane);
         Some(())
     }))
+}
+
+/// For a lane that is at most 64 bits wide. Copying all of one that has just been computed stalls the processor.
+#[inline(always)]
+fn overwrite(element: &mut Lane, lane: &Lane) {
+    if element.is_exact() && lane.is_exact() {
+        element.bits = (lane.bits as u64).into();
+    } else {
+        *element = *lane;
+    }
 }
 
 fn extract(tensor: Slot, index: Vec<Slot>, result: Slot) -> Option<Shortcut> {
@@ -125,7 +135,7 @@ fn extract(tensor: Slot, index: Vec<Slot>, result: Slot) -> Option<Shortcut> {
 fn extreme(application: Application, pick: fn(i64, i64) -> i64, result: Slot) -> Option<Shortcut> {
     Some(Box::new(move |world| {
         let value = application.results(&world.values)?.reduce(|a, b| Some(pick(a?, b?)))??;
-        world.values.set_lane(result, Lane::index(value));
+        world.values.set_exact(result, value as u64);
         Some(())
     }))
 }

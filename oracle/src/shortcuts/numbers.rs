@@ -62,9 +62,9 @@ pub(super) fn find(op: &Op, operands: &[Slot], result: Slot) -> Option<Shortcut>
             let format = op.results[0].ty.float();
             scalar.lanes(move |[condition, a, b]| Some(Lane::select(condition, a, b, format)))
         }
-        Arith(A::AddF) | Llvm(L::FAdd) => scalar.floats(|format, [a, b]| FloatOp::Add.apply(format, a, b)),
-        Arith(A::SubF) | Llvm(L::FSub) => scalar.floats(|format, [a, b]| FloatOp::Sub.apply(format, a, b)),
-        Arith(A::MulF) | Llvm(L::FMul) => scalar.floats(|format, [a, b]| FloatOp::Mul.apply(format, a, b)),
+        Arith(A::AddF) | Llvm(L::FAdd) => scalar.basic(FloatOp::Add, |a, b| a + b),
+        Arith(A::SubF) | Llvm(L::FSub) => scalar.basic(FloatOp::Sub, |a, b| a - b),
+        Arith(A::MulF) | Llvm(L::FMul) => scalar.basic(FloatOp::Mul, |a, b| a * b),
         Arith(A::DivF) | Llvm(L::FDiv) => scalar.floats(|format, [a, b]| FloatOp::Div.apply(format, a, b)),
         Arith(A::MaximumF) | Llvm(L::Maximum) => scalar.floats(|format, [a, b]| FloatOp::Maximum.apply(format, a, b)),
         Arith(A::MinimumF) | Llvm(L::Minimum) => scalar.floats(|format, [a, b]| FloatOp::Minimum.apply(format, a, b)),
@@ -103,7 +103,7 @@ impl Scalar<'_> {
         let ([a, b], result) = (<[Slot; 2]>::try_from(self.operands).ok()?, self.result);
         Some(Box::new(move |world| {
             let bits = compute(world.values.exact(a)?, world.values.exact(b)?)?;
-            world.values.set_lane(result, Lane::exact(bits.into()));
+            world.values.set_exact(result, bits);
             Some(())
         }))
     }
@@ -113,7 +113,11 @@ impl Scalar<'_> {
         if (ty.width(), ty.float()) != (result.width(), result.float()) {
             return None;
         }
-        self.lanes(move |[]| Some(Lane::exact(bits)))
+        let slot = self.result;
+        Some(Box::new(move |world| {
+            world.values.set_exact(slot, bits as u64);
+            Some(())
+        }))
     }
 
     fn wrapping(&self, compute: impl Fn(u64, u64) -> (u64, bool) + Send + Sync + 'static) -> Option<Shortcut> {
@@ -161,7 +165,24 @@ impl Scalar<'_> {
         if to.float().is_some() || to.width()? != self.width()? {
             return None;
         }
-        self.lanes(|[a]| Some(a))
+        let ([from], result) = (<[Slot; 1]>::try_from(self.operands).ok()?, self.result);
+        Some(Box::new(move |world| world.values.exact(from).map(|bits| world.values.set_exact(result, bits))))
+    }
+
+    /// `on_host` is the operator, for exact operands.
+    fn basic(&self, operator: FloatOp, on_host: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Option<Shortcut> {
+        let otherwise = self.floats(move |format, [a, b]| operator.apply(format, a, b))?;
+        let ([a, b], result) = (<[Slot; 2]>::try_from(self.operands).ok()?, self.result);
+        if !self.op.attrs.is_empty() {
+            return Some(otherwise);
+        }
+        let is_single = self.op.results[0].ty == Type::F32;
+        Some(Box::new(move |world| {
+            let (Some(a), Some(b)) = (world.values.exact(a), world.values.exact(b)) else { return otherwise(world) };
+            let compute = |format: Float| format.encode(on_host(format.decode(a.into()), format.decode(b.into())));
+            world.values.set_exact(result, if is_single { compute(Float::F32) } else { compute(Float::F64) } as u64);
+            Some(())
+        }))
     }
 
     fn floats<const N: usize>(
@@ -173,7 +194,6 @@ impl Scalar<'_> {
         match from {
             _ if !FastMath::of(self.op, "fastmathFlags").is_strict() => None,
             _ if !fast.is_strict() => self.lanes(move |lanes| Some(fast.apply(from, &lanes, compute(from, lanes), to))),
-            Float::F32 => self.lanes(move |lanes| Some(compute(Float::F32, lanes))),
             _ => self.lanes(move |lanes| Some(compute(from, lanes))),
         }
     }

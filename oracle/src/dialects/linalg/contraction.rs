@@ -2,18 +2,20 @@
 
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::{Block, Float, Op, OpKind, Rounding, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::operand::{Linear, Operand};
-use crate::datum::lane_count;
+use crate::datum::{MAX_LANES, lane_count};
 use crate::machine::{Machine, is_ordinary};
 use crate::memory::offsets;
 use crate::scalar::float::{self, FloatOp};
 use crate::scalar::int::{self, IntOp};
+use crate::scalar::sum::dense::{self, Row};
 use crate::scalar::sum::{Sum, Term};
 use crate::stop::Result;
 use crate::{Lane, State};
 
-/// So many elements are summed side by side: their factors tend to be neighbours, and no sum waits for another.
+/// So many integers are summed side by side, because their factors tend to be neighbours.
 const ABREAST: usize = 16;
 
 /// A body that adds the product of its two inputs to its output, and does nothing else.
@@ -111,12 +113,9 @@ impl Contraction {
         let (sides, addresses) = ([side(lhs.lanes(memory)?, left), side(rhs.lanes(memory)?, right)], along(out, false));
         let initial = output.lanes(memory)?;
         let mut totals: Vec<Lane> = addresses.iter().map(|&address| initial[address]).collect();
-        let saw_poison = match (self.element.float(), self.widenings) {
-            (Some(Float::F32), [Widening::None, Widening::None]) => {
-                self.floats(Float::F32, [Widening::None; 2], &sides, &mut totals)
-            }
-            (Some(format), widenings) => self.floats(format, widenings, &sides, &mut totals),
-            (None, _) => self.integers(&sides, &mut totals)?,
+        let saw_poison = match self.element.float() {
+            Some(format) => self.floats(format, &sides, &mut totals),
+            None => self.integers(&sides, &mut totals)?,
         };
         m.world.saw_poison |= saw_poison;
         let dest = output.lanes_mut(&mut m.world.memory)?;
@@ -125,26 +124,26 @@ impl Contraction {
     }
 
     /// Says whether any op of the body would have computed poison, or with uninitialised data.
-    #[inline(always)]
-    fn floats(&self, format: Float, widenings: [Widening; 2], [lhs, rhs]: &[Side<'_>; 2], totals: &mut [Lane]) -> bool {
-        let mut sums = Vec::with_capacity(ABREAST);
-        for (first, totals) in (0..).step_by(ABREAST).zip(totals.chunks_mut(ABREAST)) {
-            sums.clear();
-            sums.extend(totals.iter().map(|&initial| Sum::of(format, [Term::new(format, initial)])));
-            for term in 0..lhs.terms.len() {
-                for (element, (total, sum)) in (first..).zip(totals.iter_mut().zip(&mut sums)) {
-                    let (a, b) = (widenings[0].apply(lhs.at(element, term)), widenings[1].apply(rhs.at(element, term)));
-                    let product = FloatOp::Mul.apply(format, a, b);
-                    *total = match self.product_first {
-                        true => FloatOp::Add.apply(format, product, *total),
-                        false => FloatOp::Add.apply(format, *total, product),
-                    };
-                    sum.add(Term::new(format, a).times(Term::new(format, b)));
-                }
-            }
-            totals.iter_mut().zip(&sums).for_each(|(total, sum)| *total = sum.around(format, *total));
+    fn floats(&self, format: Float, sides: &[Side<'_>; 2], totals: &mut [Lane]) -> bool {
+        let mut rows = [0, 1].map(|side| Rows::new(format, &sides[side], self.widenings[side]));
+        for (element, total) in totals.iter_mut().enumerate() {
+            let [lhs, rhs] = rows.each_mut().map(|rows| rows.of(element));
+            let on_host = lhs.zip(rhs).and_then(|(lhs, rhs)| dense::dot(format, *total, lhs, rhs));
+            *total = on_host.unwrap_or_else(|| self.float_lanes(format, sides, element, *total));
         }
         totals.iter().any(|total| total.state >= State::Uninitialised)
+    }
+
+    fn float_lanes(&self, format: Float, sides: &[Side<'_>; 2], element: usize, mut total: Lane) -> Lane {
+        let mut sum = Sum::of(format, [Term::new(format, total)]);
+        for term in 0..sides[0].terms.len() {
+            let [a, b] = [0, 1].map(|side| self.widenings[side].apply(sides[side].at(element, term)));
+            let product = FloatOp::Mul.apply(format, a, b);
+            let (first, second) = if self.product_first { (product, total) } else { (total, product) };
+            total = FloatOp::Add.apply(format, first, second);
+            sum.add(Term::new(format, a).times(Term::new(format, b)));
+        }
+        sum.around(format, total)
     }
 
     fn integers(&self, [lhs, rhs]: &[Side<'_>; 2], totals: &mut [Lane]) -> Result<bool> {
@@ -180,5 +179,29 @@ impl Side<'_> {
     #[inline(always)]
     fn at(&self, element: usize, term: usize) -> Lane {
         self.lanes[self.starts[element].wrapping_add(self.terms[term])]
+    }
+}
+
+/// The factors of one input, decoded for each place where some element's start.
+struct Rows<'a> {
+    format: Float,
+    side: &'a Side<'a>,
+    widening: Widening,
+    decoded: FxHashMap<usize, Option<Row>>,
+}
+
+impl<'a> Rows<'a> {
+    fn new(format: Float, side: &'a Side<'a>, widening: Widening) -> Rows<'a> {
+        Rows { format, side, widening, decoded: FxHashMap::default() }
+    }
+
+    fn of(&mut self, element: usize) -> Option<&Row> {
+        let Rows { format, side, widening, decoded } = self;
+        // The windows of a convolution overlap, so all of them together may be far larger than its input.
+        if decoded.len() * side.terms.len().max(8) > MAX_LANES {
+            decoded.clear();
+        }
+        let lanes = (0..side.terms.len()).map(|term| widening.apply(side.at(element, term)));
+        decoded.entry(side.starts[element]).or_insert_with(|| Row::new(*format, lanes)).as_ref()
     }
 }

@@ -1,19 +1,16 @@
-//! Runs ops, regions and calls. What each op means is in `dialects`.
+//! Runs ops and calls. What each op means is in `dialects`.
+
+mod regions;
 
 use std::sync::Arc;
 
-use plumbline_ir::{Block, Op, Region, Type, Value};
+use plumbline_ir::{Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::cycle::CycleFinder;
-use crate::dialects::Prepared;
 use crate::effects::Trace;
-use crate::resolved::{Code, Exit, Function, Functions, Instruction, Ordinary};
+use crate::resolved::{Function, Functions};
 use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Datum, Lane, Memory, Site, State, Values, dialects, external};
-
-/// Regions and calls inside one another. The interpreter recurses, so this bounds its stack.
-const MAX_DEPTH: usize = 400;
 
 /// Small step limits are there to cut long loops short, and large ones to bound time. So light work counts in full for
 /// this many steps of a run, and from then on by the time that it takes.
@@ -214,114 +211,9 @@ impl<'a> Machine<'a> {
         self.bind(&op.results, results)
     }
 
-    fn step_resolved(&mut self, op: &Op, resolved: &Ordinary) -> Result<()> {
-        let mut args = self.spare.pop().unwrap_or_default();
-        self.world.read(&resolved.operands, &mut args).verified()?;
-        let results = match &resolved.prepared {
-            Some(Prepared::Eval(eval)) => self.evaluate(op, &args, &**eval),
-            &Some(Prepared::Update(dest, writes)) if self.updates_in_place() => {
-                self.update(op, &mut args, dest, writes).map(|updated| vec![updated])
-            }
-            _ => self.evaluate(op, &args, &dialects::eval),
-        };
-        let results = results.inspect_err(|_| self.stopped_at(op, &args))?;
-        ensure(results.len() == resolved.results.len())?;
-        resolved.results.iter().zip(results).for_each(|(&slot, datum)| self.world.values.set(slot, datum));
-        args.clear();
-        self.spare.push(args);
-        Ok(())
-    }
-
     #[cold]
     fn stopped_at(&mut self, op: &Op, args: &[Datum]) {
         self.site.get_or_insert_with(|| Site::new(op, args));
-    }
-
-    /// Runs a block up to its terminator, and returns that.
-    pub fn run_block<'b>(&mut self, block: &'b Block, mut args: Vec<Datum>) -> Result<&'b Op> {
-        self.run_block_on(block, &mut args)
-    }
-
-    /// [`Machine::run_block`], which leaves the list empty for the next iteration.
-    pub fn run_block_on<'b>(&mut self, block: &'b Block, args: &mut Vec<Datum>) -> Result<&'b Op> {
-        let code = self.function.and_then(|function| function.code_from(block)?.first());
-        self.run_code(block, code, args)
-    }
-
-    #[inline(always)]
-    fn run_code<'b>(&mut self, block: &'b Block, code: Option<&Code>, args: &mut Vec<Datum>) -> Result<&'b Op> {
-        let (terminator, body) = block.ops.split_last().verified()?;
-        if code.is_none_or(|code| matches!(code.exit, Exit::Unresolved)) {
-            check_understood(terminator)?;
-        }
-        ensure(args.len() == block.args.len())?;
-        if self.depth == MAX_DEPTH {
-            return Err(Stop::Limit("nested calls"));
-        }
-        self.depth += 1;
-        let ran = match code {
-            Some(code) => self.run_instructions(body, code, args),
-            None => self.run_ops(body, &block.args, args),
-        };
-        self.depth -= 1;
-        ran.map(|()| terminator)
-    }
-
-    fn run_ops(&mut self, body: &[Op], parameters: &[Value], args: &mut Vec<Datum>) -> Result<()> {
-        self.spend(1)?;
-        parameters.iter().zip(args.drain(..)).for_each(|(value, datum)| self.world.values.insert(value.id, datum));
-        body.iter().try_for_each(|op| self.step(op))
-    }
-
-    #[inline(always)]
-    fn run_instructions(&mut self, body: &[Op], code: &Code, args: &mut Vec<Datum>) -> Result<()> {
-        for &slot in code.args.iter().rev() {
-            let Some(datum) = args.pop() else { break };
-            self.world.values.set(slot, datum);
-        }
-        let mut light = 1;
-        for (op, instruction) in body.iter().zip(&code.instructions) {
-            match instruction {
-                Instruction::Shortcut(shortcut, steps) if shortcut(self.world).is_some() => light += steps,
-                Instruction::Ordinary(resolved) => {
-                    let stepped = self.step_resolved(op, resolved);
-                    self.deferring(op, stepped)?;
-                }
-                _ => self.step(op)?,
-            }
-        }
-        self.spend_light(light)
-    }
-
-    /// Runs a region, following its branches, and returns the operands of the terminator that leaves it.
-    pub fn run_region(&mut self, region: &Region, mut args: Vec<Datum>) -> Result<Vec<Datum>> {
-        self.run_region_on(region, &mut args).map(|()| args)
-    }
-
-    /// [`Machine::run_region`], with the results in the place of the arguments.
-    pub fn run_region_on(&mut self, region: &Region, data: &mut Vec<Datum>) -> Result<()> {
-        let blocks = self.function.and_then(|function| function.code_from(region.blocks.first()?));
-        let (mut position, mut cycles) = (0, CycleFinder::default());
-        loop {
-            let (block, code) = (region.blocks.get(position).verified()?, blocks.map(|blocks| &blocks[position]));
-            let terminator = self.run_code(block, code, data)?;
-            let next = match code.and_then(|code| code.exit.take(self.world, data)) {
-                Some(next) => next,
-                None => self.branch(terminator, data)?,
-            };
-            let Some(next) = next else { return Ok(()) };
-            cycles.visit(self.world, next, data)?;
-            position = next;
-        }
-    }
-
-    /// The block that a terminator goes to, if any. `data` becomes what it passes on.
-    fn branch(&mut self, terminator: &Op, data: &mut Vec<Datum>) -> Result<Option<usize>> {
-        *data = self.values(&terminator.operands)?;
-        let taken = dialects::branch(terminator, data).inspect_err(|_| self.stopped_at(terminator, data))?;
-        let Some(taken) = taken else { return Ok(None) };
-        *data = data[terminator.successor_ranges().verified()?.get(taken).verified()?.clone()].to_vec();
-        Ok(Some(terminator.successors[taken]))
     }
 
     /// Runs a function in a frame of its own, or as an external one if it has no body.

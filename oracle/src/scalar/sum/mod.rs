@@ -1,5 +1,7 @@
 //! Sums and products whose order the compiler chooses.
 
+pub(crate) mod dense;
+
 use plumbline_ir::Float;
 
 use super::float::{FloatOp, either_zero};
@@ -50,10 +52,14 @@ impl Term {
             // A fused product does not overflow.
             (interval.low, interval.high) = (interval.low.min(f64::MAX), interval.high.max(f64::MIN));
         }
-        // A factor that is a power of two adds no digit.
-        let digits = self.digits + other.digits - u32::from(self.digits.min(other.digits) == 1);
-        Term { value, interval, state, digits }
+        Term { value, interval, state, digits: digits_of_product(self.digits, other.digits) }
     }
+}
+
+/// A factor that is a power of two adds no digit.
+#[inline(always)]
+fn digits_of_product(a: u32, b: u32) -> u32 {
+    a + b - u32::from(a.min(b) == 1)
 }
 
 /// A sum that may be grouped in any way, may start from zero, and may fuse or round each product.
@@ -117,15 +123,21 @@ impl Sum {
         for (possible, now) in self.possible.iter_mut().zip([low.is_infinite(), high.is_infinite(), nan]) {
             *possible |= now;
         }
+        self.add_bounds(low, high, term.digits);
+    }
+
+    #[inline(always)]
+    fn add_bounds(&mut self, low: f64, high: f64, digits: u32) {
         if low == 0.0 && high == 0.0 {
             self.has_negative_zero |= low.is_sign_negative();
             return;
         }
         self.count += 1;
         self.ends = [self.ends[0] + low, self.ends[1] + high];
-        self.reach = [self.reach[0] - low.min(0.0), self.reach[1] + high.max(0.0)];
-        if low != high || term.digits > self.digits {
-            self.rounded += term.interval.magnitude();
+        self.reach =
+            [self.reach[0] - if low < 0.0 { low } else { 0.0 }, self.reach[1] + if high > 0.0 { high } else { 0.0 }];
+        if low != high || digits > self.digits {
+            self.rounded += if -low > high { -low } else { high };
         } else if self.rounded == 0.0 {
             self.quantum = self.quantum.min(significand(low).1);
         }

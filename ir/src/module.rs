@@ -128,18 +128,25 @@ impl Module {
 
     /// The names of the symbols that attributes refer to.
     pub fn used_symbols(&self) -> BTreeSet<&str> {
-        fn collect<'a>(attr: &'a Attr, names: &mut BTreeSet<&'a str>) {
+        let mut names = BTreeSet::new();
+        self.ops.iter().for_each(|op| op.walk_symbol_uses(&mut |name| _ = names.insert(name)));
+        names
+    }
+}
+
+impl Op {
+    /// Visits each name of a symbol in the attributes of this op and of those under it.
+    pub fn walk_symbol_uses<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
+        fn within<'a>(attr: &'a Attr, visit: &mut impl FnMut(&'a str)) {
             match attr {
-                Attr::Symbol(name) => drop(names.insert(name)),
-                Attr::Array(items) => items.iter().for_each(|item| collect(item, names)),
-                Attr::Dict(entries) => entries.iter().for_each(|(_, item)| collect(item, names)),
+                Attr::Symbol(name) => visit(name),
+                Attr::Array(items) => items.iter().for_each(|item| within(item, visit)),
+                Attr::Dict(entries) => entries.iter().for_each(|(_, item)| within(item, visit)),
                 _ => {}
             }
         }
-        let mut names = BTreeSet::new();
         self.walk(&mut |op| {
-            op.attrs.iter().map(|(_, attr)| attr).chain(&op.properties).for_each(|attr| collect(attr, &mut names));
+            op.attrs.iter().map(|(_, attr)| attr).chain(&op.properties).for_each(|it| within(it, visit))
         });
-        names
     }
 }

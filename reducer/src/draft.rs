@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plumbline_ir::{Attr, Module, Op, OpKind, Placement, Value, ValueId, signature, update_signature};
+use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Placement, Value, ValueId, signature, update_signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::Edit;
@@ -17,6 +17,8 @@ pub(crate) struct Base<'a> {
     pub used: FxHashSet<ValueId>,
     pub used_symbols: BTreeSet<&'a str>,
     pub observed: FxHashMap<ValueId, Attr>,
+    /// The dialect that all new constants are of, if the program has one that mixes with no other.
+    own_dialect: Option<Dialect>,
     /// The entry's arguments with their inputs. `None` when the failure needs no input.
     pub inputs: Option<Vec<(ValueId, Attr)>>,
     /// Where the inputs that are placed lie. `inputs` has only their contents.
@@ -33,6 +35,9 @@ pub(crate) enum Fill {
 impl Fill {
     pub const BOTH: [Fill; 2] = [Fill::Arguments, Fill::Constants];
 }
+
+/// For each op, the values that are to be defined there, each with the kind of its first user.
+type Missing = FxHashMap<OpId, Vec<(Value, Option<OpKind>)>>;
 
 pub(crate) struct Draft<'a> {
     pub base: &'a Base<'a>,
@@ -64,6 +69,11 @@ impl<'a> Base<'a> {
                 .collect(),
             used: sites.iter().flat_map(|site| &site.op.operands).map(|value| value.id).collect(),
             used_symbols: case.module.used_symbols(),
+            own_dialect: sites
+                .iter()
+                .filter_map(|site| site.op.kind())
+                .map(OpKind::dialect)
+                .find(|it| it.stands_alone()),
             sites,
             observed,
             inputs,
@@ -155,15 +165,17 @@ impl Draft<'_> {
         loop {
             let mut defined = FxHashSet::default();
             self.module.ops.iter().for_each(|op| tree::definitions(op, &mut defined));
-            let mut missing = Vec::new();
+            let mut missing = Missing::default();
             for site in tree::sites(&self.module) {
                 // Without a function to go by, a constant stands right before its first user.
                 let place = site.function.unwrap_or(site.op).offset;
-                let undefined = site.op.operands.iter().filter(|operand| defined.insert(operand.id));
-                missing.extend(undefined.map(|value| (value.clone(), place, site.op.kind())));
+                for value in site.op.operands.iter().filter(|operand| defined.insert(operand.id)) {
+                    missing.entry(place).or_default().push((value.clone(), site.op.kind()));
+                }
             }
-            let failed = missing.into_iter().filter(|(value, place, user)| self.define(value, *place, *user).is_none());
-            let lost: FxHashSet<ValueId> = failed.map(|(value, ..)| value.id).collect();
+            let (mut ops, mut lost) = (std::mem::take(&mut self.module.ops), FxHashSet::default());
+            self.define_all(&mut ops, &mut missing, &mut lost);
+            self.module.ops = ops;
             if lost.is_empty() {
                 return Some(());
             }
@@ -179,26 +191,37 @@ impl Draft<'_> {
         }
     }
 
-    fn define(&mut self, value: &Value, place: OpId, user: Option<OpKind>) -> Option<()> {
-        let (base, fill, content) = (self.base, self.fill, self.content(value));
-        let mut dialects = base.sites.iter().filter_map(|site| site.op.kind()).map(OpKind::dialect);
-        let dialect = dialects.find(|dialect| dialect.stands_alone()).or(user.map(OpKind::dialect));
-        let constant = content.as_ref().and_then(|content| constants::define(value, content, dialect));
-        let (ops, position) = tree::locate(&mut self.module.ops, place)?;
-        if !ops[position].is_function() {
-            ops.insert(position, constant?);
-            return Some(());
+    /// Defines what is missing at and under these ops, and adds to `lost` what cannot be.
+    fn define_all(&self, ops: &mut Vec<Op>, missing: &mut Missing, lost: &mut FxHashSet<ValueId>) {
+        if missing.is_empty() {
+            return;
         }
-        let function = &mut ops[position];
-        let can_pass = base.is_open(function) && (content.is_some() || base.inputs.is_none());
-        let wants_argument = fill == Fill::Arguments || (constant.is_none() && !value.ty.is_memref());
-        let entry = tree::entry_block(function, 0)?;
-        if can_pass && wants_argument {
-            entry.args.push(value.clone());
-            update_signature(function);
-        } else {
-            entry.ops.insert(0, constant?);
+        for mut op in std::mem::take(ops) {
+            let (mut constants, mut arguments) = (Vec::new(), Vec::new());
+            let has_body = op.is_function() && op.block(0).is_some();
+            for (value, user) in missing.remove(&op.offset).unwrap_or_default() {
+                let (content, dialect) = (self.content(&value), self.base.own_dialect.or(user.map(OpKind::dialect)));
+                let constant = content.as_ref().and_then(|content| constants::define(&value, content, dialect));
+                let can_pass = has_body && self.base.is_open(&op) && (content.is_some() || self.base.inputs.is_none());
+                let wants_argument = self.fill == Fill::Arguments || (constant.is_none() && !value.ty.is_memref());
+                match constant {
+                    _ if can_pass && wants_argument => arguments.push(value),
+                    Some(constant) => constants.push(constant),
+                    None => _ = lost.insert(value.id),
+                }
+            }
+            op.blocks_mut().for_each(|block| self.define_all(&mut block.ops, missing, lost));
+            match tree::entry_block(&mut op, 0) {
+                Some(entry) if has_body => {
+                    entry.ops.splice(0..0, constants.into_iter().rev());
+                    if !arguments.is_empty() {
+                        entry.args.extend(arguments);
+                        update_signature(&mut op);
+                    }
+                }
+                _ => ops.extend(constants),
+            }
+            ops.push(op);
         }
-        Some(())
     }
 }

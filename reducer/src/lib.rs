@@ -31,6 +31,8 @@ mod tree;
 use plumbline_ir::{Attr, Module, Pipeline, ValueId};
 use rustc_hash::FxHashMap;
 
+use self::search::Aim;
+
 /// What is being reduced.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
@@ -71,8 +73,9 @@ pub trait Predicate {
 /// that the original keeps.
 /// The ops' source offsets are not preserved.
 pub fn reduce(mut case: Case, predicate: &mut dyn Predicate) -> Case {
+    search::shrink(&mut case, Aim::LargeShapes, predicate);
     pipeline::shrink(&mut case, predicate);
     // A smaller program may need fewer passes, and the other way round.
-    while search::shrink(&mut case, predicate) && pipeline::shrink(&mut case, predicate) {}
+    while search::shrink(&mut case, Aim::Everything, predicate) && pipeline::shrink(&mut case, predicate) {}
     case
 }

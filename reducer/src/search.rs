@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
-use plumbline_ir::Module;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use plumbline_ir::{Attr, Module, Placement};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::draft::Base;
 use crate::size::Size;
@@ -14,6 +14,8 @@ const LARGEST_BATCH: usize = 64;
 const SMALLEST_BATCH: usize = 4;
 /// Large programs come in smaller batches, of about this many ops in all.
 const OPS_IN_BATCH: usize = 8192;
+/// So many lanes of constants and inputs weigh as much as an op.
+const LANES_PER_OP: usize = 64;
 
 /// The key of a candidate that several edits made.
 const CHAINED: u64 = 0;
@@ -27,6 +29,7 @@ struct Candidate {
 
 #[derive(Default)]
 struct Search {
+    aim: Aim,
     /// How often the original breaks each rule.
     broken: BTreeMap<String, usize>,
     /// Edits that once lost the failure. They may work on a smaller program, but the others go first.
@@ -38,17 +41,37 @@ struct Search {
     last_id: tree::OpId,
 }
 
+/// Which edits are tried.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Aim {
+    /// One candidate at a time, since running it costs more than starting a compiler.
+    LargeShapes,
+    #[default]
+    Everything,
+}
+
 /// Says whether the case got smaller.
-pub(crate) fn shrink(case: &mut Case, predicate: &mut dyn Predicate) -> bool {
-    let mut search = Search { broken: broken_rules(&case.module), ..Search::default() };
+pub(crate) fn shrink(case: &mut Case, aim: Aim, predicate: &mut dyn Predicate) -> bool {
+    if aim == Aim::LargeShapes && edits::of_large_shapes(&Base::new(case, FxHashMap::default())).is_empty() {
+        return false;
+    }
+    let mut search = Search { aim, broken: broken_rules(&case.module), ..Search::default() };
     case.module.walk_mut(&mut |op| op.offset = tree::UNNUMBERED);
     let mut progress = false;
     while !predicate.exhausted() {
         tree::number(&mut case.module, &mut search.last_id);
-        let Some(smaller) = search.step(&Base::new(case, predicate.observe(case)), predicate) else { break };
+        let observed = if aim == Aim::Everything { predicate.observe(case) } else { FxHashMap::default() };
+        let Some(smaller) = search.step(&Base::new(case, observed), predicate) else { break };
         (*case, progress) = (smaller, true);
     }
     progress
+}
+
+fn lanes(case: &Case) -> usize {
+    let count = |attr: &Attr| attr.bits().map_or(0, <[u128]>::len);
+    let mut lanes = case.args.iter().map(|arg| count(Placement::split(arg).0)).sum();
+    case.module.walk(&mut |op| lanes += op.all_attrs().map(|(_, attr)| count(attr)).sum::<usize>());
+    lanes
 }
 
 fn broken_rules(module: &Module) -> BTreeMap<String, usize> {
@@ -69,8 +92,13 @@ fn broken_rules(module: &Module) -> BTreeMap<String, usize> {
 impl Search {
     fn step(&mut self, base: &Base<'_>, predicate: &mut dyn Predicate) -> Option<Case> {
         let size = Size::of(base.case);
-        let batch_size = (OPS_IN_BATCH / base.sites.len().max(1)).clamp(SMALLEST_BATCH, LARGEST_BATCH);
-        let mut edits = edits::list(base);
+        let (mut edits, batch_size) = match self.aim {
+            Aim::LargeShapes => (edits::of_large_shapes(base), 1),
+            Aim::Everything => {
+                let weight = base.sites.len() + lanes(base.case) / LANES_PER_OP;
+                (edits::list(base), (OPS_IN_BATCH / weight.max(1)).clamp(SMALLEST_BATCH, LARGEST_BATCH))
+            }
+        };
         edits.sort_by_key(|edit| self.doubtful.contains(&edit.key));
         let mut edits = edits.into_iter().peekable();
         let mut chain = self.chain(base, batch_size / 2);

@@ -25,21 +25,43 @@ pub(crate) fn sweep(draft: &mut Draft<'_>) {
         thorough || op.offset == tree::UNNUMBERED || op.results.iter().any(|result| base.used.contains(&result.id))
     };
     sweep_ops(&mut draft.module.ops, &mut uses, &was_needed);
-    loop {
-        let used: Vec<String> = draft.module.used_symbols().into_iter().map(str::to_owned).collect();
-        let count = draft.module.ops.len();
-        draft.module.ops.retain(|op| {
-            let Some(name) = op.symbol() else { return true };
-            if base.is_entry(op) {
-                return true;
-            }
-            let expendable = base.used_symbols.contains(name) || (thorough && base.case.entry.is_some());
-            !expendable || used.binary_search_by(|used| used.as_str().cmp(name)).is_ok()
-        });
-        if draft.module.ops.len() == count {
-            return;
+    sweep_symbols(draft);
+}
+
+/// A symbol that goes may have been the last user of others, and so on down a chain of calls.
+fn sweep_symbols(draft: &mut Draft<'_>) {
+    let (base, ops) = (draft.base, &draft.module.ops);
+    let is_expendable = |op: &Op, name| {
+        let is_kept = base.is_entry(op);
+        !is_kept && (base.used_symbols.contains(name) || (draft.thorough && base.case.entry.is_some()))
+    };
+    let mut expendable = FxHashMap::<&str, Vec<usize>>::default();
+    for (position, op) in ops.iter().enumerate() {
+        if let Some(name) = op.symbol().filter(|name| is_expendable(op, *name)) {
+            expendable.entry(name).or_default().push(position);
         }
     }
+    if expendable.is_empty() {
+        return;
+    }
+    let mut uses = FxHashMap::<&str, usize>::default();
+    ops.iter().for_each(|op| op.walk_symbol_uses(&mut |name| *uses.entry(name).or_default() += 1));
+    let mut unused: Vec<&str> = expendable.keys().copied().filter(|name| !uses.contains_key(name)).collect();
+    let mut stays = vec![true; ops.len()];
+    while let Some(name) = unused.pop() {
+        for position in expendable.remove(name).unwrap_or_default() {
+            stays[position] = false;
+            ops[position].walk_symbol_uses(&mut |name| {
+                let count = uses.entry(name).or_insert(1);
+                *count -= 1;
+                if *count == 0 {
+                    unused.push(name);
+                }
+            });
+        }
+    }
+    let mut stays = stays.into_iter();
+    draft.module.ops.retain(|_| stays.next() == Some(true));
 }
 
 fn sweep_ops(ops: &mut Vec<Op>, uses: &mut Uses, was_needed: &impl Fn(&Op) -> bool) {
@@ -97,7 +119,9 @@ pub(crate) fn keep_blocks(region: &mut Region, dead: &[usize]) {
     let reached = reached(region, &[&[0], dead].concat());
     let mut flags = reached.iter();
     region.blocks.retain(|_| flags.next() == Some(&true));
+    let mut kept_before = vec![0];
+    reached.iter().for_each(|&is_kept| kept_before.push(kept_before[kept_before.len() - 1] + usize::from(is_kept)));
     for target in region.blocks.iter_mut().flat_map(|block| &mut block.ops).flat_map(|op| &mut op.successors) {
-        *target = reached.iter().take(*target).filter(|&&reached| reached).count();
+        *target = kept_before[reached.len().min(*target)];
     }
 }

@@ -90,14 +90,21 @@ pub(crate) fn retain(ops: &mut Vec<Op>, keep: &mut impl FnMut(&Op) -> bool) {
 
 /// Replaces uses, leaving the definitions as they are.
 pub(crate) fn substitute(ops: &mut [Op], pairs: impl IntoIterator<Item = (ValueId, Value)>) {
-    let pairs: FxHashMap<ValueId, Value> = pairs.into_iter().collect();
+    let mut pairs: FxHashMap<ValueId, Value> = pairs.into_iter().collect();
     let mut replace = |op: &mut Op| {
         for operand in &mut op.operands {
             // Replacements may be chained. In dead code they may also go round in a circle.
-            for _ in 0..pairs.len() {
-                let Some(new) = pairs.get(&operand.id) else { break };
-                *operand = new.clone();
+            let mut passed = Vec::new();
+            while let Some(new) =
+                pairs.get(&operand.id).filter(|new| new.id != operand.id && passed.len() < pairs.len())
+            {
+                passed.push(std::mem::replace(operand, new.clone()).id);
             }
+            if let Some(retyped) = pairs.get(&operand.id).filter(|new| new.id == operand.id) {
+                *operand = retyped.clone();
+            }
+            // The next use need not follow the chain again.
+            pairs.extend(passed.into_iter().map(|id| (id, operand.clone())));
         }
     };
     ops.iter_mut().for_each(|op| op.walk_mut(&mut replace));

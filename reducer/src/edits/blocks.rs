@@ -1,9 +1,10 @@
 //! Edits of branches and the blocks that they join.
 
 use plumbline_ir::decl::Role;
-use plumbline_ir::{Attr, Op, Value, ValueId, types_of};
+use plumbline_ir::{Attr, Op, Region, Value, ValueId, types_of};
+use rustc_hash::FxHashSet;
 
-use super::Edits;
+use super::{Edits, long_runs};
 use crate::draft::{Draft, Fill};
 use crate::tidy::{dead_blocks, keep_blocks, reached};
 use crate::tree::{self, OpId};
@@ -11,23 +12,34 @@ use crate::tree::{self, OpId};
 impl Edits<'_> {
     pub(super) fn branches(&mut self) {
         let branches = self.base.sites.iter().map(|site| site.op).filter(|op| !op.successors.is_empty());
-        let merge_all = |draft: &mut Draft<'_>| {
-            let ids = draft.base.sites.iter().filter(|site| !site.op.successors.is_empty()).map(|site| site.id());
-            ids.filter_map(|id| merge(draft, id)).count()
-        };
-        self.add("merge-all", move |draft| (merge_all(draft) > 0).then_some(()));
+        self.add("merge-all", |draft| merge(draft, |_| true));
         for op in branches {
             let id = op.offset;
-            self.add(("merge", id), move |draft| merge(draft, id));
+            self.add(("merge", id), move |draft| merge(draft, |other| other == id));
             self.add(("exit", id), move |draft| exit(draft, id));
             for successor in 0..op.successors.len() {
                 self.add(("take-and-merge", id, successor), move |draft| {
                     take(draft, op, successor)?;
-                    (merge_all(draft) > 0).then_some(())
+                    merge(draft, |_| true)
                 });
                 self.add(("take", id, successor), move |draft| take(draft, op, successor));
                 self.add(("bypass", id, successor), move |draft| bypass(draft, op, successor));
                 self.add(("drop-case", id, successor), move |draft| drop_case(draft, op, successor));
+            }
+        }
+    }
+
+    /// Makes one block of a long run of them, by taking the first or the last way out of each.
+    pub(super) fn straightened_runs(&mut self, shortest: usize) {
+        let branches = self.base.sites.iter().filter(|site| !site.op.successors.is_empty());
+        let ids: Vec<OpId> = branches.map(|site| site.id()).collect();
+        for run in long_runs(&ids, shortest) {
+            for is_last in [true, false] {
+                let (name, run) = ((run[0], run[run.len() - 1], is_last), FxHashSet::from_iter(run.iter().copied()));
+                self.add(("straighten", name), move |draft| {
+                    draft.module.walk_mut(&mut |op| op.regions.iter_mut().for_each(|it| straighten(it, &run, is_last)));
+                    merge(draft, |id| run.contains(&id)).or(Some(()))
+                });
             }
         }
     }
@@ -94,8 +106,29 @@ fn redirect(draft: &mut Draft<'_>, id: OpId, branch: Op) -> Option<()> {
 
 /// Always goes to one successor.
 fn take(draft: &mut Draft<'_>, op: &Op, successor: usize) -> Option<()> {
-    let jump = op.kind()?.dialect().op_with(Role::Jump)?;
-    redirect(draft, op.offset, Op::new(jump, passed(op, successor)?).with_successors(&[op.successors[successor]]))
+    redirect(draft, op.offset, jump_to(op, successor)?)
+}
+
+fn jump_to(op: &Op, successor: usize) -> Option<Op> {
+    let kind = op.kind()?.dialect().op_with(Role::Jump)?;
+    let mut jump = Op::new(kind, passed(op, successor)?).with_successors(&[op.successors[successor]]);
+    jump.offset = op.offset;
+    Some(jump)
+}
+
+fn straighten(region: &mut Region, run: &FxHashSet<OpId>, is_last: bool) {
+    if region.blocks.len() == 1 {
+        return;
+    }
+    let dead = dead_blocks(region);
+    for end in region.blocks.iter_mut().filter_map(|block| block.ops.last_mut()) {
+        if run.contains(&end.offset)
+            && let Some(jump) = jump_to(end, if is_last { end.successors.len().saturating_sub(1) } else { 0 })
+        {
+            *end = jump;
+        }
+    }
+    keep_blocks(region, &dead);
 }
 
 /// Leaves the region as its last exit does, with constants for values.
@@ -107,22 +140,37 @@ fn exit(draft: &mut Draft<'_>, id: OpId) -> Option<()> {
     redirect(draft, id, end)
 }
 
-/// Joins a block that ends in a jump with its target, if nothing else leads there.
-fn merge(draft: &mut Draft<'_>, id: OpId) -> Option<()> {
-    let (region, position) = tree::locate_block(&mut draft.module.ops, id)?;
-    let jump = region.blocks[position].ops.last().filter(|op| is_jump(op))?.clone();
-    let target = jump.successors[0];
-    let edges = region.blocks.iter().filter_map(|block| block.ops.last()).flat_map(|op| &op.successors);
-    if target == position || target == 0 || edges.filter(|&&to| to == target).count() != 1 {
-        return None;
+/// Joins each block that ends in a chosen jump with its target, if nothing else leads there. `None` if there is none.
+fn merge(draft: &mut Draft<'_>, chosen: impl Fn(OpId) -> bool) -> Option<()> {
+    let (mut pairs, mut any) = (Vec::new(), false);
+    draft.module.walk_mut(&mut |op| {
+        for region in op.regions.iter_mut().filter(|region| region.blocks.len() > 1) {
+            any |= merge_within(region, &chosen, &mut pairs);
+        }
+    });
+    any.then(|| draft.substitute(pairs))
+}
+
+fn merge_within(region: &mut Region, chosen: &impl Fn(OpId) -> bool, pairs: &mut Vec<(ValueId, Value)>) -> bool {
+    let mut edges = vec![0; region.blocks.len()];
+    for &target in region.blocks.iter().filter_map(|block| block.ops.last()).flat_map(|op| &op.successors) {
+        edges.get_mut(target).into_iter().for_each(|count| *count += 1);
     }
-    let dead: Vec<usize> = dead_blocks(region).into_iter().filter(|&dead| dead != target).collect();
-    let next = std::mem::take(region.blocks.get_mut(target)?);
-    region.blocks[position].ops.pop();
-    region.blocks[position].ops.extend(next.ops);
+    let (mut dead, mut merged) = (dead_blocks(region), FxHashSet::default());
+    for position in 0..region.blocks.len() {
+        while let Some(jump) = region.blocks[position].ops.pop_if(|end| {
+            let is_only_way = |&target: &usize| target != position && target != 0 && edges.get(target) == Some(&1);
+            is_jump(end) && chosen(end.offset) && end.successors.iter().all(is_only_way)
+        }) {
+            let next = std::mem::take(&mut region.blocks[jump.successors[0]]);
+            region.blocks[position].ops.extend(next.ops);
+            pairs.extend(tree::matching(&next.args, &jump.operands));
+            merged.insert(jump.successors[0]);
+        }
+    }
+    dead.retain(|position| !merged.contains(position));
     keep_blocks(region, &dead);
-    draft.substitute(tree::matching(&next.args, &jump.operands));
-    Some(())
+    !merged.is_empty()
 }
 
 /// Goes straight past a block that only jumps on.

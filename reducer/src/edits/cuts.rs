@@ -89,9 +89,9 @@ impl Edits<'_> {
     /// Makes a program of one op and those that feed it, from however deep inside loops and calls.
     pub(super) fn excerpts(&mut self) {
         let base = self.base;
+        let entry = base.case.entry.as_ref().and_then(|name| base.case.module.function(name));
         for depth in 1..=3 {
             for site in base.sites.iter().filter(|site| site.is_work() && !site.op.results.is_empty()) {
-                let entry = base.case.entry.as_ref().and_then(|name| base.case.module.function(name));
                 let Some(host) = entry.or(site.function).filter(|host| base.is_open(host)) else { continue };
                 for fill in Fill::BOTH {
                     self.add(("excerpt", site.id(), depth, fill), move |draft| {

@@ -1,10 +1,10 @@
 //! Edits of functions: what they take, what they return, and calls to them.
 
 use plumbline_ir::decl::Role;
-use plumbline_ir::{Attr, Op, Value, signature, types_of, update_signature};
+use plumbline_ir::{Op, Value, signature, types_of, update_signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Edits;
+use super::{Edits, long_runs};
 use crate::draft::{Draft, Fill};
 use crate::tree::{self, Site};
 
@@ -44,14 +44,58 @@ impl Edits<'_> {
         }
     }
 
+    /// Inlines a long run of the functions that are called only once, so that a chain of calls goes in a few steps.
+    pub(super) fn inlined_runs(&mut self, shortest: usize) {
+        let (base, mut uses) = (self.base, FxHashMap::<&str, usize>::default());
+        base.case.module.ops.iter().for_each(|op| op.walk_symbol_uses(&mut |name| *uses.entry(name).or_default() += 1));
+        let calls = base.sites.iter().filter(|site| site.is_outermost()).filter_map(|site| callee(site.op));
+        let callees: Vec<&str> = calls.filter(|name| uses.get(name) == Some(&1)).collect();
+        for run in long_runs(&callees, shortest) {
+            let names = FxHashSet::from_iter(run.iter().copied());
+            self.add(("inline-run", run[0], run[run.len() - 1]), move |draft| move_into_callers(draft, &names));
+        }
+    }
+
     pub(super) fn inlined_calls(&mut self) {
-        let module = &self.base.case.module;
-        for site in self.base.sites.iter().filter(|site| site.op.has_role(Role::Call)) {
-            if let Some(callee) = site.op.attr("callee").and_then(Attr::as_str).and_then(|name| module.function(name)) {
+        let named = self.base.case.module.functions().filter_map(|function| Some((function.symbol()?, function)));
+        let functions: FxHashMap<&str, &Op> = named.collect();
+        for site in &self.base.sites {
+            if let Some(&callee) = callee(site.op).and_then(|name| functions.get(name)) {
                 self.add(("inline", site.id()), move |draft| inline(draft, site.op, callee));
             }
         }
     }
+}
+
+fn callee(op: &Op) -> Option<&str> {
+    if op.has_role(Role::Call) { op.attr("callee")?.as_str() } else { None }
+}
+
+/// Puts the bodies of these functions in the place of their only calls.
+fn move_into_callers(draft: &mut Draft<'_>, names: &FxHashSet<&str>) -> Option<()> {
+    let (base, mut bodies, mut pairs) = (draft.base, FxHashMap::default(), Vec::new());
+    draft.module.ops.retain_mut(|op| {
+        let Some(&name) = op.symbol().and_then(|name| names.get(name)) else { return true };
+        let moves = op.is_function() && !base.is_entry(op) && op.blocks().count() == 1;
+        if moves {
+            bodies.extend(tree::entry_block(op, 0).map(|body| (name, std::mem::take(body))));
+        }
+        !moves
+    });
+    for block in draft.module.ops.iter_mut().flat_map(Op::blocks_mut) {
+        let mut pending: Vec<Op> = block.ops.drain(..).rev().collect();
+        while let Some(op) = pending.pop() {
+            let Some(mut body) = callee(&op).and_then(|name| bodies.remove(name)) else {
+                block.ops.push(op);
+                continue;
+            };
+            pairs.extend(tree::matching(&op.results, &body.ops.pop()?.operands));
+            pairs.extend(tree::matching(&body.args, &op.operands));
+            pending.extend(body.ops.into_iter().rev());
+        }
+    }
+    draft.substitute(pairs);
+    Some(())
 }
 
 fn return_after(draft: &mut Draft<'_>, site: &Site<'_>, function: &Op, values: &[Value]) -> Option<()> {

@@ -9,6 +9,7 @@ mod kernels;
 mod numbers;
 mod ops;
 mod regions;
+mod sizes;
 mod tosa;
 mod types;
 
@@ -18,6 +19,9 @@ use rustc_hash::FxBuildHasher;
 
 use crate::draft::{Base, Draft};
 pub(crate) use ops::is_plain;
+
+/// Trying each op in turn pays only once the long runs are gone.
+const LONG_RUN: usize = 32;
 
 type Apply<'a> = Box<dyn Fn(&mut Draft<'_>) -> Option<()> + 'a>;
 
@@ -36,16 +40,47 @@ impl<'a> Edits<'a> {
     fn add(&mut self, name: impl Hash, apply: impl Fn(&mut Draft<'_>) -> Option<()> + 'a) {
         self.list.push(Edit { key: FxBuildHasher.hash_one(name), apply: Box::new(apply) });
     }
+
+    /// Each kind has few edits that cut much and many that cut little, so the kinds take turns.
+    fn long_runs(&mut self) {
+        let kinds: [fn(&mut Edits<'a>); 3] = [
+            |edits| edits.runs(LONG_RUN..usize::MAX),
+            |edits| edits.straightened_runs(LONG_RUN),
+            |edits| edits.inlined_runs(LONG_RUN),
+        ];
+        let mut ranked = Vec::new();
+        for kind in kinds {
+            let first = self.list.len();
+            kind(self);
+            ranked.extend(self.list.drain(first..).enumerate());
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        self.list.extend(ranked.into_iter().map(|(_, edit)| edit));
+    }
+}
+
+/// All the items, then their halves, their quarters and so on, down to runs of about `shortest`.
+fn long_runs<T>(items: &[T], shortest: usize) -> impl Iterator<Item = &[T]> {
+    let lengths = std::iter::successors(Some(items.len()), |length| Some(length.div_ceil(2)));
+    lengths.take_while(move |&length| length >= shortest).flat_map(|length| items.rchunks(length))
+}
+
+/// The edits for a case whose values are large. Each run of it is dear, so they come before all others.
+pub(crate) fn of_large_shapes<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
+    let mut edits = Edits { base, list: Vec::new() };
+    if edits.has_large_values() {
+        edits.resizes();
+        edits.halves();
+    }
+    edits.list
 }
 
 /// The edits that may apply, those that cut the most first.
 pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
-    /// Trying each op in turn pays only once the long runs are gone.
-    const LONG_RUN: usize = 32;
     let mut edits = Edits { base, list: Vec::new() };
     edits.unused();
     edits.plainer_placements();
-    edits.runs(LONG_RUN..usize::MAX);
+    edits.long_runs();
     edits.early_returns();
     edits.early_stores();
     edits.excerpts();
@@ -63,6 +98,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.block_arguments();
     edits.operands();
     edits.plainer_ops();
+    edits.resizes();
     edits.shapes();
     edits.element_types();
     edits.attributes();

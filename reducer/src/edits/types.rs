@@ -1,11 +1,15 @@
 //! Edits of types. Each changes all the types of one form at once, since ops tie their types together.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
 
+use plumbline_ir::affine::AffineExpr;
 use plumbline_ir::decl::{AttrKind, SEGMENT_SIZES};
 use plumbline_ir::{Attr, Op, Shaped, Type, int, update_signature};
 
 use super::Edits;
+use super::tosa::follow_shapes;
 use crate::draft::Draft;
 use crate::{constants, tree};
 
@@ -13,7 +17,7 @@ use crate::{constants, tree};
 const LANES: usize = 16;
 
 #[derive(Clone, Debug, Hash)]
-enum Change {
+pub(super) enum Change {
     /// Vectors and tensors become the lane at this position.
     Lane(usize),
     /// Dimensions of one size become shorter, keeping the elements from `start` on. `place` is a rank and an axis.
@@ -23,6 +27,8 @@ enum Change {
         start: i64,
         place: Option<(usize, usize)>,
     },
+    /// Dimensions of each of these sizes become the shorter one beside it, keeping their first elements.
+    Resize(Vec<(i64, i64)>),
     /// The types of this rank lose this axis, where its size is 1.
     Squeeze {
         rank: usize,
@@ -38,7 +44,7 @@ enum Change {
 }
 
 impl Edits<'_> {
-    fn all_types(&self) -> Vec<Type> {
+    pub(super) fn all_types(&self) -> Vec<Type> {
         let mut seen = rustc_hash::FxHashSet::default();
         let values = self
             .base
@@ -51,6 +57,18 @@ impl Edits<'_> {
 
     fn change(&mut self, change: Change) {
         self.add(change.clone(), move |draft| retype(draft, &change));
+    }
+
+    /// A change of sizes: in types alone, and also where ops state them as numbers.
+    pub(super) fn restating(&mut self, change: Change) {
+        let stated = change.clone();
+        self.add((&change, "stated"), move |draft| {
+            draft.module.walk_mut(&mut |op| restate(op, |size| stated.size(size)));
+            retype(draft, &stated)?;
+            follow_shapes(draft);
+            Some(())
+        });
+        self.change(change);
     }
 
     pub(super) fn shapes(&mut self) {
@@ -79,13 +97,7 @@ impl Edits<'_> {
             }
             for (to, start) in crops(from) {
                 let change = Change::Crop { from, to, start, place };
-                self.change(change.clone());
-                if start == 0 {
-                    self.add((change.clone(), "stated"), move |draft| {
-                        draft.module.walk_mut(&mut |op| restate(op, from, to));
-                        retype(draft, &change)
-                    });
-                }
+                if start == 0 { self.restating(change) } else { self.change(change) }
             }
         }
     }
@@ -124,9 +136,14 @@ impl Change {
         let clear = |part: fn(&mut Shaped) -> &mut Option<Attr>| ty.modified(|shaped| *part(shaped) = None);
         match (self, ty.dims()) {
             (Change::Lane(_), _) if !ty.is_memref() => ty.elem().clone(),
-            (&Change::Crop { to, .. }, Some(dims)) => {
-                let size = |(axis, &size)| if self.crops(dims, axis) { to } else { size };
-                ty.with_dims(&dims.iter().enumerate().map(size).collect::<Vec<_>>())
+            (Change::Crop { .. } | Change::Resize(_), Some(dims)) => {
+                let size = |(axis, &size)| self.kept(dims, axis).map_or(size, |kept| kept.end - kept.start);
+                let resized = ty.with_dims(&dims.iter().enumerate().map(size).collect::<Vec<_>>());
+                resized.modified(|shaped| {
+                    if let (Change::Resize(_), Some(Attr::Strided(strides, _))) = (self, &mut shaped.layout) {
+                        *strides = strides.iter().map(|&stride| self.size(stride)).collect();
+                    }
+                })
             }
             (&Change::Squeeze { rank, axis }, Some(dims)) if dims.len() == rank && dims[axis] == 1 => {
                 ty.with_dims(&[&dims[..axis], &dims[axis + 1..]].concat())
@@ -139,8 +156,23 @@ impl Change {
         }
     }
 
-    fn crops(&self, dims: &[i64], axis: usize) -> bool {
-        matches!(*self, Change::Crop { from, place, .. } if dims[axis] == from && place.is_none_or(|place| place == (dims.len(), axis)))
+    /// What becomes of a size.
+    fn size(&self, size: i64) -> i64 {
+        match *self {
+            Change::Crop { from, to, .. } if size == from => to,
+            Change::Resize(ref sizes) => sizes.iter().find(|pair| pair.0 == size).map_or(size, |pair| pair.1),
+            _ => size,
+        }
+    }
+
+    /// The positions that are left along an axis, if it changes.
+    fn kept(&self, dims: &[i64], axis: usize) -> Option<Range<i64>> {
+        match (self, self.size(dims[axis])) {
+            (_, size) if size == dims[axis] => None,
+            (&Change::Crop { place: Some(place), .. }, _) if place != (dims.len(), axis) => None,
+            (&Change::Crop { start, .. }, size) => Some(start..start + size),
+            (_, size) => Some(0..size),
+        }
     }
 
     fn attr(&self, attr: &Attr) -> Option<Attr> {
@@ -154,17 +186,13 @@ impl Change {
             _ if lanes.is_empty() => vec![0],
             Change::Lane(lane) => vec![lanes[lane % lanes.len()]],
             Change::Element { .. } => lanes.iter().map(|&bits| convert(bits, old, &new)).collect::<Option<_>>()?,
-            Change::Crop { to, start, .. } if lanes.len() > 1 => {
-                let dims = old.dims()?;
-                let kept = |position: usize| {
-                    let mut rest = position as i64;
-                    (0..dims.len()).rev().all(|axis| {
-                        let index = rest % dims[axis];
-                        rest /= dims[axis];
-                        !self.crops(dims, axis) || (start..start + to).contains(&index)
-                    })
-                };
-                (0..lanes.len()).filter(|&position| kept(position)).map(|position| lanes[position]).collect()
+            Change::Crop { .. } | Change::Resize(_) if lanes.len() > 1 => {
+                let (dims, mut positions) = (old.dims()?, vec![0]);
+                for (axis, &size) in dims.iter().enumerate() {
+                    let kept = self.kept(dims, axis).unwrap_or(0..size);
+                    positions = positions.iter().flat_map(|row| kept.clone().map(move |i| row * size + i)).collect();
+                }
+                positions.into_iter().map(|position| lanes.get(position as usize).copied()).collect::<Option<_>>()?
             }
             _ => lanes.to_vec(),
         };
@@ -235,13 +263,18 @@ fn make_static(draft: &mut Draft<'_>) -> Option<()> {
     Some(())
 }
 
-/// Changes a size where an op states it as a number: in a list, a shape or an index constant.
-fn restate(op: &mut Op, from: i64, to: i64) {
+/// Changes a size where an op states it as a number: in a list, a shape, a bound or an index constant.
+fn restate(op: &mut Op, swap: impl Fn(i64) -> i64 + Copy) {
     let counts = op.attrs.remove(SEGMENT_SIZES);
-    let swap = |size: i64| if size == from { to } else { size };
     for attr in op.attrs.values_mut() {
         if let Attr::List(_, sizes) = attr {
             *sizes = sizes.iter().copied().map(swap).collect();
+        } else if let Attr::Map(map) = attr {
+            for bound in &mut Arc::make_mut(map).results {
+                if let AffineExpr::Constant(size) = bound {
+                    *size = swap(*size);
+                }
+            }
         } else if let Some((ty, lanes)) = attr.ty().filter(|ty| *ty.elem() == Type::Index).zip(attr.bits()) {
             *attr = constants::with_lanes(ty, lanes.iter().map(|&bits| u128::from(swap(bits as i64) as u64)).collect());
         }

@@ -41,12 +41,14 @@ pub(crate) fn address(buffer: usize) -> Lane {
 }
 
 /// The buffer whose range holds an address, and the address's distance from its start. The range reaches both ways.
+#[inline]
 pub(crate) fn owner(pointer: Lane) -> Option<(usize, i64)> {
     let nearest = (pointer.bits as u64).wrapping_add(1 << (RANGE_BITS - 1)) >> RANGE_BITS;
     Some((nearest.checked_sub(1)? as usize, (pointer.bits as u64).wrapping_sub(nearest << RANGE_BITS) as i64))
 }
 
 /// A pointer, moved by some bytes. One that strays into another buffer's range must not pass for that buffer's.
+#[inline(always)]
 pub(crate) fn moved(pointer: Lane, bytes: Lane) -> Lane {
     let result = Lane::exact(pointer.bits.wrapping_add(bytes.bits) & mask(64)).given(&[pointer, bytes]);
     let buffer = |pointer| owner(pointer).map(|(buffer, _)| buffer);
@@ -183,6 +185,16 @@ impl Memory {
             Some(width) if Some(width) != bit_width(scalar) => Err(other_width()),
             _ => Ok(place),
         }
+    }
+
+    /// The buffer and the position of the lane at a pointer, if that lane is a number of just this width and format.
+    #[inline(always)]
+    pub(crate) fn whole_lane(&self, pointer: Lane, width: u32, format: Option<Float>) -> Option<(usize, usize)> {
+        let ((buffer, offset), size) = (owner(pointer)?, u64::from(width / 8));
+        let (cells, offset) = (self.cells.get(&buffer)?, u64::try_from(offset).ok()?);
+        let is_whole = cells.size == size && offset & (size - 1) == 0 && offset + size <= cells.bytes;
+        let is_alike = cells.floats == format && cells.element_width.is_none_or(|held| held == width);
+        (is_whole && is_alike).then(|| (buffer, (offset >> size.trailing_zeros()) as usize))
     }
 
     pub(crate) fn load_at(&mut self, pointer: Lane, scalar: &Type) -> Result<Lane> {

@@ -222,8 +222,7 @@ impl Resolver {
 
     fn exit(&mut self, region: &Region, terminator: &Op, operands: Vec<Use>) -> Option<Exit> {
         check_understood(terminator).ok()?;
-        if terminator.successors.is_empty() {
-            dialects::branch(terminator, &[]).ok()?;
+        if terminator.successors.is_empty() && dialects::branch(terminator, &[]) == Ok(None) {
             return Some(Exit::Always(Edge { target: None, passed: operands, only: None }));
         }
         let ranges = terminator.successor_ranges()?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plumbline_ir::ValueId;
 use rustc_hash::FxHashMap;
 
-use crate::{Datum, Lane};
+use crate::{Datum, Lane, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slot(u32);
@@ -106,18 +106,23 @@ impl Values {
         self.lane(slot).filter(|lane| lane.is_exact()).map(|lane| lane.bits as u64)
     }
 
-    /// Mostly the slot holds an exact scalar already, and then only its bits are written.
     #[inline(always)]
     pub(crate) fn set_exact(&mut self, slot: Slot, bits: u64) {
+        self.set_bits(slot, bits, State::Exact);
+    }
+
+    /// For a state without bounds. Mostly the slot has that state already, and then only its bits are written.
+    #[inline(always)]
+    pub(crate) fn set_bits(&mut self, slot: Slot, bits: u64, state: State) {
         match &mut self.data[slot.position()] {
-            Some(Datum::Scalar(earlier)) if earlier.is_exact() => earlier.bits = bits.into(),
-            _ => self.replace_with_exact(slot, bits),
+            Some(Datum::Scalar(earlier)) if earlier.state == state => earlier.bits = bits.into(),
+            _ => self.replace_with_bits(slot, bits, state),
         }
     }
 
     #[cold]
-    fn replace_with_exact(&mut self, slot: Slot, bits: u64) {
-        self.set_lane(slot, Lane::exact(bits.into()));
+    fn replace_with_bits(&mut self, slot: Slot, bits: u64, state: State) {
+        self.set_lane(slot, Lane::new(bits.into(), state));
     }
 
     #[inline(always)]

@@ -229,3 +229,36 @@ fn a_matmul_may_have_more_iterations_than_a_value_has_lanes() {
     assert!(product.outputs[0].datum.lanes().iter().all(|lane| (lane.bits, lane.state) == (775, State::Exact)));
     assert_eq!(run(text, 1_000_000), Err(Stop::Limit("steps")));
 }
+
+#[test]
+fn accesses_through_pointers_agree_at_any_width_and_offset() {
+    let types = ["i8", "i32", "f32", "i64"];
+    for (written, read) in types.iter().flat_map(|written| types.iter().map(move |read| (written, read))) {
+        let element = |name: &str, base: &str, index: &str, ty: &str| {
+            let attrs = format!("<{{elem_type = {ty}, rawConstantIndices = array<i32: -2147483648>}}>");
+            format!("{name} = \"llvm.getelementptr\"({base}, {index}) {attrs} : (!llvm.ptr, i32) -> !llvm.ptr")
+        };
+        let text = format!(
+            r#"func.func @f(%i: i32, %j: i32) -> {read} {{
+              %two = arith.constant 2 : i32
+              %value = arith.constant {} : {written}
+              %base = "llvm.alloca"(%two) <{{elem_type = i64}}> : (i32) -> !llvm.ptr
+              %none = "llvm.mlir.undef"() : () -> !llvm.struct<(ptr, i64)>
+              %held = "llvm.insertvalue"(%none, %base) <{{position = array<i64: 0>}}>
+                : (!llvm.struct<(ptr, i64)>, !llvm.ptr) -> !llvm.struct<(ptr, i64)>
+              %same = "llvm.extractvalue"(%held) <{{position = array<i64: 0>}}> : (!llvm.struct<(ptr, i64)>) -> !llvm.ptr
+              "llvm.store"(%value, %base) : ({written}, !llvm.ptr) -> ()
+              {}
+              "llvm.store"(%value, %p) : ({written}, !llvm.ptr) -> ()
+              {}
+              %r = "llvm.load"(%q) : (!llvm.ptr) -> {read}
+              return %r : {read}
+            }}"#,
+            if *written == "f32" { "0x7FC00000" } else { "-3" },
+            element("%p", "%same", "%i", written),
+            element("%q", "%base", "%j", "i8"),
+        );
+        assert!(Interpreter::new(&module(&text)).run("f", &[Attr::i32(1), Attr::i32(0)]).is_ok());
+        assert_resolves_alike(&text, pairs(&[0, 1, 2, 4, 8, 15, 16, -1, i32::MAX.into()].map(Attr::i32)));
+    }
+}

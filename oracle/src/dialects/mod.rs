@@ -27,7 +27,7 @@ mod tosa;
 pub(crate) mod tpu;
 mod twin;
 mod ub;
-mod unverified;
+pub(crate) mod unverified;
 pub(crate) mod vector;
 
 use plumbline_ir::dialects::builtin::Builtin;

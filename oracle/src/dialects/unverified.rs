@@ -13,7 +13,7 @@ use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified, ensure};
 
 /// The op's kind, if it has a meaning in this form.
-pub(super) fn understood(op: &Op) -> Result<Unverified> {
+pub(crate) fn understood(op: &Op) -> Result<Unverified> {
     let kind = op.unverified().ok_or_else(|| Stop::unsupported(op.name()))?;
     if let Some(name) = kind.unknown_attribute(op) {
         return Err(Stop::unsupported(format_args!("the attribute `{name}` of {}", op.name())));

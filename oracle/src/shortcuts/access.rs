@@ -108,7 +108,7 @@ fn store(value: Slot, memref: Slot, index: Index) -> Option<Shortcut> {
 
 /// For a lane that is at most 64 bits wide. Copying all of one that has just been computed stalls the processor.
 #[inline(always)]
-fn overwrite(element: &mut Lane, lane: &Lane) {
+pub(super) fn overwrite(element: &mut Lane, lane: &Lane) {
     if element.is_exact() && lane.is_exact() {
         element.bits = (lane.bits as u64).into();
     } else {

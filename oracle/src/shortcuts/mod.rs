@@ -5,6 +5,7 @@
 
 mod access;
 mod numbers;
+mod pointers;
 
 use plumbline_ir::Op;
 
@@ -19,5 +20,7 @@ pub(crate) fn find(op: &Op, operands: &[Slot], result: Option<Slot>) -> Option<S
     if op.results.len() > 1 || !op.regions.is_empty() {
         return None;
     }
-    access::find(op, operands, result).or_else(|| numbers::find(op, operands, result?))
+    access::find(op, operands, result)
+        .or_else(|| pointers::find(op, operands, result))
+        .or_else(|| numbers::find(op, operands, result?))
 }

@@ -32,7 +32,7 @@ struct Search {
     aim: Aim,
     /// How often the original breaks each rule.
     broken: BTreeMap<String, usize>,
-    /// Edits that once lost the failure. They may work on a smaller program, but the others go first.
+    /// Edits that once lost the failure, or made nothing new. They may work on a smaller program, but the others go first.
     doubtful: FxHashSet<u64>,
     /// The candidates that did not fail.
     passed: FxHashSet<u64>,
@@ -109,7 +109,10 @@ impl Search {
                     return None;
                 }
                 let candidate = base.edited(&edit).and_then(|case| self.admit(case, edit.key, &size));
-                batch.extend(candidate.filter(|new| batch.iter().all(|old| old.fingerprint != new.fingerprint)));
+                match candidate.filter(|new| batch.iter().all(|old| old.fingerprint != new.fingerprint)) {
+                    Some(candidate) => batch.push(candidate),
+                    None => _ = self.doubtful.insert(edit.key),
+                }
             }
             batch.sort_by(|a, b| a.size.cmp(&b.size));
             if let Some(case) = self.offer(batch, predicate) {

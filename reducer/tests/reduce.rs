@@ -247,3 +247,62 @@ fn a_placed_input_keeps_only_the_placement_that_matters() {
     let plainest = r#"{buffer = "p", contents = dense<0> : tensor<i32>}"#;
     assert_eq!(case.args.iter().map(Attr::to_string).collect::<Vec<_>>(), [plainest, plainest], "{}", case.module);
 }
+
+fn most_elements(case: &Case) -> usize {
+    let ops = case.module.counted_ops();
+    ops.iter().flat_map(|op| op.types()).filter_map(Type::element_count).max().unwrap_or(0)
+}
+
+#[test]
+fn a_model_is_made_small_before_anything_else_is_tried() {
+    let text = "func.func @f(%x: tensor<1x34x34x8xf32>, %w: tensor<3x3x8x16xf32>) -> tensor<1024x16xf32> {
+      %zero = arith.constant dense<0.0> : tensor<1x32x32x16xf32>
+      %y = linalg.conv_2d_nhwc_hwcf ins(%x, %w : tensor<1x34x34x8xf32>, tensor<3x3x8x16xf32>)
+        outs(%zero : tensor<1x32x32x16xf32>) -> tensor<1x32x32x16xf32>
+      %flat = tensor.collapse_shape %y [[0, 1, 2], [3]] : tensor<1x32x32x16xf32> into tensor<1024x16xf32>
+      return %flat : tensor<1024x16xf32>
+    }";
+    let original = case(text, &["dense<1.0> : tensor<1x34x34x8xf32>", "dense<1.0> : tensor<3x3x8x16xf32>"]);
+    let large_runs = std::cell::Cell::new(0);
+    let (case, _) = reduced(original, |case| {
+        large_runs.set(large_runs.get() + usize::from(most_elements(case) >= 4096));
+        feeds(case, "linalg.conv_2d_nhwc_hwcf", "tensor.collapse_shape")
+    });
+    assert!(most_elements(&case) <= 16, "{}", case.module);
+    assert!(large_runs.get() <= 4, "{}", large_runs.get());
+}
+
+#[test]
+fn weights_keep_the_corner_that_matters_as_they_shrink() {
+    let ty = Type::tensor(&[64, 128], Type::I32);
+    let weights = Attr::dense(ty.clone(), (0..64 * 128).collect());
+    let original = Case { args: vec![weights; 2], entry: Some("f".into()), ..case(&chain(2, &ty.to_string()), &[]) };
+    let (case, _) = reduced(original, |case| case.args.iter().any(|arg| arg.bits().unwrap().contains(&(64 * 128 - 1))));
+    assert_eq!(case.args, [Attr::i32(64 * 128 - 1)]);
+}
+
+#[test]
+fn long_chains_of_blocks_and_of_calls_go_in_few_batches() {
+    let kind = |at: usize| [(50, "muli"), (100, "subi")].iter().find(|row| row.0 == at).map_or("xori", |row| row.1);
+    let work = |at: usize| format!("%y{at} = arith.{} %x{at}, %x{at} : i32", kind(at));
+    let block = |at: usize| {
+        let (work, next) = (work(at), at + 1);
+        format!("{work}  cf.cond_br %c, ^b{next}(%x{at} : i32), ^b{next}(%y{at} : i32)\n^b{next}(%x{next}: i32):\n")
+    };
+    let function = |at: usize| {
+        let call = format!("%r = call @g{}(%y{at}) : (i32) -> i32", at + 1);
+        format!("func.func private @g{at}(%x{at}: i32) -> i32 {{ {}  {call}  return %r : i32 }}\n", work(at))
+    };
+    let head = "func.func @f(%x0: i32, %c: i1) -> i32";
+    let blocks = format!("{head} {{ {} return %x150 : i32 }}", (0..150).map(block).collect::<String>());
+    let calls = format!(
+        "{} func.func private @g150(i32) -> i32  {head} {{ %r = call @g0(%x0) : (i32) -> i32  return %r : i32 }}",
+        (0..150).map(function).collect::<String>()
+    );
+    for text in [blocks, calls] {
+        let (case, batches) =
+            reduced(case(&text, &["1 : i32", "true"]), |case| has(case, "arith.muli") && has(case, "arith.subi"));
+        assert_eq!(names(&case), ["arith.muli", "arith.subi"]);
+        assert!(batches <= 30, "{batches}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Edits that take ops away.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use plumbline_ir::decl::Role;
 use plumbline_ir::{Block, Op, Value, update_signature};
@@ -9,6 +9,9 @@ use rustc_hash::FxHashSet;
 use super::Edits;
 use crate::draft::{Base, Draft, Fill};
 use crate::tree::{self, OpId, Site};
+
+/// Shorter runs are bypassed op by op.
+const SHORTEST_BYPASS: usize = 16;
 
 impl Edits<'_> {
     pub(super) fn unused(&mut self) {
@@ -40,6 +43,9 @@ impl Edits<'_> {
                             inside
                         })
                     });
+                }
+                if run.len() >= SHORTEST_BYPASS {
+                    self.add(("bypass-run", length, run[0] / length), move |draft| bypass(draft, &span));
                 }
             }
             before = runs;
@@ -118,6 +124,20 @@ fn delete(draft: &mut Draft<'_>, fill: Fill, chosen: impl Fn(&Op) -> bool) -> Op
     tree::retain(&mut draft.module.ops, &mut |op| !tree::refers_to(op, |name| symbols.contains(name)));
     draft.fill = fill;
     any.then_some(())
+}
+
+/// Takes the ops of a run out of the chains that pass through them, so that what feeds them stays in use. Each result
+/// gives way to the latest operand of its type.
+fn bypass(draft: &mut Draft<'_>, span: &RangeInclusive<OpId>) -> Option<()> {
+    let (base, mut pairs) = (draft.base, Vec::new());
+    tree::retain(&mut draft.module.ops, &mut |op| {
+        let ([result], true) = (&op.results[..], span.contains(&op.offset)) else { return true };
+        let alike = op.operands.iter().filter(|operand| operand.ty == result.ty);
+        let latest = alike.max_by_key(|operand| base.definitions.get(&operand.id).map(|source| source.offset));
+        pairs.extend(latest.map(|operand| (result.id, operand.clone())));
+        latest.is_none()
+    });
+    (!pairs.is_empty()).then(|| draft.substitute(pairs))
 }
 
 /// The ops within `depth` steps of `root`, in program order. Constants and views of memory come along for free.

@@ -65,10 +65,17 @@ pub struct Lowering {
 
 pub(crate) const GENERIC_FORM: &str = "--mlir-print-op-generic";
 
+/// A program's lines, without their indentation or an anonymous module around them.
+fn lines(program: &str) -> Vec<&str> {
+    let inside = program.trim().strip_prefix("module {\n").and_then(|body| body.strip_suffix('}'));
+    inside.unwrap_or(program).trim().lines().map(str::trim).collect()
+}
+
 impl Rewrite {
     /// Whether it is all that the passes do, so that the input and the output show it already.
     pub(crate) fn is_all_of(&self, details: &Details) -> bool {
-        self.before == details.before && self.after == details.after
+        lines(&self.before) == lines(&details.before)
+            && self.after.as_deref().map(lines) == details.after.as_deref().map(lines)
     }
 }
 
@@ -125,4 +132,18 @@ pub struct Lane {
     pub actual: String,
     /// The oracle's verdict. Two texts can differ rightly, as poison and a number do.
     pub wrong: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rewrite_is_shown_again_only_if_the_passes_did_more() {
+        let details = Details { before: "a\nb\n".to_owned(), after: Some("c\n".to_owned()), ..Details::default() };
+        let rewrite =
+            |after: &str| Rewrite { before: "module {\n  a\n  b\n}\n".to_owned(), after: Some(after.to_owned()) };
+        assert!(rewrite("module {\n  c\n}\n").is_all_of(&details));
+        assert!(!rewrite("module {\n  a\n  c\n}\n").is_all_of(&details));
+    }
 }

@@ -23,3 +23,8 @@ pub(crate) fn facts<'f>(finding: &'f Finding, name: impl Fn(&'f str) -> &'f str)
     ];
     facts.into_iter().filter(|(_, fact)| !fact.is_empty()).collect()
 }
+
+/// The needs that a list has to add, since the title does not name them.
+pub(crate) fn needs_beyond_title(finding: &Finding) -> Vec<&str> {
+    finding.needs.iter().map(String::as_str).filter(|need| !finding.title.contains(need)).collect()
+}

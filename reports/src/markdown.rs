@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::facts::facts;
+use crate::facts::{facts, needs_beyond_title};
 use crate::short_names::{short_names, tail};
 use crate::{
     Details, Finding, History, Kind, Lowering, Native, Reproduces, Summary, Symptom, TargetRecord, command_line,
@@ -92,7 +92,12 @@ pub fn bug_report(finding: &Finding, target: &TargetRecord, details: &Details) -
     if let Some(after) = &details.after {
         section("Output", block("mlir", after));
     }
-    if let Some(rewrite) = details.rewrite.as_ref().filter(|it| !it.is_all_of(details)) {
+    if details.rewrite.as_ref().is_some_and(|rewrite| rewrite.is_all_of(details)) {
+        section(
+            "The rewrite",
+            "It is the only one: the input is the IR just before it, and any output the IR just after it.\n".to_owned(),
+        );
+    } else if let Some(rewrite) = &details.rewrite {
         let after = rewrite.after.as_ref().map(|after| format!("\nJust after it:\n\n{}", block("mlir", after)));
         section(
             "The rewrite",
@@ -153,8 +158,9 @@ fn items<'f>(findings: impl Iterator<Item = &'f Finding>, names: &BTreeMap<&str,
         let (title, target, path) =
             (inline(&finding.title()), inline(names[finding.target.as_str()]), inline(&finding.path));
         let mut item = format!("**{}** {title} on {target}, hits: {}, in {path}", tags.join(", "), finding.hits);
-        if !finding.needs.is_empty() {
-            _ = write!(item, "  \n  Needs {}", inline(&finding.needs.join(", ")));
+        let needs = needs_beyond_title(finding);
+        if !needs.is_empty() {
+            _ = write!(item, "  \n  Needs {}", inline(&needs.join(", ")));
         }
         if finding.is_new() {
             _ = write!(item, "  \n  {}", inline(&finding.message));

@@ -7,7 +7,7 @@ use minijinja::{Value, context};
 use plumbline_ir::{OpKind, rules_of};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use crate::facts::facts;
+use crate::facts::{facts, needs_beyond_title};
 use crate::markdown::claim;
 use crate::short_names::short_names;
 use crate::template::{RenderError, render};
@@ -91,6 +91,7 @@ fn card(finding: &Finding, facets: &Facets, story: &Story, names: &ShortNames<'_
         rewrite => rewrite.map(|rewrite| side_by_side(&rewrite.before, rewrite.after.as_deref())),
         facts => facts(finding, |target| names[target]),
         title => finding.title(),
+        needs => needs_beyond_title(finding),
         folder => format!("./{}", finding.path),
         reduced => finding.is_reduced(),
         claim => claim(finding.kind, details),

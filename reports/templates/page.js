@@ -43,7 +43,7 @@ const alone = (finding) => () => finding.row;
 function folded(className, name, count, members) {
   const group = make("details", { className });
   const heading = group.appendChild(make("summary"));
-  heading.append(make("strong", { textContent: name }), make("span", { className: "count", textContent: count }));
+  heading.append(make("strong", { textContent: name.replaceAll("(anonymous namespace)::", "") }), make("span", { className: "count", textContent: count }));
   group.addEventListener("toggle", () => {
     group.replaceChildren(heading);
     if (group.open) fill(group, members.map(alone));

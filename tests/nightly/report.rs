@@ -1,9 +1,9 @@
 //! `plumbline report`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::common::Desk;
-use crate::{EXTUI, each};
+use crate::{EXTUI, WIDEN, each};
 
 #[test]
 fn merged_shards_are_the_unsharded_run() {
@@ -65,4 +65,18 @@ fn a_folder_that_cannot_be_read_is_named_and_the_rest_is_reported() {
         desk.run(&format!("report good {folder} --out {folder}-report")).exits(2).says(cause).says("1 new finding");
     }
     desk.run("report good --out good").exits(2).says("not empty");
+}
+
+#[test]
+fn a_symptom_that_another_shard_saw_is_in_the_bug_report() {
+    let desk = Desk::new();
+    desk.write("widen.mlir", WIDEN);
+    desk.run("check widen.mlir --fault bool-sign-extended --out one").exits(1);
+    desk.shell("cp -r one other").exits(0);
+    let mut summary = desk.json("other/summary.json");
+    summary["findings"][0]["symptoms"] = json!([{"kind": "crash", "pass": "inline", "message": "last words"}]);
+    desk.write("other/summary.json", summary.to_string());
+    let merged = desk.run("report one other --out report --json").exits(1).json();
+    let report = desk.read(&format!("report/{}/report.md", each(&merged, "path")[0]));
+    assert!(report.contains("- wrong-result in ") && report.contains("- crash in `inline`: `last words`"), "{report}");
 }

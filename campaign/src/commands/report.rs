@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use plumbline_reports::{Finding, Priority, Story, Summary, html_page, job_summary, junit_xml, merge};
+use plumbline_reports::{
+    Details, Finding, Priority, Story, Summary, TargetRecord, bug_report, html_page, job_summary, junit_xml, merge,
+};
 
 use crate::output::reading::{entries, read_folder, read_summary, records};
 use crate::output::store::{self, BACKLOG, DETAILS, FINDINGS, REPORT, SUMMARY, Store, UNCONFIRMED};
@@ -69,13 +71,19 @@ impl Reading {
 }
 
 /// Copies a finding's folder, with its merged record.
-fn copy_finding(from: &Path, finding: &Finding, store: &Store) -> Result<Story> {
-    let folder = read_folder(from, finding)?;
-    let text = |wanted: &str| folder.files.iter().find(|(name, _)| name == wanted).map(|(_, text)| text);
-    let story = Story {
-        details: text(DETAILS).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default(),
-        report: text(REPORT).cloned().unwrap_or_default(),
-    };
+fn copy_finding(from: &Path, finding: &Finding, targets: &[TargetRecord], store: &Store) -> Result<Story> {
+    let mut folder = read_folder(from, finding)?;
+    let details = folder.files.iter().find(|(name, _)| name == DETAILS);
+    let details: Option<Details> = details.and_then(|(_, text)| serde_json::from_str(text).ok());
+    let mut report = folder.files.iter_mut().find(|(name, _)| name == REPORT).map(|(_, text)| text);
+    // It was written before the later symptoms had shown.
+    if finding.symptoms.len() > 1
+        && let (Some(report), Some(details)) = (&mut report, &details)
+        && let Some(target) = targets.iter().find(|target| target.name == finding.target)
+    {
+        **report = bug_report(finding, target, details);
+    }
+    let story = Story { details: details.unwrap_or_default(), report: report.cloned().unwrap_or_default() };
     store.write_finding(&folder).map(|()| story)
 }
 
@@ -86,13 +94,18 @@ pub fn report(folders: &[PathBuf], out: &Path, fail_on: Option<Priority>) -> Res
     let store = Store::create(Some(out))?;
     let (folders, summaries): (Vec<_>, Vec<_>) = reading.parts.into_iter().unzip();
     for (folder, summary) in folders.iter().zip(&summaries) {
-        summary.unconfirmed.iter().try_for_each(|failure| copy_finding(folder, failure, &store).map(drop))?;
+        summary
+            .unconfirmed
+            .iter()
+            .try_for_each(|failure| copy_finding(folder, failure, &summary.targets, &store).map(drop))?;
     }
+    let targets: Vec<_> = summaries.iter().map(|summary| summary.targets.clone()).collect();
     let names = folders.iter().map(|folder| folder.display().to_string());
     let merged = merge(names.zip(summaries).collect(), reading.problems);
     let mut stories = BTreeMap::new();
     for finding in merged.summary.findings.iter().chain(&merged.summary.backlog) {
-        stories.insert(finding.id.clone(), copy_finding(&folders[merged.sources[&finding.id]], finding, &store)?);
+        let source = merged.sources[&finding.id];
+        stories.insert(finding.id.clone(), copy_finding(&folders[source], finding, &targets[source], &store)?);
     }
     let mut summary = merged.summary;
     summary.fail_on = fail_on.or(summary.fail_on);

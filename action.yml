@@ -10,6 +10,10 @@ inputs:
     description: How long to fuzz, such as 30m
   known:
     description: The corpus folder, whose bugs are not new
+  last-green:
+    description: A folder in which the last build that passed is kept. The job fails only on what that build gets right
+  fail-on:
+    description: The lowest priority that fails the job, which is high, normal or low
   seed:
     description: All shards need the same one
     default: ${{ github.run_id }}
@@ -71,6 +75,8 @@ runs:
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_TIME: ${{ inputs.time }}
         INPUT_KNOWN: ${{ inputs.known }}
+        INPUT_LAST_GREEN: ${{ inputs.last-green }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SEED: ${{ inputs.seed }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_FLAGS: ${{ inputs.flags }}

@@ -19,7 +19,7 @@ const AFTER_HELP: &str = concat!(
         "fuzz --target build/bin/my-opt --time 10m --known corpus",
         "check test.mlir --target build/bin/my-opt --passes=--my-pass"
     ),
-    "\n\nExit status: 2 for bad usage, an unreadable file or a missing target; else 1 for a finding that is not known; \
+    "\n\nExit status: 2 for bad usage, an unreadable file or a missing target; else 1 for a new finding (see --fail-on); \
      else 3 if nothing could be judged; else 0."
 );
 

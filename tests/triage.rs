@@ -91,20 +91,27 @@ fn a_folder_is_named_and_a_case_stays_ordinary() {
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn a_crash_and_invalid_output_of_one_pattern_are_one_finding() {
-    let pad = |padded: &str, input: &str, output: &str| {
-        let body = format!(
-            r#"%v = "tosa.const"() {{values = dense<0> : tensor<1xi32>}} : () -> tensor<1xi32>
-            %u = tosa.abs %v : (tensor<1xi32>) -> tensor<*xi32>
-            %p = tosa.const_shape {{values = dense<0> : tensor<2xindex>}} : () -> !tosa.shape<2>
-            %r = tosa.pad {padded}, %p, %v : ({input}, !tosa.shape<2>, tensor<1xi32>) -> {output}"#
-        );
-        function("%x: tensor<?xi32>", output, &body)
+    let any = |axis: u8, input: &str, output: &str| {
+        let body = format!("%r = tosa.reduce_any %x {{axis = {axis} : i32}} : ({input}) -> {output}");
+        function(&format!("%x: {input}"), output, &body)
     };
     let file =
-        [pad("%x", "tensor<?xi32>", "tensor<*xi32>"), pad("%u", "tensor<*xi32>", "tensor<?xi32>")].join("// -----\n");
-    let found = check(&Desk::new(), &file, "--target mlir@22 --passes=--tosa-to-tensor");
+        [any(1, "tensor<1x?xi1>", "tensor<?x?xi1>"), any(2, "tensor<2x?x?xi1>", "tensor<?x?x?xi1>")].join("// -----\n");
+    let found = check(&Desk::new(), &file, "--target mlir@22 --passes=--tosa-to-linalg");
     let [finding] = &found[..] else { panic!("{found:#?}") };
     assert_eq!([&finding["symptoms"][0]["kind"], &finding["symptoms"][1]["kind"]], ["invalid-output", "crash"]);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn one_slip_in_the_syntax_of_many_ops_is_one_finding() {
+    let atomic = |op: &str| {
+        let body = format!(r#""rocdl.raw.buffer.atomic.{op}"(%x, %x, %x, %x, %x) : (i8, i8, i8, i8, i8) -> ()"#);
+        format!("func.func @f(%x: i8) {{\n{body}\nreturn\n}}\n")
+    };
+    let found =
+        check(&Desk::new(), &["smax", "umin", "fadd"].map(atomic).join("// -----\n"), "--target mlir@22 --passes none");
+    assert_eq!(Vec::from_iter(found.iter().map(|it| &it["hits"])), [3]);
 }
 
 /// With `corpus` known, whether a campaign reports what `edit`, a `sed` script, plants in the output of `pass`.

@@ -32,13 +32,18 @@ jobs:
           name: compiler
           path: build/bin
       - run: chmod +x build/bin/my-opt
+      - uses: actions/cache/restore@v4
+        with:
+          path: last-green
+          key: last-green-${{ github.run_id }}
+          restore-keys: last-green-
       - uses: OWNER/plumbline@main
         with:
           command: fuzz
           target: build/bin/my-opt
           time: 4h
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
-          # known: corpus
+          last-green: last-green
       - if: always()
         uses: actions/upload-artifact@v4
         with:
@@ -56,9 +61,22 @@ jobs:
         with:
           pattern: plumbline-shard-*
           path: plumbline-shards
+      - uses: actions/download-artifact@v4
+        with:
+          name: compiler
+          path: build/bin
+      - run: chmod +x build/bin/my-opt
+      # The folder is saved only if the job passes.
+      - uses: actions/cache@v4
+        with:
+          path: last-green
+          key: last-green-${{ github.run_id }}
+          restore-keys: last-green-
       - uses: OWNER/plumbline@main
         with:
           command: report
+          target: build/bin/my-opt
+          last-green: last-green
       - if: always()
         uses: actions/upload-artifact@v4
         with:

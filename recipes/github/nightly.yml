@@ -13,11 +13,17 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: cmake -S . -B build -G Ninja && ninja -C build my-opt
+      # The folder is saved only if the job passes.
+      - uses: actions/cache@v4
+        with:
+          path: last-green
+          key: last-green-${{ github.run_id }}
+          restore-keys: last-green-
       - uses: OWNER/plumbline@main
         with:
           target: build/bin/my-opt
           time: 1h
-          # known: corpus
+          last-green: last-green
       - if: always()
         uses: actions/upload-artifact@v4
         with:

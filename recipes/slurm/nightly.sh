@@ -2,8 +2,9 @@
 # Runs a campaign as a Slurm job array, merges the shards, waits, and exits as `plumbline report --strict` does.
 #
 #   nightly.sh SHARDS FOLDER [FLAG..]      The flags go to `plumbline fuzz`.
-#   nightly.sh 16 runs/today --target build/bin/my-opt --time 4h --known corpus
+#   LAST_GREEN=runs/last-green nightly.sh 16 runs/today --target build/bin/my-opt --time 4h
 #
+# LAST_GREEN is a folder in which the last build that passed is kept. The job fails only on what that build gets right.
 # The nodes must share FOLDER and the current folder, and have plumbline on PATH. Set SEED to repeat a campaign, and
 # sbatch's own variables (SBATCH_PARTITION, SBATCH_TIMELIMIT) or the lines in shard.sbatch to suit the cluster.
 set -euo pipefail
@@ -12,6 +13,19 @@ shards=${1:?$usage} folder=${2:?$usage} here=$(dirname "$0")
 shift 2
 # All shards need the same seed.
 seed=${SEED:-$(date +%s)}
+
+target='' previous=''
+for flag; do
+  [[ $previous != --target && $flag != --target=* ]] || target=${flag#--target=}
+  previous=$flag
+done
+keep_build() { bash "$here/../keep-build.sh" "${target:?LAST_GREEN needs --target}" "$LAST_GREEN"; }
+if [[ -n ${LAST_GREEN:-} ]]; then
+  baseline=$LAST_GREEN/bin/$(basename "$target")
+  # The first night is its own baseline, so all that it finds goes to the backlog.
+  [[ -f $baseline ]] || keep_build
+  set -- "$@" --baseline "$baseline"
+fi
 
 mkdir -p "$(dirname "$folder")"
 mkdir "$folder" "$folder/logs" "$folder/shards"
@@ -25,4 +39,5 @@ status=0
 sbatch --quiet --wait --dependency="afterany:$array" --output="$folder/logs/report.log" \
   "$here/report.sbatch" "$folder" || status=$?
 cat "$folder/logs/report.log"
+[[ $status != 0 || -z ${LAST_GREEN:-} ]] || keep_build
 exit "$status"

@@ -29,7 +29,7 @@ fn a_known_cause_is_counted_and_hardly_ever_reduced() {
         assert_eq!((each(&again, "id"), each(&again, "status")), (each(&first, "id"), vec!["known"]));
         let (hits, reductions) =
             (again["findings"][0]["hits"].as_u64().unwrap(), again["reductions"].as_u64().unwrap());
-        assert!(hits >= 5 && reductions <= 2, "{hits} hits, {reductions} reductions");
+        assert!(hits >= 5 && reductions <= hits / 10, "{hits} hits, {reductions} reductions");
     }
     fuzz(&desk, "--seed 3 --known plumbline-out-2", 0);
 }

@@ -75,6 +75,34 @@ fn the_action_takes_a_released_binary_only_for_that_release() {
 }
 
 #[test]
+#[ignore = "needs mlir-opt-22"]
+fn nights_are_green_until_a_build_is_worse_than_the_last_green_one() {
+    let desk = Desk::new();
+    let night = |seed: &str| {
+        let flags = "--dialect=arith\n--ops=arith.index_cast\n--passes=--canonicalize\n--cases=150\n--jobs=1";
+        let (out, report) = (format!("shards-{seed}"), format!("report-{seed}"));
+        let inputs = [("COMMAND", "both"), ("SHARD", "0/1"), ("SEED", seed), ("OUT", &out), ("REPORT", &report)];
+        let build = [("TARGET", "./opt"), ("LAST_GREEN", "green"), ("FLAGS", flags)];
+        let mut action = desk.program(&project("recipes/github/action.sh"));
+        action.envs(inputs.into_iter().chain(build).map(|(name, value)| (format!("INPUT_{name}"), value)));
+        Ran::of(action.env("GITHUB_STEP_SUMMARY", "summary.md"))
+    };
+    desk.script("opt", r#"exec mlir-opt-22 "$@""#);
+    ["1", "2", "3"].into_iter().for_each(|seed| _ = night(seed).exits(0));
+    let has_backlog = |seed| desk.json(&format!("report-{seed}/summary.json"))["backlog"][0]["history"] == "old";
+    assert!((1..=3).any(has_backlog));
+    let planted = r#"out=$(mlir-opt-22 "$@"); status=$?; printf '%s\n' "$out" | sed 's/index_cast"/index_castui"/'"#;
+    desk.script(
+        "opt",
+        &format!(r#"case "$*" in *canonicalize*) {planted}; exit $status;; esac; exec mlir-opt-22 "$@""#),
+    );
+    night("4").exits(1);
+    let first = &desk.json("report-4/summary.json")["findings"][0];
+    assert_eq!([&first["ops"][0], &first["history"]], ["arith.index_cast", "regression"]);
+    assert!(!desk.read("green/bin/opt").contains("castui"));
+}
+
+#[test]
 #[ignore = "needs actionlint and shellcheck"]
 fn the_workflows_and_scripts_pass_their_linters() {
     // actionlint holds a workflow to an action's inputs only where the action is in the same repository.
@@ -89,6 +117,6 @@ fn the_workflows_and_scripts_pass_their_linters() {
     std::fs::copy(project(".github/workflows/release.yml"), desk.path(".github/workflows/release.yml")).unwrap();
     Ran::of(&mut desk.program("actionlint")).exits(0);
     let scripts = ["github/action.sh", "slurm/nightly.sh", "slurm/shard.sbatch", "slurm/report.sbatch"];
-    let release = ["github/prebuilt.sh", "../.ci/archive", "../.ci/test-wheel"];
+    let release = ["keep-build.sh", "github/prebuilt.sh", "../.ci/archive", "../.ci/test-wheel"];
     Ran::of(Command::new("shellcheck").args(scripts).args(release).current_dir(project("recipes"))).exits(0);
 }

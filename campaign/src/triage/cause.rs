@@ -41,7 +41,7 @@ pub(super) struct Symptoms<'a> {
     pub kind: Kind,
     native: bool,
     words: String,
-    pipeline: &'a Pipeline,
+    pub pipeline: &'a Pipeline,
     ops: BTreeSet<String>,
     /// For a wrong result.
     pub outline: Option<Outline>,

@@ -123,7 +123,8 @@ impl Recognised {
         let Some(seen) = &symptoms.outline else {
             return Some(if is_known { rarely } else { self.hits + AUDIT_DELAY });
         };
-        let is_close = self.variants.iter().flat_map(|bug| &bug.outline).any(|own| own.is_within(seen));
+        let in_one_pass = symptoms.pipeline.passes.len() == 1;
+        let is_close = self.variants.iter().flat_map(|bug| &bug.outline).any(|own| own.is_within(seen, in_one_pass));
         // To mistake a new bug for a known one leaves a job green. Beside a new one, it only shows later.
         Some(match (is_close, is_known) {
             (true, _) => rarely * (1 + audits),

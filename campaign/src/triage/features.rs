@@ -126,6 +126,16 @@ fn add_op(op: &Op, features: &mut Features) {
     }
     let floats = op.all_attrs().map(|(_, attr)| attr).filter(|attr| attr.ty().is_some_and(|ty| ty.float().is_some()));
     features.extend(op.constant().into_iter().chain(floats).flat_map(of_value));
+    // In a list such as `static_sizes`, the smallest number stands for an operand.
+    let is_extreme = |name: &str, number: i64| {
+        i128::from(number).abs() > LARGEST && !(number == DYNAMIC && name.starts_with("static"))
+    };
+    if op
+        .all_attrs()
+        .any(|(name, attr)| matches!(attr, Attr::List(_, list) if list.iter().any(|&it| is_extreme(name, it))))
+    {
+        features.insert(Feature::ExtremeValues);
+    }
     let Some(def) = op.def().filter(|def| !def.terminator && def.constant.is_none() && def.regions.is_empty()) else {
         return;
     };

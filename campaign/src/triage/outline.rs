@@ -110,11 +110,12 @@ impl Outline {
     }
 
     /// Whether a failure that is not reduced has all that this reduced one has, and nothing speaks for another bug.
-    pub fn is_within(&self, whole: &Outline) -> bool {
+    /// Ops that were brought in speak for one only if no other pass ran.
+    pub fn is_within(&self, whole: &Outline, in_one_pass: bool) -> bool {
         self.manner == whole.manner
             && self.edges.is_subset(&whole.edges)
             && self.features.is_subset(&whole.features)
-            && whole.introduced().iter().all(|&op| self.after.contains_key(op))
+            && (!in_one_pass || whole.introduced().iter().all(|&op| self.after.contains_key(op)))
     }
 
     /// Whether `other` has no op that this lacks, and yet the passes did something else to it.

@@ -303,6 +303,9 @@ pub struct Run {
     pub file: PathBuf,
     #[command(flatten)]
     pub function: Function,
+    /// How many times their least length scalable vectors are
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=16))]
+    pub vscale: u8,
 }
 
 #[derive(Debug, Args)]

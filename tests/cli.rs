@@ -79,8 +79,7 @@ fn what_cannot_be_judged_exits_3() {
         unknown.run(&format!("{command} f.mlir")).exits(3).says("my.op");
     }
     let scalable = "func.func @f(%v: vector<[4]xi8>) -> vector<[4]xi8> {\n  %z = arith.addi %v, %v : vector<[4]xi8>\n  return %z : vector<[4]xi8>\n}";
-    desk_with(scalable).run("verify f.mlir").exits(0);
-    desk_with(scalable).run("check f.mlir").exits(3);
+    desk_with(scalable).run("run f.mlir --vscale 2 --arg dense<[1,2,3,4]>").exits(0).says("[2, 4, 6, 8, 4, 6, 8, 2]");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arbitrary::Unstructured;
 use plumbline_ir::registry::Description;
 use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Container, Dialect, OpKind, Type};
+use plumbline_ir::{Container, Dialect, Float, OpKind, Type};
 
 use crate::Selection;
 use crate::config::{self, IntegerType};
@@ -78,6 +78,32 @@ fn elements(u: &mut Unstructured<'_>) -> Vec<(Type, usize)> {
     elems
 }
 
+/// The element types that few profiles have: narrow floats, and complex numbers where a dialect computes on them.
+fn rare_elements(
+    u: &mut Unstructured<'_>,
+    main: Option<Dialect>,
+    present: &[Traits],
+    spelling: &Spelling,
+) -> Vec<(Type, usize)> {
+    let is_had = |elem: &Type| main.is_some() && spelling.has_type(main, &Type::tensor(&[], elem.clone()));
+    let mut elems = Vec::new();
+    let narrow: Vec<Type> = Float::NARROW.map(Type::Float).into_iter().filter(is_had).collect();
+    if !narrow.is_empty() && u.chance(config::NARROW_FLOAT_PERCENT) {
+        for _ in 0..u.within(config::FLOAT_TYPE_COUNT) {
+            elems.extend(u.any_of(&narrow).cloned());
+        }
+    }
+    // A dialect of whole models has many other things to try.
+    if is_had(&Type::Complex(Float::F32))
+        && let Some(dialect) = present.iter().find(|dialect| dialect.complex)
+        && (!dialect.for_models || u.chance(config::COMPLEX_MODEL_PERCENT))
+    {
+        let part = u.one_of(config::FLOAT_TYPES);
+        elems.push(Type::Complex(if dialect.for_models { part.max(Float::F32) } else { part }));
+    }
+    elems.into_iter().map(|elem| (elem, config::RARE_ELEMENT_WEIGHT)).collect()
+}
+
 fn fillers(u: &mut Unstructured<'_>, selection: &Selection, spelling: &Spelling) -> Vec<(OpKind, usize)> {
     let mut fillers = available(ARITHMETIC, spelling);
     fillers.retain(|&(op, _)| matches!(dialects::recipe(op), Recipe::Regular(_)));
@@ -122,8 +148,9 @@ impl Profile {
                 }
             }
         }
-        let (fillers, elems) = (fillers(u, selection, spelling), elements(u));
+        let (fillers, mut elems) = (fillers(u, selection, spelling), elements(u));
         let present: Vec<Traits> = present.into_iter().map(traits).collect();
+        elems.extend(rare_elements(u, main, &present, spelling));
         let works_on = |container| present.iter().any(|dialect| dialect.container == Some(container));
         let vectors =
             if works_on(Container::Vector) { config::VECTOR_WEIGHT } else { u.one_of(config::STRAY_VECTOR_WEIGHTS) };

@@ -5,7 +5,7 @@ use arbitrary::Unstructured;
 use plumbline_compiler::{CompileError, Compiler};
 use plumbline_generators::{Discard, Generator, Profile, Program, Selection, entropy};
 use plumbline_ir::{Module, parse, verify};
-use plumbline_oracle::{Interpreter, Stop};
+use plumbline_oracle::Interpreter;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -120,12 +120,9 @@ proptest! {
         let (generator, profile) = setup(dialect, seed);
         let program = generator.persist(&[seed], &profile, Generator::program).unwrap();
         prop_assert!(!program.inputs.is_empty());
-        let scalable = program.module.counted_ops().iter().any(|op| op.types().any(|ty| ty.is_scalable()));
         for input in &program.inputs {
-            match Interpreter::new(&program.module).run(Program::ENTRY, input) {
-                Err(Stop::Unsupported(_)) if scalable => {}
-                outcome => prop_assert!(outcome.is_ok(), "{:?} on\n{}", outcome, program.module),
-            }
+            let outcome = Interpreter::new(&program.module).run(Program::ENTRY, input);
+            prop_assert!(outcome.is_ok(), "{:?} on\n{}", outcome, program.module);
         }
     }
 

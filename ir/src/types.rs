@@ -202,6 +202,11 @@ impl Type {
         }
     }
 
+    /// Whether the elements are uniformly quantized.
+    pub fn is_quantized(&self) -> bool {
+        storage_type(self.elem()).is_some()
+    }
+
     /// The same type, with the integers that they are stored as in place of quantized elements.
     pub fn stored(&self) -> Cow<'_, Type> {
         storage_type(self.elem()).map_or(Cow::Borrowed(self), |storage| Cow::Owned(self.with_elem(storage)))

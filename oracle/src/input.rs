@@ -24,7 +24,7 @@ impl World {
     /// The value of an argument of type `ty`, given as a constant. A memref gets a buffer of its own, which the program
     /// may not free.
     pub fn argument(&mut self, ty: &Type, input: &Attr) -> Result<Datum> {
-        let datum = value(ty, input)?;
+        let datum = value(&crate::scalable::fixed_type(ty, 1), input)?;
         if !ty.is_memref() {
             return Ok(datum);
         }

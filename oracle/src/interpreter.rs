@@ -1,5 +1,7 @@
 //! Runs a function on constants, and collects what its caller could see.
 
+use std::sync::OnceLock;
+
 use plumbline_ir::source_signature::{parameter_types, source_signature};
 use plumbline_ir::{Attr, Module, Op, ValueId};
 use rustc_hash::FxHashMap;
@@ -8,7 +10,7 @@ use crate::machine::Machine;
 use crate::memory::Storage;
 use crate::resolved::Functions;
 use crate::stop::{Result, Stop, Stopped, Verified};
-use crate::{Abort, Effects, Global, Output, State, World, dialects, input};
+use crate::{Abort, Effects, Global, Output, State, World, dialects, input, scalable};
 
 /// About one step for each op and for each lane that it computes. In a long run, scalar ops and contractions count less.
 pub const DEFAULT_STEPS: u64 = 50_000_000;
@@ -19,6 +21,8 @@ pub struct Interpreter<'m> {
     functions: Functions,
     steps: u64,
     loose_floats: bool,
+    vscale: usize,
+    is_scalable: OnceLock<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,8 +38,29 @@ pub struct Evaluation {
 
 impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Interpreter<'m> {
-        let symbols = module.ops.iter().filter_map(|op| Some((op.symbol()?, op))).collect();
-        Interpreter { symbols, functions: Functions::default(), steps: DEFAULT_STEPS, loose_floats: false }
+        Interpreter::of(&module.ops)
+    }
+
+    fn of(ops: impl IntoIterator<Item = &'m Op>) -> Interpreter<'m> {
+        let symbols = ops.into_iter().filter_map(|op| Some((op.symbol()?, op))).collect();
+        Interpreter {
+            symbols,
+            functions: Functions::default(),
+            steps: DEFAULT_STEPS,
+            loose_floats: false,
+            vscale: 1,
+            is_scalable: OnceLock::new(),
+        }
+    }
+
+    /// The same program on hardware whose scalable vectors are `vscale` times their least length. The default is 1.
+    pub fn at_vscale(&self, vscale: usize) -> Interpreter<'m> {
+        let (steps, loose_floats) = (self.steps, self.loose_floats);
+        Interpreter { steps, loose_floats, vscale, ..Interpreter::of(self.symbols.values().copied()) }
+    }
+
+    pub(crate) fn is_scalable(&self) -> bool {
+        *self.is_scalable.get_or_init(|| self.symbols.values().any(|op| scalable::is_scalable(op)))
     }
 
     pub fn with_step_limit(self, steps: u64) -> Interpreter<'m> {
@@ -93,7 +118,16 @@ impl<'m> Interpreter<'m> {
     #[doc(hidden)]
     pub fn step(&self, world: &mut World, op: &Op) -> Result<()> {
         world.steps_left = self.steps;
-        Machine::new(&self.symbols, &self.functions, world).inside_function().step(op)
+        if !scalable::is_scalable(op) {
+            return Machine::new(&self.symbols, &self.functions, world).inside_function().step(op);
+        }
+        let (symbols, op) = (self.fixed_symbols(), scalable::fixed(op, self.vscale));
+        let fixed = Interpreter::of(&symbols);
+        Machine::new(&fixed.symbols, &fixed.functions, world).inside_function().step(&op)
+    }
+
+    fn fixed_symbols(&self) -> Vec<Op> {
+        self.symbols.values().map(|op| scalable::fixed(op, self.vscale)).collect()
     }
 
     pub(crate) fn run_in(
@@ -102,6 +136,16 @@ impl<'m> Interpreter<'m> {
         entry: &str,
         inputs: &[Attr],
     ) -> std::result::Result<Evaluation, Box<Stopped>> {
+        if self.is_scalable() {
+            let parameters = self.symbols.get(entry).and_then(|function| function.block(0));
+            let mut inputs = inputs.to_vec();
+            for (input, parameter) in inputs.iter_mut().zip(parameters.into_iter().flat_map(|block| &block.args)) {
+                *input = scalable::fixed_input(input, &parameter.ty, self.vscale);
+            }
+            let (symbols, steps, loose_floats) = (self.fixed_symbols(), self.steps, self.loose_floats);
+            let fixed = Interpreter { steps, loose_floats, is_scalable: false.into(), ..Interpreter::of(&symbols) };
+            return fixed.run_in(world, entry, &inputs);
+        }
         (world.steps_left, world.loose_floats) = (self.steps, self.loose_floats);
         let (mut machine, mut effects) = (Machine::new(&self.symbols, &self.functions, world), Effects::default());
         let ended = run_entry(&mut machine, entry, inputs, &mut effects);

@@ -32,6 +32,7 @@ mod parts;
 mod pointers;
 mod refinement;
 mod resolved;
+mod scalable;
 mod scalar;
 mod shortcuts;
 mod site;

@@ -46,7 +46,11 @@ impl From<Stop> for Verdict {
 impl Interpreter<'_> {
     /// Runs this, the compiled program, on `inputs`. `expected` is what `original` gave for them.
     pub fn refines(&self, original: &Interpreter<'_>, entry: &str, inputs: &[Attr], expected: &Evaluation) -> Verdict {
-        match self.verdict(original, entry, inputs, expected) {
+        let mut verdict = self.verdict(original, entry, inputs, expected);
+        if !matches!(verdict, Verdict::Wrong(_)) && (self.is_scalable() || original.is_scalable()) {
+            verdict = self.mismatch_at_larger_vscale(original, entry, inputs, expected).map_or(verdict, Verdict::Wrong);
+        }
+        match verdict {
             Verdict::Wrong(_) if self.may_emulate_types_of(original) => {
                 Stop::Unclear("the conversion may compute in 32 bits what the program computes in other types").into()
             }
@@ -54,7 +58,7 @@ impl Interpreter<'_> {
         }
     }
 
-    fn verdict(&self, original: &Interpreter<'_>, entry: &str, inputs: &[Attr], expected: &Evaluation) -> Verdict {
+    pub(crate) fn verdict(&self, original: &Interpreter<'_>, entry: &str, inputs: &[Attr], expected: &Evaluation) -> Verdict {
         let mut run = self.run_explained(entry, inputs);
         if run.as_ref().is_err_and(|stopped| stopped.stop == SHARED_WRITE) {
             // The original made no such write, so the passes put it there, and must be right in the finished code.

@@ -30,8 +30,10 @@ fn run_piece(args: &Run, file: &File, piece: &Piece<'_>, among_others: bool) -> 
     if let Some(violation) = plumbline_ir::verify(&module).violations.first() {
         return Err(file.unreadable(violation.offset, &violation.to_string()));
     }
-    let (interpreter, functions) =
-        (Interpreter::new(&module), files::runnable(&module, args.function.entry.as_deref()));
+    let (interpreter, functions) = (
+        Interpreter::new(&module).at_vscale(args.vscale.into()),
+        files::runnable(&module, args.function.entry.as_deref()),
+    );
     let mut worst = None;
     for function in &functions {
         let name = function.symbol().unwrap_or_default();

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, LazyLock, Once};
 
 use plumbline_compiler::{CompileError, Compiler};
 use plumbline_ir::dialects::tosa::Tosa;
-use plumbline_ir::versions::Spelling;
-use plumbline_ir::{Module, Pipeline};
+use plumbline_ir::versions::{Change, Difference, Spelling, When};
+use plumbline_ir::{Float, Module, OpKind, Pipeline};
 
 use crate::budget::has_passed;
 use crate::catalog::{Family, Installer, Spec};
@@ -25,7 +25,14 @@ pub const DIALECTS: &[&str] = &["arith", "index", "scf", "tosa", "kernel"];
 /// Nothing is learned from the TOSA ops that it leaves alone.
 pub fn spelling() -> Arc<Spelling> {
     let others = Tosa::ALL.iter().filter(|&&op| !plumbline_compiler::lowers_tosa(op));
-    Spelling::new([], others.map(|&op| op.into())).into()
+    static OTHER_TYPES: LazyLock<Difference> = LazyLock::new(|| Difference {
+        ops: OpKind::all().collect(),
+        when: When::OpMissing,
+        change: Change::Lacks(|op| {
+            op.types().any(|ty| ty.complex().is_some() || ty.float().is_some_and(Float::is_narrow))
+        }),
+    });
+    Spelling::new([&*OTHER_TYPES], others.map(|&op| op.into())).into()
 }
 
 struct Builtin {

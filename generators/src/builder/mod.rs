@@ -15,7 +15,7 @@ use arbitrary::Unstructured;
 
 use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Module, Op, OpKind, Scope, Type, Value, ValueId, update_signature, verify_op};
-use plumbline_oracle::{Datum, Interpreter, Memory, State, Stop, World};
+use plumbline_oracle::{Datum, Interpreter, Memory, State, World};
 use rustc_hash::FxHashSet;
 
 use crate::config::{self, WORLDS};
@@ -143,7 +143,7 @@ impl<'a, 'u> Builder<'a, 'u> {
         let computed = |value: &Value| {
             !self.is_argument(value) && self.definition(value).is_none_or(|op| !dialects::is_literal(op))
         };
-        let returnable = |value: &Value| value.ty.elem().is_scalar() && !value.ty.is_memref() && computed(value);
+        let returnable = |value: &Value| value.ty.has_numbers() && !value.ty.is_memref() && computed(value);
         let mut results = self.unused(returnable);
         if results.is_empty() {
             results.extend(self.visible(returnable).pop());
@@ -247,7 +247,7 @@ impl<'a, 'u> Builder<'a, 'u> {
             def if def.rules.is_empty() => Scope::default(),
             _ => Scope::partial(&self.module, self.open.iter().flatten().filter(defines_operand)),
         };
-        if self.spelling.lacks(&op) || !verify_op(&op, &scope).is_empty() {
+        if self.spelling.lacks(&op) || !dialects::suits_its_types(&op) || !verify_op(&op, &scope).is_empty() {
             return Err(NoCandidate);
         }
         if !self.profile.learned.is_empty() && op.has_described_ops() {
@@ -255,11 +255,7 @@ impl<'a, 'u> Builder<'a, 'u> {
         }
         let interpreter = Interpreter::new(&self.module).with_step_limit(config::OP_STEPS);
         for world in &mut self.worlds {
-            match interpreter.step(world, &op) {
-                // Scalable vectors have no meaning yet, but verifiers and passes can still be tried on them.
-                Err(Stop::Unsupported(_)) if op.types().any(Type::is_scalable) => {}
-                outcome => outcome.ok().candidate()?,
-            }
+            interpreter.step(world, &op).ok().candidate()?;
         }
         let unusable = |datum: &Datum| {
             let poisoned = op.constant().is_none() && datum.lanes().iter().any(|lane| lane.state == State::Poison);

@@ -83,14 +83,16 @@ impl Builder<'_, '_> {
 
     pub fn fresh_sized(&mut self, ty: &Type, sizes: &[i64], numbers: Numbers) -> Result<Value> {
         let signless = !matches!(ty, Type::Int(_, plumbline_ir::Sign::Signed | plumbline_ir::Sign::Unsigned));
-        let has_constants = signless && ty.elem().is_scalar() && !ty.is_memref() && ty.element_count().is_some();
+        let has_constants =
+            signless && ty.has_numbers() && !ty.is_opaque() && !ty.is_memref() && ty.element_count().is_some();
         if has_constants && (self.isolated || self.chance(self.profile.constant_percent)) {
             let splat_percent = if ty.is_scalable() { 100 } else { config::CONSTANT_SPLAT_PERCENT };
             let value = constants::constant(self.u, ty, numbers, splat_percent);
             self.constant(value)
         } else {
             self.argument_with(ty, |b| {
-                constants::constant(b.u, &literal_type(ty, sizes), numbers, config::INPUT_SPLAT_PERCENT)
+                let input = constants::constant(b.u, &literal_type(ty, sizes), numbers, config::INPUT_SPLAT_PERCENT);
+                constants::within_range(input, ty)
             })
         }
     }
@@ -98,16 +100,14 @@ impl Builder<'_, '_> {
     /// A new argument of the entry function. `input` is asked once for each world, and gives a constant of
     /// [`literal_type`].
     pub fn argument_with(&mut self, ty: &Type, mut input: impl FnMut(&mut Self) -> Attr) -> Result<Value> {
-        if self.isolated || !ty.elem().is_scalar() {
+        if self.isolated || !ty.has_numbers() {
             return Err(NoCandidate);
         }
         let inputs: Vec<Attr> = (0..WORLDS).map(|_| input(self)).collect();
         let parameter = self.module.new_value(ty.clone());
-        if !ty.is_scalable() {
-            for (world, input) in self.worlds.iter_mut().zip(&inputs) {
-                let datum = world.argument(ty, input).ok().candidate()?;
-                world.values.insert(parameter.id, datum);
-            }
+        for (world, input) in self.worlds.iter_mut().zip(&inputs) {
+            let datum = world.argument(ty, input).ok().candidate()?;
+            world.values.insert(parameter.id, datum);
         }
         self.parameters.push((parameter.clone(), inputs));
         Ok(parameter)

@@ -39,7 +39,7 @@ impl Builder<'_, '_> {
     /// A value whose type is in the set: mostly one in scope.
     pub fn value_in(&mut self, set: &TypeSet) -> Result<Value> {
         self.pick_or(
-            |b, value| set.contains(&value.ty) && !value.ty.is_memref() && (!b.scalar || value.ty.is_scalar()),
+            |b, value| set.contains(&value.ty) && !value.ty.is_memref() && (!b.scalar || value.ty.shaped().is_none()),
             |b| b.type_in(set).and_then(|(ty, sizes)| b.fresh_sized(&ty, &sizes, b.profile.numbers)),
         )
     }

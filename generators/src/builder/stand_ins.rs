@@ -17,8 +17,7 @@ const SIZE: i64 = 2;
 fn sizes_for(ty: &Type) -> Option<Vec<i64>> {
     let sizes: Vec<i64> = ty.dims()?.iter().map(|&dim| if dim == DYNAMIC { SIZE } else { dim }).collect();
     let small = sizes.iter().fold(1i64, |count, &size| count.saturating_mul(size.max(1))) <= LARGEST_VALUE as i64;
-    let has_bits = ty.elem().is_scalar() && ty.width().is_some_and(|width| (1..=128).contains(&width));
-    (small && has_bits && !ty.is_scalable()).then_some(sizes)
+    (small && ty.has_numbers()).then_some(sizes)
 }
 
 impl Builder<'_, '_> {

@@ -26,7 +26,16 @@ impl Builder<'_, '_> {
                 Type::Int(8, Sign::Unsigned),
                 Type::Int(32, Sign::Signed),
             ]);
-            fitting = integers.chain(Float::ALL.map(Type::Float)).filter(test).map(|elem| (elem, 1)).collect();
+            let common = integers.chain(Float::ALL.map(Type::Float));
+            fitting = common.filter(&test).map(|elem| (elem, 1)).collect();
+            if fitting.is_empty() {
+                fitting = [Float::F32, Float::F64]
+                    .map(Type::Complex)
+                    .into_iter()
+                    .filter(test)
+                    .map(|elem| (elem, 1))
+                    .collect();
+            }
         }
         self.weighted(&fitting).cloned().candidate()
     }

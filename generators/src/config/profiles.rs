@@ -72,6 +72,13 @@ pub const INTEGER_WEIGHT: usize = 10;
 /// Half of the profiles have hardly any floats, since integer results are compared exactly.
 pub const FLOAT_WEIGHTS: [usize; 4] = [1, 1, 10, 30];
 
+/// How often a profile has floats of fewer than 16 bits. Few passes have code for them.
+pub const NARROW_FLOAT_PERCENT: usize = 8;
+/// How often a whole model has complex numbers.
+pub const COMPLEX_MODEL_PERCENT: usize = 12;
+/// A profile that has such a rare type should use it more than any other.
+pub const RARE_ELEMENT_WEIGHT: usize = 40;
+
 /// The weight of scalars as the operands of elementwise ops, against which vectors and tensors are weighed.
 pub const SCALAR_WEIGHT: usize = 20;
 /// Where a dialect works on vectors, most values should feed it.
@@ -122,8 +129,8 @@ pub const DYNAMIC_PERCENTS: [usize; 5] = [0, 0, 15, 40, 75];
 pub const ENCODING_PERCENTS: [usize; 5] = [0, 0, 15, 90, 90];
 /// The same elsewhere, where most ops hand their operand's type on.
 pub const STRAY_ENCODING_PERCENTS: [usize; 6] = [0, 0, 0, 0, 10, 50];
-/// How often a vector is scalable. The interpreter cannot run those.
-pub const SCALABLE_PERCENTS: [usize; 4] = [0, 0, 0, 5];
+/// How often a vector is scalable. Many patterns give up on those, and they are run three times.
+pub const SCALABLE_PERCENTS: [usize; 4] = [0, 0, 0, 25];
 /// How many of a program's ops are described ones, where there are any: declared ops must still feed them.
 pub const DESCRIBED_PERCENTS: [usize; 3] = [USUAL_DESCRIBED_PERCENT, 35, 85];
 /// Also the least for a caller that picks the described ops itself.

@@ -1,8 +1,9 @@
 //! Generates `arith` ops.
 
-use plumbline_ir::decl::{TypeSet, elems, shapes};
+use plumbline_ir::decl::{FLOAT_LIKE, TypeSet, elems, shapes};
 use plumbline_ir::dialects::arith::Arith::{self, *};
-use plumbline_ir::{Attr, Op, OpKind, Type, Value};
+use plumbline_ir::dialects::complex::Complex;
+use plumbline_ir::{Attr, Float, Op, OpKind, Type, Value};
 
 use super::Recipe;
 use crate::builder::Builder;
@@ -20,7 +21,7 @@ pub(super) fn recipe(op: Arith) -> Recipe {
         Select => Recipe::Built(25, select),
         CmpI => Recipe::Regular(35),
         CmpF | ExtSI | ExtUI | TruncI | IndexCast | IndexCastUI | AddI | AndI => Recipe::Regular(15),
-        ScalingExtF | ScalingTruncF => Recipe::Never,
+        ScalingExtF | ScalingTruncF => Recipe::Built(2, scaling_cast),
         _ => Recipe::Regular(10),
     }
 }
@@ -74,6 +75,19 @@ fn select(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     b.emit_one(Op::new(kind, &operands), operands[1].ty.clone()).map(drop)
 }
 
+/// Between a narrow float and a usual one, mostly by a scale that is a power of two.
+fn scaling_cast(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
+    let narrow =
+        Type::Float(b.one_of([Float::F4E2M1FN, Float::F4E2M1FN, Float::F8E4M3FN, Float::F8E5M2, Float::F6E3M2FN]));
+    let wide = b.one_of([Type::F32, Type::F32, Type::F16, Type::BF16]);
+    let (from, to) = if kind == ScalingExtF.into() { (narrow, wide.clone()) } else { (wide.clone(), narrow) };
+    let (like, sizes) = b.type_in(&FLOAT_LIKE)?;
+    let value = b.value_sized(&like.with_elem(from), &sizes)?;
+    let scale = like.with_elem(if b.chance(75) { Type::Float(Float::F8E8M0FNU) } else { wide });
+    let scale = b.fresh_sized(&scale, &sizes, crate::constants::Numbers::Between(1, 8))?;
+    b.emit_one(Op::new(kind, &[value, scale]), like.with_elem(to)).map(drop)
+}
+
 /// An argument that is cut down to a range, which gives an analysis something to work with.
 pub(crate) fn bounded(b: &mut Builder<'_, '_>) -> Result<Value> {
     let ty = b.elem_such(|elem| VALUES.contains(elem) && elem.float().is_none())?;
@@ -94,15 +108,15 @@ pub(crate) fn probe_range(b: &mut Builder<'_, '_>, value: &Value) -> Result<Valu
 
 /// Whether the op is a constant as [`Builder::constant`] makes them.
 pub(crate) fn is_literal(op: &Op) -> bool {
-    op.is(Constant)
+    op.is(Constant) || op.is(Complex::Constant)
 }
 
 /// The arithmetic that the ops of every dialect need around them.
 impl Builder<'_, '_> {
-    /// An `arith.constant`. Nothing has to use it, and only the op that asked for it is likely to.
+    /// A constant op. Nothing has to use it, and only the op that asked for it is likely to.
     pub fn constant(&mut self, value: Attr) -> Result<Value> {
         let ty = value.ty().candidate()?.clone();
-        let constant = self.emit_one(Op::new(Constant, &[]).with_attr("value", value), ty)?;
+        let constant = self.emit_one(Op::new(OpKind::constant_for(None, &ty), &[]).with_attr("value", value), ty)?;
         self.mark_used(&constant);
         Ok(constant)
     }
@@ -110,7 +124,11 @@ impl Builder<'_, '_> {
     /// A value that depends on both of these, which have one type.
     pub fn combine(&mut self, a: Value, b: Value) -> Result<Value> {
         let ty = a.ty.clone();
-        let kind = if ty.float().is_some() { AddF } else { self.one_of([AddI, XOrI]) };
+        let kind: OpKind = match ty.elem() {
+            Type::Complex(_) => Complex::Add.into(),
+            Type::Float(_) => AddF.into(),
+            _ => self.one_of([AddI, XOrI]).into(),
+        };
         self.emit_one(Op::new(kind, &[a, b]), ty)
     }
 

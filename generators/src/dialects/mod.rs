@@ -4,10 +4,12 @@ mod affine;
 mod arith;
 mod bufferization;
 mod cf;
+mod complex;
 mod func;
 mod linalg;
 mod memref;
 pub(crate) mod mutation;
+mod quant;
 mod scf;
 mod stablehlo;
 mod tensor;
@@ -21,10 +23,11 @@ pub(crate) use func::{entry_function, straight_entry};
 pub(crate) use memref::observe_buffer;
 use plumbline_ir::dialects::index::Index;
 use plumbline_ir::dialects::memref::MemRef;
+use plumbline_ir::dialects::quant::Quant;
 use plumbline_ir::dialects::tensor::Tensor;
 use plumbline_ir::dialects::ub::Ub;
 use plumbline_ir::{Op, OpKind, Type};
-pub(crate) use traits::{ARITHMETIC, FUNCTIONS, SELF_CONTAINED, Source, Traits, companions, traits};
+pub(crate) use traits::{ARITHMETIC, FUNCTIONS, SELF_CONTAINED, Source, Traits, companions, suits_its_types, traits};
 
 use crate::builder::Builder;
 use crate::draw::Draw;
@@ -72,7 +75,8 @@ pub(crate) fn recipe(op: OpKind) -> Recipe {
         OpKind::Ub(Ub::Poison) => Recipe::Built(10, poison),
         OpKind::Ub(Ub::Unreachable) => Recipe::Built(3, cf::graph),
         OpKind::Vector(op) => vector::recipe(op),
-        OpKind::Complex(_) | OpKind::Quant(_) => Recipe::Never,
+        OpKind::Complex(op) => complex::recipe(op),
+        OpKind::Quant(op) => quant::recipe(op),
         OpKind::Builtin(_) | OpKind::Check(_) | OpKind::Chlo(_) | OpKind::Llvm(_) => Recipe::Never,
     }
 }
@@ -85,6 +89,8 @@ pub fn is_generated(op: OpKind) -> bool {
 pub(crate) fn follower(b: &mut Builder<'_, '_>, op: OpKind) -> OpKind {
     match op {
         OpKind::Arith(op) => b.any_of(arith::followers(op)).copied().unwrap_or(op).into(),
+        OpKind::Complex(op) => b.any_of(complex::followers(op)).copied().unwrap_or(op).into(),
+        OpKind::Quant(_) => b.any_of(Quant::ALL).copied().map_or(op, OpKind::from),
         // Most ops on shaped values have a pattern that folds a cast into them.
         OpKind::Tensor(_) | OpKind::Linalg(_) if b.chance(50) => Tensor::Cast.into(),
         OpKind::MemRef(_) if b.chance(30) => MemRef::Cast.into(),

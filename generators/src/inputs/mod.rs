@@ -45,7 +45,7 @@ pub fn inputs(
         let sizes =
             ty.dims().unwrap_or_default().iter().map(|&dim| usize::try_from(dim).unwrap_or(LARGEST_SIZE).max(1));
         let small = sizes.fold(1, usize::saturating_mul) <= LARGEST;
-        small && !ty.is_scalable() && ty.has_numbers()
+        small && ty.has_numbers()
     };
     if !types.iter().all(has_constants) {
         return Inputs::default();
@@ -80,6 +80,9 @@ pub fn inputs(
 }
 
 fn every_input(types: &[Type], most: usize) -> Option<Vec<Vec<Attr>>> {
+    if types.iter().any(Type::is_scalable) {
+        return None;
+    }
     let bits = types
         .iter()
         .try_fold(0usize, |sum, ty| sum.checked_add(ty.element_count()?.checked_mul(ty.width()? as usize)?))?;

@@ -233,6 +233,7 @@ pub(super) fn can_be_written(ty: &Type) -> bool {
     let Some(shaped) = ty.shaped() else { return true };
     match &shaped.elem {
         Type::Shaped(inner) => inner.container == Container::Vector && !ty.is_vector(),
+        elem if elem.is_quantized() => !ty.is_memref(),
         Type::Opaque(text) => !(ty.is_vector() && text.starts_with("complex")) && &**text != "none",
         Type::Complex(_) => !ty.is_vector(),
         elem => elem.is_scalar(),

@@ -3,10 +3,11 @@
 
 use super::{PassDef, lowers, optimises};
 
-const CONVERTIBLE: &[&str] = &["arith.", "index.", "math.", "cf.", "ub."];
+const CONVERTIBLE: &[&str] = &["arith.", "index.", "math.", "cf.", "ub.", "complex."];
 const MEMREFS: &[&str] = &["memref."];
 const CONVERSIONS: &[&str] = &[
     "convert-arith-to-llvm",
+    "convert-complex-to-llvm",
     "convert-index-to-llvm",
     "convert-math-to-llvm",
     "convert-vector-to-llvm",

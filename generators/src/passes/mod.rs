@@ -3,6 +3,7 @@
 mod affine;
 mod bufferization;
 mod builtin;
+mod complex;
 mod linalg;
 mod llvm;
 mod low_level;
@@ -212,6 +213,7 @@ fn table() -> &'static [PassDef] {
             affine::passes,
             bufferization::passes,
             builtin::passes,
+            complex::passes,
             linalg::passes,
             llvm::passes,
             low_level::passes,

@@ -5,7 +5,8 @@ use super::{PassDef, lowers, optimises, unjudged};
 const ANYTHING: &[&str] = &[""];
 const INTEGERS: &[&str] = &["arith.", "index.", "scf.for"];
 const BRANCHING: &[&str] = &["scf.", "cf.", "func.call", "affine.for", "affine.if"];
-const EXPANDED: &[&str] = &["arith.ceildiv", "arith.floordiv", "arith.max", "arith.min", "arith.extf", "arith.truncf"];
+const EXPANDED: &[&str] =
+    &["arith.ceildiv", "arith.floordiv", "arith.max", "arith.min", "arith.extf", "arith.truncf", "arith.scaling_"];
 const FOR: &[&str] = &["scf.for"];
 const PARALLEL: &[&str] = &["scf.parallel"];
 const WIDTHS: &[&str] = &["8", "16", "32", "32", "8,16,32", "1,8,16,32,64"];
@@ -34,11 +35,16 @@ pub(super) fn passes() -> Vec<PassDef> {
             .rewriting_comparisons(),
         optimises("arith-int-narrowing", &["arith.ext", "arith.trunc"]).always("int-bitwidths-supported", WIDTHS),
         optimises("arith-unsigned-when-equivalent", INTEGERS).weight(8).data_flow(),
-        optimises("arith-expand", EXPANDED).switch("include-bf16").weight(15),
+        optimises("arith-expand", EXPANDED)
+            .switch("include-bf16")
+            .switch("include-f4e2m1")
+            .switch("include-f8e8m0")
+            .weight(15),
         unjudged("arith-emulate-wide-int", &["arith."]).always("widest-int-supported", &["8", "16", "32"]),
         unjudged("arith-emulate-unsupported-floats", &["arith."])
-            .always("source-types", &["bf16", "f16"])
+            .always("source-types", &["bf16", "f16", "f8E5M2,f8E4M3FN"])
             .always("target-type", &["f32"]),
+        unjudged("convert-arith-to-apfloat", &["arith."]),
         // math
         optimises("math-expand-ops", &["math."]).weight(15),
         optimises("math-uplift-to-fma", &["arith.mulf"]).weight(3),

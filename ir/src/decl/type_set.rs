@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::dialects::quant::storage_type;
 use crate::{Container, Sign, Type};
 
 /// Kinds of container, to be joined with `|`.
@@ -96,7 +95,7 @@ impl TypeSet {
             Type::Index => elems::INDEX,
             Type::Float(_) => elems::FLOAT,
             Type::Complex(_) => elems::COMPLEX | elems::OTHER,
-            _ if storage_type(elem).is_some() => elems::QUANTIZED | elems::OTHER,
+            _ if elem.is_quantized() => elems::QUANTIZED | elems::OTHER,
             _ => elems::OTHER,
         };
         self.elems & kind != 0

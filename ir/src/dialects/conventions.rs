@@ -20,11 +20,11 @@ impl Dialect {
     }
 
     /// Whether its typing rules were written with this type in mind, so that breaking one proves an op ill-typed.
-    pub(crate) fn has_rules_for(self, ty: &Type) -> bool {
-        use Dialect::{Arith, Complex, Func, Math, Quant};
+    pub fn has_rules_for(self, ty: &Type) -> bool {
+        use Dialect::{Chlo, Linalg, Llvm, Quant, Tosa, Tpu};
         match ty.elem() {
-            Type::Complex(_) => matches!(self, Arith | Complex | Func | Math | Quant),
-            Type::Float(format) if format.is_narrow() => matches!(self, Arith | Complex | Func | Math | Quant),
+            Type::Complex(_) => !matches!(self, Chlo | Linalg | Llvm | Tosa | Tpu),
+            Type::Float(format) if format.is_narrow() => !matches!(self, Llvm | Tosa | Tpu),
             _ => !ty.is_opaque() || (self == Quant && Quantized::of(ty).is_some()),
         }
     }

@@ -152,13 +152,16 @@ impl Quantized {
         count.is_none_or(|count| count == self.steps.len())
     }
 
-    /// The scale and zero point of the element at `index`. `None` if the scales do not match the sizes `dims`.
+    /// How many blocks a tensor of these sizes has.
+    pub fn block_count(&self, dims: &[usize]) -> Option<usize> {
+        self.blocks.iter().try_fold(1usize, |count, &(axis, size)| count.checked_mul(dims.get(axis)?.div_ceil(size)))
+    }
+
+    /// The scale and zero point of the element at `index`, in a tensor of the sizes `dims`.
     pub fn step_at(&self, index: &[usize], dims: &[usize]) -> Option<(f64, i64)> {
-        let (mut position, mut count) = (0usize, 1usize);
-        for &(axis, size) in &self.blocks {
-            let blocks = dims.get(axis)?.div_ceil(size);
-            (position, count) = (position.checked_mul(blocks)? + index.get(axis)? / size, count.checked_mul(blocks)?);
-        }
-        if count == self.steps.len() { self.steps.get(position).copied() } else { None }
+        let inner = |position: usize, &(axis, size): &(usize, usize)| {
+            position.checked_mul(dims.get(axis)?.div_ceil(size))?.checked_add(index.get(axis)? / size)
+        };
+        self.steps.get(self.blocks.iter().try_fold(0, inner)?).copied()
     }
 }

@@ -146,6 +146,8 @@ impl Parser<'_> {
         let at = self.at;
         shaped.elem = self.ty()?;
         let holds = match shaped.elem.container() {
+            None if shaped.elem.complex().is_some() => !is_vector,
+            None if shaped.elem.is_quantized() => container != Container::MemRef,
             None => shaped.elem.signature().is_none(),
             Some(Container::Vector) => !is_vector,
             Some(inner) => inner == Container::MemRef && container == Container::MemRef,

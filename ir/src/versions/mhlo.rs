@@ -7,7 +7,7 @@ use crate::decl::{AttrKind, EnumForm};
 use crate::dialects::func::Func;
 use crate::dialects::stablehlo::Stablehlo::{self, *};
 use crate::dialects::stablehlo::{Indexing, is_promotable};
-use crate::{Attr, Op, OpName, Type};
+use crate::{Attr, Float, Op, OpName, Type};
 
 const EVERY: When = Mhlo(u32::MAX);
 /// The releases from before StableHLO's specification, and the oldest of them.
@@ -38,7 +38,7 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&[Reduce, ReduceWindow, Scatter, SelectAndScatter], EARLY, Lacks(promotes)),
         row(&[DotGeneral], EARLY, Lacks(|op| op.attr("algorithm").is_some())),
         row(Stablehlo::ALL, EVERY, Lacks(|op| op.types().any(|ty| ty.rank().is_none()))),
-        row(Stablehlo::ALL, EARLY, Lacks(|op| op.types().any(has_narrow_integers))),
+        row(Stablehlo::ALL, EARLY, Lacks(|op| op.types().any(has_narrow_elements))),
     ]
 }
 
@@ -55,10 +55,10 @@ fn promotes(op: &Op) -> bool {
         .any(|(input, arg)| input.ty.elem() != arg.ty.elem() && is_promotable(input.ty.elem(), arg.ty.elem()))
 }
 
-fn has_narrow_integers(ty: &Type) -> bool {
+fn has_narrow_elements(ty: &Type) -> bool {
     match ty {
-        Type::Tuple(items) => items.iter().any(has_narrow_integers),
-        _ => matches!(ty.elem(), Type::Int(2 | 4, _)),
+        Type::Tuple(items) => items.iter().any(has_narrow_elements),
+        _ => matches!(ty.elem(), Type::Int(2 | 4, _)) || ty.float().is_some_and(Float::is_narrow),
     }
 }
 

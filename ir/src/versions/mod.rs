@@ -22,7 +22,7 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decl::SEGMENT_SIZES;
-use crate::{Attr, Module, Op, OpKind, OpName, Type, Value, ValueId, Violation};
+use crate::{Attr, Dialect, Module, Op, OpKind, OpName, Type, Value, ValueId, Violation};
 
 /// How to tell whether a compiler is one of those that differ.
 #[derive(Clone, Copy, Debug)]
@@ -236,6 +236,12 @@ impl Spelling {
     pub fn lacks(&self, op: &Op) -> bool {
         op.kind().is_some_and(|kind| !self.has(kind))
             || self.changes(op.kind()).iter().any(|change| matches!(change, Change::Lacks(test) if test(op)))
+    }
+
+    /// Whether the compiler has constants of this type, for the ops of a dialect.
+    pub fn has_type(&self, dialect: Option<Dialect>, ty: &Type) -> bool {
+        let result = Value { id: ValueId(0), ty: ty.clone() };
+        !self.lacks(&Op::new(OpKind::constant_for(dialect, ty), &[]).with_results(vec![result]))
     }
 
     /// Whether the compiler's own documentation states the broken rule.

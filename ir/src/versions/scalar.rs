@@ -7,7 +7,7 @@ use crate::dialects::arith::Arith;
 use crate::dialects::cf::Cf;
 use crate::dialects::func::Func;
 use crate::dialects::scf::Scf;
-use crate::{Dialect, Op, OpKind, Sign, Type};
+use crate::{Dialect, Float, Op, OpKind, Sign, Type};
 
 /// A row for an attribute that older releases lack. They would keep it as an inert one, so the probe is in custom
 /// syntax, which they cannot parse.
@@ -26,11 +26,16 @@ macro_rules! new_attr {
 
 pub(super) fn differences() -> Vec<Difference> {
     use Arith::*;
+    use Float::*;
     let casts: Vec<OpKind> = Dialect::Arith.ops().into_iter().filter(|op| op.def().family == Some("cast")).collect();
     let mut elementwise = [Dialect::Arith.ops(), Dialect::Math.ops()].concat();
     elementwise.retain(|op| op.def().elementwise);
     let probe = |program, expect| -> When { ProbeFails { program, expect } };
+    let every_op: Vec<OpKind> = OpKind::all().collect();
     vec![
+        row(&every_op, Before(17), Lacks(|op| has_float(op, &[F8E4M3B11FNUZ, F8E4M3FNUZ, F8E5M2FNUZ]))),
+        row(&every_op, Before(19), Lacks(|op| has_float(op, &[F8E4M3]))),
+        row(&every_op, Before(20), Lacks(|op| has_float(op, &[F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E3M4, F8E8M0FNU]))),
         renamed(MaximumF, "arith.maxf"),
         renamed(MinimumF, "arith.minf"),
         new_attr!(&[AddI, SubI, MulI], "overflowFlags", "arith.addi %i, %i overflow<nsw> : i32"),
@@ -66,6 +71,10 @@ pub(super) fn differences() -> Vec<Difference> {
             Lacks(|op| op.types().any(|ty| matches!(ty.elem(), Type::Int(_, Sign::Signed | Sign::Unsigned)))),
         ),
     ]
+}
+
+fn has_float(op: &Op, formats: &[Float]) -> bool {
+    op.types().filter_map(Type::float).any(|format| formats.contains(&format))
 }
 
 fn has_0d_vector(op: &Op) -> bool {

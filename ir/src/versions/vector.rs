@@ -89,7 +89,7 @@ pub(super) fn differences() -> Vec<Difference> {
         row(&[Mask], Before(21), NoRule("yields-results")),
         row(&[Mask], Before(21), Lacks(|op| first_inside(op).is_some_and(only_broadcasts))),
         // Most ops had not yet been taught about scalable dimensions.
-        row(Vector::ALL, Before(18), Lacks(|op| op.types().any(Type::is_scalable))),
+        row(Vector::ALL, Before(18), Lacks(|op| op.types().any(Type::is_scalable) && !scaled_early(op))),
         row(&[ToElements], Before(22), Lacks(|op| op.types().any(Type::is_scalable))),
         row(&[Broadcast], Before(21), NoRule("scalable-dims")),
         row(&[ShapeCast], Before(21), NoRule("scalable-count")),
@@ -187,4 +187,15 @@ fn regroups(op: &Op) -> Option<bool> {
         }
         product == size
     }))
+}
+
+/// Whether the op is one of the few that took scalable vectors from the start, and then only those of rank 1.
+fn scaled_early(op: &Op) -> bool {
+    use Vector::*;
+    let accesses = [Load, Store, MaskedLoad, MaskedStore, TransferRead, TransferWrite];
+    let others = [CreateMask, Fma, Reduction, ScalableExtract, ScalableInsert, Splat];
+    let is_splat = op.is(Broadcast) && op.operands.iter().all(|source| !source.ty.is_vector());
+    let are_rows = op.types().all(|ty| !ty.is_vector() || ty.rank() == Some(1));
+    let is_masked = op.group("mask").len() == 1 && (op.is(TransferRead) || op.is(TransferWrite));
+    are_rows && !is_masked && (is_splat || accesses.into_iter().chain(others).any(|kind| op.is(kind)))
 }

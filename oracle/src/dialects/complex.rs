@@ -1,7 +1,8 @@
 //! The meaning of `complex` ops.
 
 use plumbline_ir::dialects::complex::Complex;
-use plumbline_ir::{Float, Op, Type, int};
+use plumbline_ir::dialects::llvm::structure;
+use plumbline_ir::{Float, Op, Signature, Type, int};
 
 use crate::scalar::complex::{self, Area, Function, Parts, approximate};
 use crate::scalar::fastmath::FastMath;
@@ -10,6 +11,11 @@ use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane};
 
 pub(super) fn eval(kind: Complex, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    if kind == Complex::Bitcast
+        && op.operands.iter().map(|value| &value.ty).eq(op.results.iter().map(|value| &value.ty))
+    {
+        return Ok(args.to_vec());
+    }
     let format = op.types().find_map(Type::complex);
     let (Some(format), true) = (format, op.types().all(Type::has_numbers)) else {
         return Err(Stop::unsupported(format_args!("{} on this type", op.name())));
@@ -76,13 +82,56 @@ pub(crate) fn compute(kind: Complex, format: Float, operands: &[Parts]) -> Optio
 
 /// The real part holds the low bits, as it does in memory on a little-endian machine.
 fn bitcast(op: &Op, lane: Lane) -> Lane {
-    let (from, to) = (&op.operands[0].ty, &op.results[0].ty);
+    let from = &op.operands[0].ty;
     match from.complex() {
-        _ if from == to => lane,
         Some(format) => {
             let parts = lane.parts(format).map(|part| float::bitcast(part, Some(format), None));
             Lane::exact(lane.bits).given(&parts)
         }
         None => float::bitcast(lane, from.float(), None).given(&[lane]),
     }
+}
+
+/// A cast between a complex number and the struct of its parts, which is what it becomes in the `llvm` dialect.
+pub(super) fn conversion_cast(op: &Op, args: &[Datum]) -> Option<Datum> {
+    let ([from], [to]) = (&op.operands[..], &op.results[..]) else { return None };
+    let is_pair = |ty: &Type, format| structure(ty) == Type::Tuple([Type::Float(format), Type::Float(format)].into());
+    match (&from.ty, &to.ty, args) {
+        (&Type::Complex(format), other, [Datum::Scalar(lane)]) if is_pair(other, format) => {
+            Some(Datum::Tuple(lane.parts(format).map(Datum::from).into()))
+        }
+        (other, &Type::Complex(format), [Datum::Tuple(parts)]) if is_pair(other, format) => {
+            Some(Lane::from_parts(format, [parts.first()?.lane().ok()?, parts.get(1)?.lane().ok()?]).into())
+        }
+        _ => None,
+    }
+}
+
+/// A call of one of C's complex functions, such as `cexpf`.
+pub(crate) fn library_call(name: &str, signature: &Signature, args: &[Datum]) -> Option<Datum> {
+    use Complex::*;
+    const FUNCTIONS: [(&str, Complex); 11] = [
+        ("cabs", Abs),
+        ("carg", Angle),
+        ("ccos", Cos),
+        ("cexp", Exp),
+        ("clog", Log),
+        ("conj", Conj),
+        ("cpow", Pow),
+        ("csin", Sin),
+        ("csqrt", Sqrt),
+        ("ctan", Tan),
+        ("ctanh", Tanh),
+    ];
+    let (base, format) = name.strip_suffix('f').map_or((name, Float::F64), |base| (base, Float::F32));
+    let &(_, kind) = FUNCTIONS.iter().find(|(known, _)| *known == base)?;
+    let is_real = matches!(kind, Abs | Angle);
+    let inputs = vec![Type::Complex(format); if kind == Pow { 2 } else { 1 }];
+    let results = vec![if is_real { Type::Float(format) } else { Type::Complex(format) }];
+    if *signature != (Signature { inputs, results }) {
+        return None;
+    }
+    let operands: Vec<Parts> = args.iter().map(|arg| Some(arg.lane().ok()?.parts(format))).collect::<Option<_>>()?;
+    let parts = compute(kind, format, &operands)?;
+    Some(if is_real { parts[0] } else { Lane::from_parts(format, parts) }.into())
 }

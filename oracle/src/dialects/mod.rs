@@ -32,7 +32,7 @@ pub(crate) mod vector;
 
 use plumbline_ir::dialects::builtin::Builtin;
 use plumbline_ir::dialects::ub::Ub;
-use plumbline_ir::{Op, OpKind, Value};
+use plumbline_ir::{Op, OpKind, Scope, Value, verify_op};
 
 use crate::machine::Machine;
 use crate::stop::{Result, Stop};
@@ -40,11 +40,18 @@ use crate::{Datum, Lane};
 
 pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let Some(kind) = op.kind() else { return unverified::eval(m, op, args) };
+    if matches!(kind, OpKind::Quant(_) | OpKind::Tensor(_) | OpKind::Tosa(_) | OpKind::Tpu(_))
+        && op.types().any(|ty| ty.has_numbers() && !kind.dialect().has_rules_for(ty))
+    {
+        check_well_typed(op)?;
+    }
     match kind {
         OpKind::Affine(kind) => affine::eval(m, kind, op, args),
         OpKind::Arith(kind) => arith::eval(kind, op, args),
         OpKind::Bufferization(kind) => bufferization::eval(m, kind, op, args),
-        OpKind::Builtin(Builtin::UnrealizedConversionCast) => conversion_cast(m, op, args),
+        OpKind::Builtin(Builtin::UnrealizedConversionCast) => {
+            complex::conversion_cast(op, args).map_or_else(|| conversion_cast(m, op, args), |value| Ok(vec![value]))
+        }
         OpKind::Builtin(Builtin::Module) => Err(Stop::unsupported(op.name())),
         OpKind::Cf(kind) => cf::eval(m, kind, op, args),
         OpKind::Check(kind) => check::eval(kind, op, args),
@@ -102,6 +109,14 @@ pub(crate) fn hands_on(op: &Op, result: &Value) -> bool {
     result.ty.is_tensor() && matches!(op.kind(), Some(OpKind::Func(_) | OpKind::Scf(_) | OpKind::Vector(_)))
 }
 
+/// For an op that the verifier may have passed unchecked, because it has a type that its dialect has no rules for.
+pub(crate) fn check_well_typed(op: &Op) -> Result<()> {
+    match verify_op(op, &Scope::default()).is_empty() {
+        true => Ok(()),
+        false => Err(Stop::unsupported(format_args!("{} on these types", op.name()))),
+    }
+}
+
 /// The successor that a terminator takes, or `None` when it leaves its region.
 pub(crate) fn branch(op: &Op, args: &[Datum]) -> Result<Option<usize>> {
     match op.kind() {
@@ -145,7 +160,6 @@ pub fn has_meaning(op: OpKind) -> bool {
         tensor::WITHOUT_MEANING,
         tosa::WITHOUT_MEANING,
         tpu::WITHOUT_MEANING,
-        vector::WITHOUT_MEANING,
     ];
     !without.iter().any(|ops| ops.contains(&op))
 }

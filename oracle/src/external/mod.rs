@@ -48,6 +48,9 @@ fn serve(m: &mut Machine<'_>, function: &Op, args: &[Datum]) -> Result<Vec<Datum
     if let Some(utility) = runner::Utility::named(name) {
         return utility.call(m, name, &signature, args);
     }
+    if let Some(result) = crate::dialects::complex::library_call(name, &signature, args) {
+        return Ok(vec![result]);
+    }
     if library::has(name) {
         return Err(Stop::unsupported(format_args!("the library function @{name}")));
     }

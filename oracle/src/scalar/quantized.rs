@@ -5,7 +5,7 @@ use plumbline_ir::{Float, Rounding, Type};
 
 use super::float::{self, FloatOp};
 use super::interval::{Interval, epsilon};
-use crate::stop::{Result, Stop};
+use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, State};
 
 /// How a float becomes a stored integer.
@@ -40,10 +40,11 @@ fn loosely(op: FloatOp, format: Float, lhs: Lane, rhs: Lane) -> Lane {
 /// Applies `convert` to each lane, with its scale and zero point.
 fn map(ty: &Type, value: &Datum, convert: impl Fn(&Quantized, Lane, (f64, i64)) -> Lane) -> Result<Datum> {
     let quantized = Quantized::of(ty).ok_or_else(|| Stop::unsupported(ty.elem()))?;
-    let lane = |lane: Lane, index: &[usize]| match quantized.step_at(index, value.dims()) {
-        Some(step) => Ok(convert(&quantized, lane, step)),
-        None => Err(Stop::Undefined("a tensor has not as many channels as its type has scales")),
-    };
+    if quantized.block_count(value.dims()) != Some(quantized.steps.len()) {
+        return Err(Stop::Undefined("a tensor has not as many channels as its type has scales"));
+    }
+    let lane =
+        |lane, index: &[usize]| Ok(convert(&quantized, lane, quantized.step_at(index, value.dims()).verified()?));
     match value {
         Datum::Array(array) => Array::from_fn(&array.dims, |index| lane(array.get(index)?, index)).map(Datum::from),
         _ => lane(value.lane()?, &[]).map(Datum::from),

@@ -20,6 +20,7 @@ impl Maker<'_, '_, '_> {
         let result = match self.kind {
             Convert => self.elem(|_| true)?,
             IsFinite => Type::I1,
+            Abs | Real | Imag => elem.held().unwrap_or(elem),
             _ => elem,
         };
         self.finish_sized(op, &sizes, &[result])
@@ -27,7 +28,7 @@ impl Maker<'_, '_, '_> {
 
     pub fn binary(&mut self) -> Result<Value> {
         let Input { value, sizes, elem } = self.input(0..=4)?;
-        let width = i64::from(elem.width().candidate()?);
+        let width = i64::from(elem.stored_width().candidate()?);
         let range = match self.kind {
             ShiftLeft | ShiftRightArithmetic | ShiftRightLogical => Some((0, width - 1)),
             Divide | Remainder if is_integer(&elem) => Some(self.b.one_of([(1, 7), (1, 4), (-4, -1), (1, 127)])),
@@ -43,12 +44,16 @@ impl Maker<'_, '_, '_> {
             self.b.shuffle(&mut operands);
         }
         let op = Op::new(self.kind, &operands);
+        if self.kind == Complex {
+            return self.finish_sized(op, &sizes, &[Type::Complex(elem.float().candidate()?)]);
+        }
         if self.kind != Compare {
             return self.finish_sized(op, &sizes, &[elem]);
         }
         let order = match elem {
             _ if self.b.chance(30) => "NOTYPE",
             Type::Float(_) => self.b.one_of(["FLOAT", "FLOAT", "TOTALORDER"]),
+            Type::Complex(_) => "FLOAT",
             _ if elem.is_unsigned() || elem == Type::I1 => "UNSIGNED",
             _ => "SIGNED",
         };
@@ -77,7 +82,7 @@ impl Maker<'_, '_, '_> {
 
     pub fn bitcast(&mut self) -> Result<Value> {
         let Input { value, mut sizes, elem } = self.input(0..=3)?;
-        let width = |ty: &Type| ty.width().map_or(1, i64::from);
+        let width = |ty: &Type| ty.stored_width().map_or(1, i64::from);
         let (old, last) = (width(&elem), sizes.last().copied().unwrap_or(1));
         let result = self.elem(|to| width(to) == old || width(to) == old * last || (8..old).contains(&width(to)))?;
         if width(&result) > old {

@@ -36,7 +36,7 @@ fn is_exact(b: &Builder<'_, '_>, value: &Value) -> bool {
 /// StableHLO's stand-in for one of the profile's types. Those that it lacks become its unsigned integers.
 fn akin(elem: &Type) -> Type {
     match elem.width() {
-        Some(2 | 4) => Type::int(4),
+        Some(2 | 4) if is_integer(elem) => Type::int(4),
         _ if stablehlo::is_element(elem) => elem.clone(),
         _ if *elem == Type::Index => Type::Int(32, Sign::Unsigned),
         width => Type::Int([8, 16, 8, 64, 32, 64, 8][width.unwrap_or(0) as usize % 7], Sign::Unsigned),

@@ -21,11 +21,14 @@ use maker::Maker;
 
 pub(super) fn recipe(op: Stablehlo) -> Recipe {
     let weight = match op {
-        CustomCall | Dot | Broadcast => return Recipe::Never,
+        CustomCall | Dot | Broadcast | Fft | TriangularSolve | UniformQuantize | UniformDequantize => {
+            return Recipe::Never;
+        }
         Return => return Recipe::PartOf(If.into()),
         GetTupleElement => return Recipe::PartOf(Tuple.into()),
         Exp2 | Log2 | Fma | Real | Imag | Atan2 | Cbrt | Cosine | Exponential | ExponentialMinusOne | Log
-        | LogPlusOne | Logistic | Rsqrt | Sine | Tan | Tanh | Constant | GetDimensionSize | OptimizationBarrier => 2,
+        | LogPlusOne | Logistic | Rsqrt | Sine | Tan | Tanh | Complex | Constant | GetDimensionSize
+        | OptimizationBarrier => 2,
         DynamicBroadcastInDim
         | DynamicConv
         | DynamicGather
@@ -90,7 +93,7 @@ impl Maker<'_, '_, '_> {
                 self.unary()
             }
             Add | And | Atan2 | Divide | Maximum | Minimum | Multiply | Or | Power | Remainder | ShiftLeft
-            | ShiftRightArithmetic | ShiftRightLogical | Subtract | Xor | Compare => self.binary(),
+            | ShiftRightArithmetic | ShiftRightLogical | Subtract | Xor | Compare | Complex => self.binary(),
             Select | Clamp | Fma => self.ternary(),
             BitcastConvert => self.bitcast(),
             Iota | DynamicIota => self.iota(),
@@ -113,7 +116,9 @@ impl Maker<'_, '_, '_> {
             Composite => self.composite(),
             OptimizationBarrier => self.barrier(),
             Tuple | GetTupleElement => self.tuple(),
-            CustomCall | Dot | Broadcast => Err(crate::NoCandidate),
+            CustomCall | Dot | Broadcast | Fft | TriangularSolve | UniformQuantize | UniformDequantize => {
+                Err(crate::NoCandidate)
+            }
         }
         .map(drop)
     }

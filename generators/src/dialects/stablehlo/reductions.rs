@@ -15,8 +15,8 @@ use crate::generator::{Candidate, Result};
 
 /// The element that `kind` leaves every other one unchanged by.
 fn identity(kind: Stablehlo, elem: &Type) -> Option<u128> {
-    let (width, is_signed) = (elem.width()?, is_integer(elem) && !elem.is_unsigned());
-    Some(match (kind, elem.float()) {
+    let (width, is_signed) = (elem.stored_width()?, is_integer(elem) && !elem.is_unsigned());
+    Some(match (kind, elem.float().or(elem.complex())) {
         (Multiply, Some(format)) => format.encode(1.0),
         (Maximum, Some(format)) => format.encode(f64::NEG_INFINITY),
         (Minimum, Some(format)) => format.infinity(),
@@ -55,6 +55,7 @@ impl Maker<'_, '_, '_> {
     pub fn monoids(&mut self, inputs: &[Value]) -> Result<(Vec<Type>, Vec<Stablehlo>)> {
         let monoid = |input: &Value| {
             let kind = match input.ty.float() {
+                None if input.ty.complex().is_some() => Add,
                 Some(_) => self.b.one_of([Add, Add, Maximum, Minimum, Multiply]),
                 None => self.b.one_of([Add, Add, Maximum, Minimum, Multiply, And, Or, Xor]),
             };

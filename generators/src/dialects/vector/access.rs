@@ -7,7 +7,7 @@ use plumbline_ir::dialects::vector::Transfer;
 use plumbline_ir::dialects::vector::Vector::{self, *};
 use plumbline_ir::{Attr, DYNAMIC, Op, OpKind, Type, Value};
 
-use super::{emit_maskable, mask, operand};
+use super::{emit_maskable, mask, operand, vector_type};
 use crate::builder::Builder;
 use crate::constants::Numbers;
 use crate::draw::Draw;
@@ -73,7 +73,7 @@ pub(super) fn contiguous(b: &mut Builder<'_, '_>, kind: OpKind) -> Result<()> {
     // The lanes past the edge are masked off.
     let overhangs = !plain && b.chance(25);
     extents.last_mut().into_iter().for_each(|last| *last += i64::from(overhangs) * 2);
-    let ty = Type::vector(&extents, base.ty.elem().clone());
+    let ty = vector_type(&extents, base.ty.elem(), b.chance(b.profile.scalable_percent));
     let mut operands = [vec![base], indices].concat();
     if overhangs {
         let bounds: Vec<Value> = room.iter().map(|&room| b.index_between(0, room)).collect::<Result<_>>()?;
@@ -133,6 +133,8 @@ struct Window {
     extents: Vec<i64>,
     indices: Vec<Value>,
     in_bounds: Vec<bool>,
+    /// Whether the last extent is only the least one.
+    scalable: bool,
 }
 
 impl Window {
@@ -166,7 +168,11 @@ impl Window {
         let index =
             |&last: &i64| if last >= 0 && (whole || b.chance(25)) { b.index(0) } else { b.index_between(0, last) };
         let indices = last_start.iter().map(index).collect::<Result<_>>()?;
-        Ok(Window { transfer: Transfer { dims }, extents, indices, in_bounds })
+        let scalable = b.chance(b.profile.scalable_percent);
+        if scalable && let (Some(Some(_)), Some(promise)) = (dims.last(), in_bounds.last_mut()) {
+            *promise = false;
+        }
+        Ok(Window { transfer: Transfer { dims }, extents, indices, in_bounds, scalable })
     }
 
     /// The same window, or one that is easily mistaken for it.
@@ -197,7 +203,7 @@ impl Window {
         written: Option<Value>,
         percent: usize,
     ) -> Result<Option<Value>> {
-        let ty = Type::vector(&self.extents, base.ty.elem().clone());
+        let ty = vector_type(&self.extents, base.ty.elem(), self.scalable);
         let wrapped = !self.extents.is_empty() && b.chance(percent);
         let mut masks = Vec::new();
         if !self.extents.is_empty() && b.chance(if wrapped { 4 } else { 30 }) {
@@ -229,7 +235,7 @@ pub(super) fn transfers(b: &mut Builder<'_, '_>, first: Vector, percent: usize) 
     let (mut writes, mut read) = (first == TransferWrite, None::<Value>);
     for step in 0..count {
         let mut transfer = |b: &mut Builder<'_, '_>| {
-            let ty = Type::vector(&window.extents, base.ty.elem().clone());
+            let ty = vector_type(&window.extents, base.ty.elem(), window.scalable);
             let written = match read.clone().filter(|read| read.ty == ty && b.chance(85)) {
                 _ if !writes => None,
                 Some(read) => Some(read),

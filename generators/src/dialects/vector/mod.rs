@@ -35,7 +35,8 @@ pub(super) fn recipe(op: Vector) -> Recipe {
         Step => Built(5, lanes::step),
         ConstantMask | CreateMask => Built(8, |b, kind| {
             let dims = b.filled_shape(0..=3);
-            bounded_mask(b, kind == ConstantMask.into(), &dims).map(drop)
+            let scalable = b.chance(b.profile.scalable_percent);
+            bounded_mask(b, kind == ConstantMask.into(), &vector_type(&dims, &Type::I1, scalable)).map(drop)
         }),
         Mask => Built(12, |b, _| {
             let inner =
@@ -60,7 +61,9 @@ pub(super) fn recipe(op: Vector) -> Recipe {
         TransferWrite => Built(25, |b, _| access::transfers(b, TransferWrite, SOMETIMES)),
         Print => Built(3, print),
         // Lowered transfers bring `type_cast`.
-        TypeCast | VScale | ScalableExtract | ScalableInsert => Never,
+        TypeCast => Never,
+        VScale => Regular(1),
+        ScalableExtract | ScalableInsert => Built(1, subvector),
     }
 }
 
@@ -75,6 +78,24 @@ fn dims(value: &Value) -> Vec<i64> {
 /// A vector, or a scalar when there are no dimensions.
 fn shaped(dims: &[i64], elem: &Type) -> Type {
     if dims.is_empty() { elem.clone() } else { Type::vector(dims, elem.clone()) }
+}
+
+/// A vector whose last dimension may be scalable.
+fn vector_type(dims: &[i64], elem: &Type, scalable: bool) -> Type {
+    let last = if scalable && !dims.is_empty() { 1 << (dims.len() - 1) } else { 0 };
+    Type::vector(dims, elem.clone()).modified(|ty| ty.scalable = last)
+}
+
+/// Takes a part out of a scalable vector, or puts one in.
+fn subvector(b: &mut Builder<'_, '_>, kind: plumbline_ir::OpKind) -> Result<()> {
+    let (length, count, elem, scalable) = (b.one_of([1, 2, 4]), b.one_of([1, 2, 4]), b.elem(), b.coin());
+    let (whole, part) = (vector_type(&[length * count], &elem, true), vector_type(&[length], &elem, scalable));
+    let (operands, result) = match kind == ScalableExtract.into() {
+        true => (vec![operand(b, &whole)?], part),
+        false => (vec![operand(b, &part)?, operand(b, &whole)?], whole),
+    };
+    let position = Attr::i64(length * b.within(0..=count - 1));
+    b.emit_one(Op::new(kind, &operands).with_attr("pos", position), result).map(drop)
 }
 
 /// A vector with a rank in this range: mostly one in scope.
@@ -104,9 +125,10 @@ fn operand(b: &mut Builder<'_, '_>, ty: &Type) -> Result<Value> {
 }
 
 /// A `constant_mask` or a `create_mask`, often full or empty.
-fn bounded_mask(b: &mut Builder<'_, '_>, constant: bool, dims: &[i64]) -> Result<Value> {
+fn bounded_mask(b: &mut Builder<'_, '_>, constant: bool, ty: &Type) -> Result<Value> {
+    let dims = ty.dims().candidate()?;
     let limits = if dims.is_empty() { &[1] } else { dims };
-    let (full, empty) = (b.chance(20), b.chance(8));
+    let (full, empty) = (b.chance(20) || (constant && ty.is_scalable()), b.chance(8));
     let op = if constant {
         let size = |&dim: &i64| if empty { 0 } else { b.within(if full { dim } else { 1 }..=dim) };
         Op::new(ConstantMask, &[]).with_attr("mask_dim_sizes", Attr::i64s(&limits.iter().map(size).collect::<Vec<_>>()))
@@ -119,12 +141,12 @@ fn bounded_mask(b: &mut Builder<'_, '_>, constant: bool, dims: &[i64]) -> Result
         };
         Op::new(CreateMask, &limits.iter().map(bound).collect::<Result<Vec<_>>>()?)
     };
-    b.emit_one(op, Type::vector(dims, Type::I1))
+    b.emit_one(op, ty.clone())
 }
 
 fn mask(b: &mut Builder<'_, '_>, ty: &Type) -> Result<Value> {
     match b.below(5) {
-        choice @ (0 | 1) if !ty.is_scalable() => bounded_mask(b, choice == 0, ty.dims().candidate()?),
+        choice @ (0 | 1) => bounded_mask(b, choice == 0, ty),
         _ => operand(b, ty),
     }
 }
@@ -144,7 +166,7 @@ fn emit_maskable(b: &mut Builder<'_, '_>, op: Op, results: &[Type], percent: usi
 }
 
 fn print(b: &mut Builder<'_, '_>, kind: plumbline_ir::OpKind) -> Result<()> {
-    let printable = b.visible(|value| value.ty.is_scalar() || (value.ty.is_vector() && !value.ty.is_scalable()));
+    let printable = b.visible(|value| value.ty.is_scalar() || value.ty.is_vector());
     let value = b.any_of(&printable).candidate()?;
     b.emit(Op::new(kind, std::slice::from_ref(value)), &[]).map(drop)
 }

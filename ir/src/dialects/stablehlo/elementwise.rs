@@ -1,8 +1,11 @@
 //! Ops that work on each element by itself.
 
 use super::syntax;
-use super::types::{BOOLS, FLOATS, TENSOR, dims, fit, rank, same_elem, same_shape, same_type};
-use crate::decl::{AttrKind, EnumForm, OpDef, TypeSet, op};
+use super::types::{
+    BOOLS, FLOATS, INEXACT, TENSOR, dims, fit, part_type, rank, same_elem, same_shape, same_type, tensors,
+};
+use crate::decl::{AttrKind, EnumForm, OpDef, TypeSet, elems, op, shapes};
+use crate::dialects::quant::Quantized;
 use crate::{Op, Type};
 
 pub const DIRECTIONS: &[&str] = &["EQ", "NE", "GE", "GT", "LE", "LT"];
@@ -29,7 +32,7 @@ pub(super) fn unary(types: TypeSet) -> OpDef {
 
 /// A function that may be asked for an accuracy. A tolerance of its own could be wider than the interpreter's.
 pub(super) fn approximate() -> OpDef {
-    unary(FLOATS).tolerates_if("result_accuracy", |accuracy| {
+    unary(INEXACT).tolerates_if("result_accuracy", |accuracy| {
         let asks_no_less = |field: &str| {
             let value = field.split_once('=').map_or("", |(_, value)| value.trim());
             value.ends_with("<DEFAULT>") || value.ends_with("<HIGHEST>") || value.parse() == Ok(0.0)
@@ -38,10 +41,43 @@ pub(super) fn approximate() -> OpDef {
     })
 }
 
-/// An op that would turn a complex number into a real one.
+/// An op that turns a complex number into a real one.
 pub(super) fn part(types: TypeSet) -> OpDef {
-    keeps_shape(one_operand(types, types))
-        .rule("C2", "the result has the operand's element type", |op, _| same_elem(op, &["operand", "result"]))
+    keeps_shape(one_operand(types, types)).rule(
+        "C2",
+        "the result has the operand's element type, or that of its parts",
+        |op, _| Some(part_type(op.ty("operand")?) == *op.ty("result")?.elem()),
+    )
+}
+
+pub(super) fn complex() -> OpDef {
+    op().operand("lhs", FLOATS)
+        .operand("rhs", FLOATS)
+        .result("result", tensors(elems::COMPLEX))
+        .elementwise()
+        .custom_syntax(syntax::complex)
+        .rule("C1", "the operands have one type", |op, _| same_type(op, &["lhs", "rhs"]))
+        .rule("C2", "the result has the shape of `lhs`", |op, _| same_shape(op, &["lhs", "result"]))
+        .rule("C3", "the result's parts have the element type of `lhs`", |op, _| {
+            Some(op.ty("result")?.complex() == op.ty("lhs")?.float())
+        })
+}
+
+const QUANTIZED: TypeSet = TypeSet::new(shapes::RANKED_TENSOR, elems::QUANTIZED);
+
+fn keeps_expressed_type(def: OpDef) -> OpDef {
+    keeps_shape(def).rule("C2", "the operand and the result express one float type", |op, _| {
+        let expressed = |ty: &Type| ty.float().or_else(|| Some(Quantized::of(ty)?.expressed));
+        Some(expressed(op.ty("operand")?)? == expressed(op.ty("result")?)?)
+    })
+}
+
+pub(super) fn uniform_quantize() -> OpDef {
+    keeps_expressed_type(one_operand(TypeSet::new(shapes::RANKED_TENSOR, elems::FLOAT | elems::QUANTIZED), QUANTIZED))
+}
+
+pub(super) fn uniform_dequantize() -> OpDef {
+    keeps_expressed_type(one_operand(QUANTIZED, FLOATS))
 }
 
 pub(super) fn is_finite() -> OpDef {
@@ -63,19 +99,20 @@ pub(super) fn reduce_precision() -> OpDef {
 
 pub(super) fn bitcast_convert() -> OpDef {
     let says = "the shapes are the same, but for a last dimension in which the narrower elements make up a wider one";
-    op().operand("operand", TENSOR).result("result", TENSOR).syntax("$operand attrs : signature").rule(
-        "C1",
-        says,
-        |op, _| {
+    op().operand("operand", TENSOR)
+        .result("result", TENSOR)
+        .syntax("$operand attrs : signature")
+        .rule("C1", says, |op, _| {
             let mut types = [op.ty("operand")?, op.ty("result")?];
-            types.sort_by_key(|ty| ty.width());
-            let parts = i64::from(types[1].width()? / types[0].width()?);
-            Some(fit(
-                types[0].dims()?,
-                &[types[1].dims()?, if parts > 1 { std::slice::from_ref(&parts) } else { &[] }].concat(),
-            ))
-        },
-    )
+            types.sort_by_key(|ty| ty.stored_width());
+            let (narrow, wide) = (types[0].stored_width()?, types[1].stored_width()?);
+            let parts = i64::from(wide / narrow);
+            let last = if parts > 1 { std::slice::from_ref(&parts) } else { &[] };
+            Some(wide % narrow == 0 && fit(types[0].dims()?, &[types[1].dims()?, last].concat()))
+        })
+        .rule("C2", "if the operand or the result is complex, both are", |op, _| {
+            Some(op.ty("operand")?.complex().is_some() == op.ty("result")?.complex().is_some())
+        })
 }
 
 pub(super) fn binary(types: TypeSet) -> OpDef {
@@ -112,6 +149,7 @@ pub(super) fn compare() -> OpDef {
             let (order, elem) = (op.keyword("compare_type").filter(|&order| order != "NOTYPE")?, op.ty("lhs")?.elem());
             Some(match elem {
                 Type::Float(_) => matches!(order, "FLOAT" | "TOTALORDER"),
+                Type::Complex(_) => order == "FLOAT",
                 _ if elem.is_unsigned() || *elem == Type::I1 => order == "UNSIGNED",
                 _ => order == "SIGNED",
             })

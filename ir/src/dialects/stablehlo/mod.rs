@@ -1,7 +1,7 @@
 //! The `stablehlo` dialect. Each rule has the number of its constraint in the specification: `while.C1`.
 //!
-//! A dynamic size fits any other, as the specification's section on dynamism says. The constraints that only complex
-//! and quantized types can break are left out, since ops on those types are not checked.
+//! A dynamic size fits any other, as the specification's section on dynamism says. The constraints that only quantized
+//! types can break are left out, since ops on those types are not checked.
 
 mod control;
 mod dynamic;
@@ -9,6 +9,7 @@ mod elementwise;
 mod indexing;
 mod layout;
 mod legacy;
+mod linear;
 mod numbers;
 mod products;
 mod reductions;
@@ -25,7 +26,7 @@ pub use shape::{Axis, result_dims, window, without};
 pub use types::{is_element, is_promotable};
 
 use elementwise::{approximate, binary, unary};
-use types::{BITS, FLOATS, INTEGERS, NUMBERS, SIGNED, TENSOR};
+use types::{BITS, FLOATS, INEXACT, INTEGERS, NUMBERS, SIGNED, TENSOR};
 
 dialect! {
     Stablehlo "stablehlo", docs: "StableHLO specification (spec.md)";
@@ -34,8 +35,8 @@ dialect! {
     Iota "iota" => layout::iota(),
 
     Abs "abs" => elementwise::part(SIGNED),
-    Real "real" => elementwise::part(FLOATS),
-    Imag "imag" => elementwise::part(FLOATS),
+    Real "real" => elementwise::part(INEXACT),
+    Imag "imag" => elementwise::part(INEXACT),
     Cbrt "cbrt" => approximate(),
     Ceil "ceil" => unary(FLOATS),
     Cosine "cosine" => approximate(),
@@ -63,10 +64,12 @@ dialect! {
     ReducePrecision "reduce_precision" => elementwise::reduce_precision(),
     Convert "convert" => elementwise::convert(),
     BitcastConvert "bitcast_convert" => elementwise::bitcast_convert(),
+    UniformQuantize "uniform_quantize" => elementwise::uniform_quantize(),
+    UniformDequantize "uniform_dequantize" => elementwise::uniform_dequantize(),
 
     Add "add" => binary(TENSOR),
     And "and" => binary(BITS),
-    Atan2 "atan2" => binary(FLOATS),
+    Atan2 "atan2" => binary(INEXACT),
     Divide "divide" => binary(NUMBERS),
     Maximum "maximum" => binary(TENSOR),
     Minimum "minimum" => binary(TENSOR),
@@ -80,6 +83,7 @@ dialect! {
     Subtract "subtract" => binary(NUMBERS),
     Xor "xor" => binary(BITS),
     Compare "compare" => elementwise::compare(),
+    Complex "complex" => elementwise::complex(),
     Fma "fma" => elementwise::fma(),
     Select "select" => elementwise::select(),
     Clamp "clamp" => elementwise::clamp(),
@@ -99,6 +103,8 @@ dialect! {
 
     DotGeneral "dot_general" => products::dot_general(),
     Convolution "convolution" => products::convolution(),
+    Fft "fft" => linear::fft(),
+    TriangularSolve "triangular_solve" => linear::triangular_solve(),
     Map "map" => reductions::map(),
     Reduce "reduce" => reductions::reduce(),
     ReduceWindow "reduce_window" => reductions::reduce_window(),

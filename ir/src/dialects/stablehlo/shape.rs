@@ -108,6 +108,17 @@ fn convolved(op: &Op) -> Option<Vec<i64>> {
     Some(result)
 }
 
+/// The transform of real numbers is symmetric, so only half of its last dimension is kept.
+fn transformed(op: &Op) -> Option<Vec<i64>> {
+    let (mut sizes, length) = (dims(op, "operand")?.to_vec(), *op.ints("fft_length")?.last()?);
+    match op.keyword("fft_type")? {
+        "RFFT" => *sizes.last_mut()? = super::linear::half(length),
+        "IRFFT" => *sizes.last_mut()? = length,
+        _ => {}
+    }
+    Some(sizes)
+}
+
 /// The sizes of the first result, for an op that moves or combines elements. It takes the other rules for granted.
 pub fn result_dims(op: &Op) -> Option<Vec<i64>> {
     let Some(OpKind::Stablehlo(kind)) = op.kind() else { return None };
@@ -137,6 +148,8 @@ pub fn result_dims(op: &Op) -> Option<Vec<i64>> {
         Convolution | DynamicConv => convolved(op),
         Reduce => Some(without(first?, &op.ints("dimensions")?)),
         ReduceWindow => Some(window(op)?.iter().map(Axis::count).collect()),
+        Fft => transformed(op),
+        TriangularSolve => Some(dims(op, "b")?.to_vec()),
         Reverse | DynamicUpdateSlice | Scatter | Map | SelectAndScatter | Sort => Some(first?.to_vec()),
         _ => None,
     }

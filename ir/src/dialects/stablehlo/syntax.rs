@@ -78,6 +78,14 @@ pub(super) fn select(parser: &mut Parser<'_>, op: &mut Op) -> Types {
     short_signature(parser, op, |types| Some(([types, types.get(1..)?].concat(), types.get(1)?.clone())))
 }
 
+pub(super) fn complex(parser: &mut Parser<'_>, op: &mut Op) -> Types {
+    op.operands = parser.operands()?;
+    short_signature(parser, op, |types| match types {
+        [result] => Some((vec![result.with_elem(result.elem().held()?); 2], result.clone())),
+        _ => None,
+    })
+}
+
 pub(super) fn tuple(parser: &mut Parser<'_>, op: &mut Op) -> Types {
     op.operands = parser.operands()?;
     short_signature(parser, op, |types| match types {

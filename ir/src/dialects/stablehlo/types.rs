@@ -2,11 +2,12 @@
 
 use super::Stablehlo;
 use crate::decl::{Blocks, OpDef, TypeSet, elems, shapes};
-use crate::{DYNAMIC, Op, Sign, Type, Value};
+use crate::{DYNAMIC, Float, Op, Sign, Type, Value};
 
-/// A boolean, a float, or a signless or unsigned integer of 2, 4, 8, 16, 32 or 64 bits.
+/// A boolean, a float, a complex `f32` or `f64`, or a signless or unsigned integer of 2, 4, 8, 16, 32 or 64 bits.
 pub fn is_element(ty: &Type) -> bool {
     matches!(ty, &Type::I1 | Type::Float(_) | Type::Int(2 | 4 | 8 | 16 | 32 | 64, Sign::Signless | Sign::Unsigned))
+        || matches!(ty, Type::Complex(Float::F32 | Float::F64))
 }
 
 const SIGNED_BITS: u16 = elems::SIGNLESS & !elems::I1;
@@ -20,9 +21,10 @@ const fn scalars(elems: u16) -> TypeSet {
     tensors(elems).such_that("of rank 0", |ty| is_element(ty.elem()) && ty.rank() == Some(0))
 }
 
-pub(super) const TENSOR: TypeSet = tensors(elems::I1 | INTEGER_BITS | elems::FLOAT);
-pub(super) const NUMBERS: TypeSet = tensors(INTEGER_BITS | elems::FLOAT);
-pub(super) const SIGNED: TypeSet = tensors(SIGNED_BITS | elems::FLOAT);
+pub(super) const TENSOR: TypeSet = tensors(elems::I1 | INTEGER_BITS | INEXACT.elems);
+pub(super) const NUMBERS: TypeSet = tensors(INTEGER_BITS | INEXACT.elems);
+pub(super) const SIGNED: TypeSet = tensors(SIGNED_BITS | INEXACT.elems);
+pub(super) const INEXACT: TypeSet = tensors(elems::FLOAT | elems::COMPLEX);
 pub(super) const FLOATS: TypeSet = TypeSet::new(shapes::RANKED_TENSOR, elems::FLOAT);
 pub(super) const INTEGERS: TypeSet = tensors(INTEGER_BITS);
 pub(super) const BITS: TypeSet = tensors(elems::I1 | INTEGER_BITS);
@@ -46,8 +48,8 @@ fn is_value(ty: &Type) -> bool {
 }
 
 pub fn is_promotable(from: &Type, to: &Type) -> bool {
-    let kind = |ty: &Type| (*ty == Type::I1, ty.float().is_some());
-    is_element(to) && kind(from) == kind(to) && from.width() <= to.width()
+    let kind = |ty: &Type| (*ty == Type::I1, ty.float().is_some(), ty.complex().is_some());
+    is_element(to) && kind(from) == kind(to) && from.stored_width() <= to.stored_width()
 }
 
 impl OpDef {
@@ -102,6 +104,11 @@ pub(super) fn same_shape(op: &Op, groups: &[&str]) -> Option<bool> {
 pub(super) fn same_elem(op: &Op, groups: &[&str]) -> Option<bool> {
     let first = members(op, groups).next()?.elem();
     Some(members(op, groups).all(|ty| ty.elem() == first))
+}
+
+/// The element type, or that of its parts if it is complex.
+pub(super) fn part_type(ty: &Type) -> Type {
+    ty.complex().map_or_else(|| ty.elem().clone(), Type::Float)
 }
 
 pub(super) fn same_type(op: &Op, groups: &[&str]) -> Option<bool> {

@@ -24,6 +24,11 @@ pub(super) fn filled(ty: &Type, lane: Lane) -> Result<Datum> {
 /// The attribute keeps its type from before the conversion: `index`, or a vector of any rank.
 pub(super) fn constant(op: &Op) -> Result<Datum> {
     let (value, to) = (op.constant().verified()?, structure(&op.results[0].ty));
+    // A complex constant lists its parts.
+    if let (Some(parts), Type::Tuple(fields)) = (value.as_array(), &to) {
+        ensure(parts.iter().map(|part| part.ty()).eq(fields.iter().map(Some)))?;
+        return parts.iter().map(Datum::from_attr).collect::<Result<_>>().map(Datum::Tuple);
+    }
     let from = value.ty().filter(|from| from.float() == to.float()).verified()?;
     let (from_width, to_width) = from.width().zip(to.width()).filter(|&(a, b)| a.max(b) <= 128).verified()?;
     let widen = |bits| if from_width == 1 { bits } else { wrap(signed(bits, from_width), to_width) };

@@ -7,11 +7,11 @@ use plumbline_ir::int::{mask, signed};
 use plumbline_ir::{Float, Op};
 
 use super::number::{Int, Number};
-use super::{BAD_SHAPES, chosen_by};
+use super::{BAD_SHAPES, chosen_by, complex};
 use crate::datum::{lane_count, lanewise};
 use crate::scalar::function::Function;
 use crate::scalar::{float, int};
-use crate::stop::{Result, Verified};
+use crate::stop::{Result, Stop, Verified};
 use crate::{Array, Datum, Lane, State};
 
 fn on_integer(kind: Stablehlo, int: Int, lane: Lane) -> Option<Lane> {
@@ -87,12 +87,16 @@ pub(super) fn unary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Datu
     let result = lanewise(args, |[lane]| {
         let result = match (kind, from) {
             (Convert, _) => return Ok(from.convert(to, lane)),
+            (ReducePrecision, Number::Float(format)) if !format.has_infinity() => {
+                return Err(Stop::unsupported(format_args!("{} on {}", op.name(), format.name())));
+            }
             (ReducePrecision, Number::Float(format)) => {
                 let (exponent, mantissa) = bits.verified()?;
                 let reduce = |bits| reduce_precision(format, Lane::exact(bits), exponent, mantissa);
                 let image = || lane.interval(format).map(|x| format.decode(reduce(format.encode(x)).bits));
                 return Ok(reduce(lane.bits).given_bounds(format, &[lane], image));
             }
+            (_, Number::Complex(format)) => return complex::unary(kind, format, lane),
             (_, Number::Float(format)) => return on_float(kind, format, lane).verified(),
             (_, Number::Int(int)) => on_integer(kind, int, lane),
             (_, Number::Bool) => Some(Lane::exact(lane.bits ^ 1)),
@@ -155,7 +159,7 @@ pub(super) fn ternary(kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Da
 pub(super) fn bitcast(op: &Op, operand: &Array) -> Result<Array> {
     let (from, to) = (&op.operands[0].ty, &op.results[0].ty);
     let (number, _) = (Number::of(from)?, Number::of(to)?);
-    let (old, new) = (from.width().verified()?, to.width().verified()?);
+    let (old, new) = (from.stored_width().verified()?, to.stored_width().verified()?);
     let trusted = |lanes: &[Lane]| {
         let exposes_nan = from.elem() != to.elem() && lanes.iter().any(|&lane| number.is_nan(lane));
         chosen_by(lanes).max(if exposes_nan || (old != new && old.min(new) < 8) {

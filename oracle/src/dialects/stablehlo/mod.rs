@@ -3,17 +3,20 @@
 //! Where it leaves the answer to the implementation, a lane is inexact if there is a usual answer, such as an integer
 //! that wraps around, and unspecified if there is none, as for a division by zero.
 
+mod complex;
 mod control;
 mod elementwise;
 mod indexing;
 mod layout;
+mod linear;
 mod number;
 mod products;
+mod quantized;
 mod reductions;
 mod sort;
 
 use plumbline_ir::dialects::stablehlo::{self, Stablehlo};
-use plumbline_ir::{Op, OpKind, Scope, verify_op};
+use plumbline_ir::{Op, OpKind, Scope, Type, verify_op};
 
 use crate::datum::lane_count;
 use crate::machine::Machine;
@@ -24,6 +27,10 @@ pub(super) use number::Number;
 const BAD_SHAPES: Stop = Stop::Undefined("the operands' shapes do not suit the op");
 
 pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
+    if op.types().any(Type::is_quantized) { quantized::eval(m, kind, op, args) } else { plain(m, kind, op, args) }
+}
+
+fn plain(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     use Stablehlo::*;
     let many = |m: &mut Machine<'_>, meaning: &dyn Fn(&mut Machine<'_>, &Call<'_>) -> Result<Vec<Array>>| {
         let sized = with_runtime_sizes(op, args)?;
@@ -40,7 +47,9 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]
             elementwise::unary(kind, op, args)
         }
         Add | And | Atan2 | Divide | Maximum | Minimum | Multiply | Or | Power | Remainder | ShiftLeft
-        | ShiftRightArithmetic | ShiftRightLogical | Subtract | Xor | Compare => elementwise::binary(kind, op, args),
+        | ShiftRightArithmetic | ShiftRightLogical | Subtract | Xor | Compare | Complex => {
+            elementwise::binary(kind, op, args)
+        }
         Select | Clamp | Fma => elementwise::ternary(kind, op, args),
         BitcastConvert => Ok(vec![elementwise::bitcast(op, args[0].array()?)?.into()]),
         GetDimensionSize => {
@@ -61,6 +70,8 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]
         Scatter => many(m, &indexing::scatter),
         DotGeneral | Dot => one(m, products::dot_general),
         Convolution | DynamicConv => one(m, products::convolution),
+        Fft => one(m, linear::fft),
+        TriangularSolve => one(m, linear::triangular_solve),
         Map => one(m, reductions::map),
         Reduce => many(m, &reductions::reduce),
         ReduceWindow => many(m, &reductions::reduce_window),
@@ -78,7 +89,7 @@ pub(super) fn eval(m: &mut Machine<'_>, kind: Stablehlo, op: &Op, args: &[Datum]
             Datum::Tuple(items) => Ok(vec![items.get(op.int("index").verified()? as usize).verified()?.clone()]),
             _ => None.verified(),
         },
-        Return => Err(Stop::unsupported(op.name())),
+        Return | UniformQuantize | UniformDequantize => Err(Stop::unsupported(op.name())),
     }
 }
 

@@ -6,6 +6,7 @@ use plumbline_ir::dialects::stablehlo::Stablehlo::{self, *};
 use plumbline_ir::int::{mask, signed, wrap};
 use plumbline_ir::{Float, Rounding, Type};
 
+use super::complex;
 use crate::scalar::fastmath::unrounded;
 use crate::scalar::float::{self, FloatOp};
 use crate::scalar::{function, sum};
@@ -17,6 +18,7 @@ pub(crate) enum Number {
     Bool,
     Int(Int),
     Float(Float),
+    Complex(Float),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +93,7 @@ impl Number {
             Type::Int(width @ 2..=64, _) => Ok(Number::Int(Int { width, signed: !ty.is_unsigned() })),
             Type::Index => Ok(Number::Int(Int { width: 64, signed: true })),
             Type::Float(format) => Ok(Number::Float(format)),
+            Type::Complex(format) => Ok(Number::Complex(format)),
             _ => Err(Stop::unsupported(ty.elem())),
         }
     }
@@ -102,7 +105,11 @@ impl Number {
     }
 
     pub fn is_nan(self, lane: Lane) -> bool {
-        matches!(self, Number::Float(format) if format.is_nan(lane.bits))
+        match self {
+            Number::Float(format) => format.is_nan(lane.bits),
+            Number::Complex(format) => format.split(lane.bits).into_iter().any(|part| format.is_nan(part)),
+            Number::Bool | Number::Int(_) => false,
+        }
     }
 
     pub fn order(self, a: Lane, b: Lane) -> Option<Ordering> {
@@ -110,6 +117,10 @@ impl Number {
             Number::Bool => a.bits.partial_cmp(&b.bits),
             Number::Int(int) => int.value(a).partial_cmp(&int.value(b)),
             Number::Float(format) => format.decode(a.bits).partial_cmp(&format.decode(b.bits)),
+            Number::Complex(format) => {
+                let [a, b] = [a, b].map(|lane| format.split(lane.bits).map(|part| format.decode(part)));
+                a.partial_cmp(&b)
+            }
         }
     }
 
@@ -127,6 +138,8 @@ impl Number {
             (Number::Bool, Multiply | And | Minimum) => Lane::exact(a.bits & b.bits),
             (Number::Bool, Xor) => Lane::exact(a.bits ^ b.bits),
             (Number::Int(int), _) => int.binary(kind, a, b).verified()?,
+            (Number::Complex(format), _) => return complex::binary(kind, format, a, b),
+            (Number::Float(format), Complex) => return Ok(Lane::from_parts(format, [a, b])),
             (Number::Float(format), Add) => FloatOp::Add.apply(format, a, b),
             (Number::Float(format), Subtract) => FloatOp::Sub.apply(format, a, b),
             (Number::Float(format), Multiply) => FloatOp::Mul.apply(format, a, b),
@@ -145,12 +158,25 @@ impl Number {
     pub fn convert(self, to: Number, lane: Lane) -> Lane {
         let result = match (self, to) {
             _ if self == to => return lane,
+            (Number::Complex(from), Number::Complex(format)) => {
+                let parts = lane.parts(from).map(|part| Number::Float(from).convert(Number::Float(format), part));
+                return Lane::from_parts(format, parts);
+            }
+            (Number::Complex(from), _) => {
+                // The specification drops the imaginary part, even where XLA asks whether it is zero.
+                let [result, other] = lane.parts(from).map(|part| Number::Float(from).convert(to, part));
+                let is_open = to == Number::Bool && result.bits == 0 && other != Lane::bool(false);
+                return if is_open { result.at_most(State::Inexact) } else { result };
+            }
+            (_, Number::Complex(format)) => {
+                return Lane::from_parts(format, [self.convert(Number::Float(format), lane), Lane::exact(0)]);
+            }
             (_, Number::Bool) => return self.test(lane, Lane::exact(0), |order| order != Some(Ordering::Equal)),
             (Number::Bool, Number::Int(int)) => int.lane(lane.bits as i128),
-            (Number::Bool, Number::Float(format)) => Lane::exact(format.encode_unsigned(lane.bits)),
+            (Number::Bool, Number::Float(format)) => float::rounded(format, lane.bits as f64),
             (Number::Int(from), Number::Int(int)) => int.lane(from.value(lane)),
             (Number::Int(from), Number::Float(format)) => {
-                let result = Lane::exact(format.encode_signed(from.value(lane)));
+                let result = float::from_int(Lane::exact(lane.bits), from.width, from.signed, format);
                 let fits = format.decode(result.bits) as i128 == from.value(lane);
                 if fits { result } else { unrounded(std::iter::empty(), result, format) }
             }
@@ -172,6 +198,9 @@ impl Number {
             (Number::Float(format), Add | Multiply) if !rest.is_empty() => {
                 let op = if kind == Add { FloatOp::Add } else { FloatOp::Mul };
                 Ok(sum::in_any_order(op, format, &[&[first], rest].concat()))
+            }
+            (Number::Complex(format), Add | Multiply) if rest.len() > 1 => {
+                complex::in_any_order(kind, format, &[&[first], rest].concat())
             }
             _ => rest.iter().try_fold(first, |total, &term| self.binary(kind, total, term)),
         }

@@ -7,6 +7,7 @@ use super::number::Number;
 use super::{Call, offsets, others, strides};
 use crate::datum::for_each_index;
 use crate::machine::Machine;
+use crate::scalar::complex;
 use crate::scalar::sum::{Sum, Term};
 use crate::stop::{Result, Verified};
 use crate::{Array, Lane, State};
@@ -19,6 +20,12 @@ fn factors(call: &Call<'_>) -> Result<[Vec<Lane>; 2]> {
 
 fn sum_of_products(call: &Call<'_>, pairs: &[[Lane; 2]]) -> Result<Lane> {
     let number = call.result()?;
+    if let Number::Complex(format) = number {
+        let parts = complex::sum_of_products(format, pairs.iter().map(|pair| pair.map(|lane| lane.parts(format))));
+        // The products may be rounded to the operands' precision, or to that of an algorithm.
+        let is_open = call.number(0)? != number || call.op.attr("algorithm").is_some();
+        return Ok(Lane::from_parts(format, parts).at_most(if is_open { State::Inexact } else { State::Exact }));
+    }
     let Number::Float(format) = number else {
         return pairs
             .iter()

@@ -102,7 +102,7 @@ impl<'a> Combiner<'a> {
         let mut rounds = false;
         self.op.walk(&mut |op| {
             let arithmetic = [Add, Subtract, Multiply, Divide].into_iter().any(|kind| op.is(kind));
-            rounds |= arithmetic && op.types().any(|ty| ty.float().is_some());
+            rounds |= arithmetic && op.types().any(|ty| ty.float().or(ty.complex()).is_some());
         });
         self.plain.is_none() && rounds
     }

@@ -18,10 +18,6 @@ use crate::scalar::float;
 use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Datum, Lane};
 
-/// The length of a scalable vector is the hardware's choice.
-pub(super) const WITHOUT_MEANING: &[OpKind] =
-    &[OpKind::Vector(Vector::VScale), OpKind::Vector(Vector::ScalableExtract), OpKind::Vector(Vector::ScalableInsert)];
-
 /// What a `vector.mask` around an op supplies.
 #[derive(Clone, Copy, Default)]
 struct Masking<'a> {
@@ -110,9 +106,25 @@ fn eval_masked(m: &mut Machine<'_>, kind: Vector, op: &Op, args: &[Datum], maski
         // Between memrefs of scalars it changes nothing.
         TypeCast => return Ok(args.to_vec()),
         Print => return print::print(m, op, args).map(|()| Vec::new()),
-        Yield | VScale | ScalableExtract | ScalableInsert => return Err(Stop::unsupported(op.name())),
+        // A run sees these on fixed vectors, and no `vscale`.
+        ScalableExtract => {
+            let part = subvector(op, &args[0], result_dims(op)?.iter().product())?;
+            args[0].lanes()[part].to_vec()
+        }
+        ScalableInsert => {
+            let mut lanes = args[1].lanes().to_vec();
+            lanes[subvector(op, &args[1], args[0].lanes().len())?].copy_from_slice(args[0].lanes());
+            lanes
+        }
+        Yield | VScale => return Err(Stop::unsupported(op.name())),
     };
     Ok(vec![result(op, lanes)?])
+}
+
+fn subvector(op: &Op, whole: &Datum, length: usize) -> Result<std::ops::Range<usize>> {
+    let start = usize::try_from(op.int("pos").verified()?).unwrap_or(usize::MAX);
+    let end = start.checked_add(length).filter(|&end| end <= whole.lanes().len());
+    Ok(start..end.ok_or(Stop::Unclear("a part of a scalable vector lies past its end"))?)
 }
 
 fn result_dims(op: &Op) -> Result<Vec<usize>> {

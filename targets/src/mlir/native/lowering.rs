@@ -1,6 +1,7 @@
 //! The passes that take a program down to the `llvm` dialect.
 
-use plumbline_ir::{Dialect, Module, Pass, Pipeline, Type};
+use plumbline_ir::dialects::vector::Vector;
+use plumbline_ir::{Dialect, Float, Module, Pass, Pipeline, Type};
 
 use crate::Info;
 
@@ -43,6 +44,8 @@ const BUFFERS: &[Step] = &[
 
 const SCALARS: &[Step] = &[
     ("convert-scf-to-cf", ""),
+    ("convert-complex-to-standard", ""),
+    ("convert-complex-to-llvm", ""),
     ("convert-math-to-funcs", ""),
     ("convert-math-to-llvm", ""),
     ("convert-math-to-libm", ""),
@@ -60,6 +63,19 @@ const SCALARS: &[Step] = &[
     ("convert-cf-to-llvm", ""),
     ("reconcile-unrealized-casts", ""),
 ];
+
+/// Says which of the program's types this machine has no code for.
+pub(super) fn check_types(program: &Module) -> Result<(), String> {
+    let lacks = |ty: &&Type| {
+        ty.is_quantized() || ty.is_scalable() || ty.elem().is_scalable() || ty.float().is_some_and(Float::is_narrow)
+    };
+    let mut lacking = None;
+    program.walk(&mut |op| {
+        let vscale = || op.is(Vector::VScale).then(|| op.name().to_owned());
+        lacking = lacking.take().or_else(|| op.types().find(lacks).map(Type::to_string)).or_else(vscale);
+    });
+    lacking.map_or(Ok(()), |what| Err(format!("there is no native code for {what}")))
+}
 
 /// The highest level that a program uses. There are few, so that a batch needs few processes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -145,6 +145,7 @@ impl Mlir {
         let mut modules = || -> Result<_, String> {
             let signature = run.program.signature(run.entry).ok_or("there is no such function")?;
             signature.inputs.iter().chain(&signature.results).try_for_each(wire::check)?;
+            lowering::check_types(run.program)?;
             let (program, start) = (sealed(run.program)?, words.len());
             for input in run.inputs {
                 let mut args = input.iter().zip(&signature.inputs);

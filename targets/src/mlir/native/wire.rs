@@ -3,7 +3,7 @@
 //! Inputs are 64-bit words: the sizes of a tensor or memref, then its layout if it has one, then the elements. Outputs
 //! are one line for each value, in hexadecimal: `2x1x7f 0` is a tensor of two rows, and `1:0` is 2 to the 64.
 
-use plumbline_ir::{Attr, DYNAMIC, Float, Signature, Type};
+use plumbline_ir::{Attr, DYNAMIC, Signature, Type};
 
 /// Vectors are built and printed by straight-line code.
 const MOST_LANES: usize = 2048;
@@ -13,8 +13,6 @@ const HIGHEST_RANK: usize = 16;
 /// Says why the harness cannot pass a value of this type.
 pub(super) fn check(ty: &Type) -> Result<(), String> {
     let element = ty.elem().is_scalar() && ty.width().is_some_and(|width| (1..=128).contains(&width));
-    // LLVM has no such floats.
-    let element = element && !ty.float().is_some_and(Float::is_narrow);
     let shape = ty.shaped().is_none_or(|shaped| {
         let lanes = !ty.is_vector() || (!ty.is_scalable() && ty.element_count().is_some_and(|n| n <= MOST_LANES));
         let layout = shaped.layout.is_none() || ty.strides_and_offset().is_some();

@@ -7,12 +7,12 @@ use serde_json::Value;
 
 /// One op that `mlir-opt` has, in our own words, and one that it lacks.
 const DEFINITIONS: &str = r#"include "mlir/IR/OpBase.td"
-def Numbers : Dialect { let name = "complex"; }
-def Mirror : Op<Numbers, "conj", [AllTypesMatch<["z", "mirrored"]>]> {
-  let arguments = (ins Complex<F64>:$z);
-  let results = (outs AnyType:$mirrored);
+def Intel : Dialect { let name = "x86vector"; }
+def Root : Op<Intel, "avx.rsqrt", [AllTypesMatch<["x", "root"]>]> {
+  let arguments = (ins VectorOfLengthAndType<[8], [F32]>:$x);
+  let results = (outs AnyType:$root);
 }
-def Spin : Op<Numbers, "spin">;
+def Spin : Op<Intel, "spin">;
 "#;
 
 /// Runs plumbline with a cache of its own, and gives the exit status with both streams.
@@ -40,11 +40,12 @@ fn definitions_that_cannot_be_used_are_an_error_only_when_they_were_asked_for() 
 fn ops_are_generated_from_a_file_if_the_tool_has_them() {
     let desk = Desk::new();
     desk.write("ops.td", DEFINITIONS);
-    let (code, out, err) = run(&desk, "generate --target mlir@22 --defs ops.td --ops complex.conj --count 5 --seed 1");
+    let (code, out, err) =
+        run(&desk, "generate --target mlir@22 --defs ops.td --ops x86vector.avx.rsqrt --count 5 --seed 1");
     assert_eq!(code, 0, "{err}");
     let programs: Vec<&str> = out.split("// -----").collect();
-    assert!(programs.len() == 5 && programs.iter().all(|it| it.contains("(complex<f64>) -> complex<f64>")), "{out}");
-    assert_eq!(run(&desk, "generate --target mlir@22 --defs ops.td --ops complex.spin").0, 2);
+    assert!(programs.len() == 5 && programs.iter().all(|it| it.contains("xf32>) -> vector<")), "{out}");
+    assert_eq!(run(&desk, "generate --target mlir@22 --defs ops.td --ops x86vector.spin").0, 2);
 
     let line = "fuzz --target mlir@22 --defs ops.td --cases 0";
     assert!(!run(&desk, line).2.contains("reading the op definitions"));
@@ -57,13 +58,13 @@ fn ops_are_generated_from_a_file_if_the_tool_has_them() {
 fn installed_definitions_are_found_and_give_the_same_cases_to_any_number_of_jobs() {
     let desk = Desk::new();
     let campaign = |jobs: usize| -> Value {
-        let line = "fuzz --target mlir@22 --dialect complex --passes=--cse --seed 1 --cases 1100 --json";
+        let line = "fuzz --target mlir@22 --dialect smt --passes=--cse --seed 1 --cases 1100 --json";
         serde_json::from_str(&desk.run(&format!("{line} --jobs {jobs} --out out{jobs}")).out).unwrap()
     };
     let (one, two) = (campaign(1), campaign(2));
     assert_eq!(one["coverage"]["ops"], two["coverage"]["ops"]);
     let ops = one["coverage"]["ops"].as_object().unwrap().keys();
-    assert!(ops.filter(|op| op.starts_with("complex.")).count() >= 25, "{one}");
+    assert!(ops.filter(|op| op.starts_with("smt.")).count() >= 25, "{one}");
     assert!(one["skipped"]["rejected"].as_u64().unwrap_or(0) < 300, "{one}");
 
     let ran = desk.run("fuzz --target mlir@22 --dialect arith --cases 0 --out none");

@@ -122,7 +122,7 @@ fn bytecode_unknown_custom_syntax_and_crash_reproducers_are_read() {
         .filter(|line| !line.starts_with("//"))
         .collect::<Vec<_>>()
         .join("\n");
-    let foreign = "func.func @g(%x: complex<f32>) -> f32 {\n  %y = complex.abs %x : complex<f32>\n  return %y : f32\n}";
+    let foreign = "func.func @g(%x: vector<8xf32>) {\n  %y = x86vector.avx.rsqrt %x : vector<8xf32>\n  return\n}";
     let pipeline = "{-# external_resources: { mlir_reproducer: { pipeline: \"builtin.module(cse,canonicalize)\", verify_each: true } } #-}";
     desk.write("crash.mlir", format!("{program}\n{foreign}\n{pipeline}\n"));
     desk.run("check crash.mlir --target mlir@22")

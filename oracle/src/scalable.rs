@@ -124,8 +124,7 @@ impl Interpreter<'_> {
             let mut expected = original.run(entry, inputs).ok()?;
             // The caller may have left out arguments whose final contents do not matter.
             expected.outputs.retain(|output| at_one.outputs.iter().any(|kept| kept.argument == output.argument));
-            let Verdict::Wrong(mismatch) = self.at_vscale(vscale).verdict(&original, entry, inputs, &expected)
-            else {
+            let Verdict::Wrong(mismatch) = self.at_vscale(vscale).verdict(&original, entry, inputs, &expected) else {
                 return None;
             };
             let listed = |outputs: &[crate::Output]| match outputs {

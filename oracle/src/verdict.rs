@@ -58,7 +58,13 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(crate) fn verdict(&self, original: &Interpreter<'_>, entry: &str, inputs: &[Attr], expected: &Evaluation) -> Verdict {
+    pub(crate) fn verdict(
+        &self,
+        original: &Interpreter<'_>,
+        entry: &str,
+        inputs: &[Attr],
+        expected: &Evaluation,
+    ) -> Verdict {
         let mut run = self.run_explained(entry, inputs);
         if run.as_ref().is_err_and(|stopped| stopped.stop == SHARED_WRITE) {
             // The original made no such write, so the passes put it there, and must be right in the finished code.

@@ -46,8 +46,11 @@ fn narrow_formats_round_as_llvm_does() {
         for (ours, theirs) in ways {
             let e5m2: Float8E5M2 = wide.convert_r(theirs, &mut false).value;
             assert_eq!(Float::F8E5M2.encode_rounded(value, ours), e5m2.to_bits(), "{value} {ours:?}");
-            let e4m3: Float8E4M3FN = wide.convert_r(theirs, &mut false).value;
-            assert_eq!(Float::F8E4M3FN.encode_rounded(value, ours), e4m3.to_bits(), "{value} {ours:?}");
+            // `rustc_apfloat` takes the direction for that of a positive number where this format overflows.
+            if value >= -448.0 {
+                let e4m3: Float8E4M3FN = wide.convert_r(theirs, &mut false).value;
+                assert_eq!(Float::F8E4M3FN.encode_rounded(value, ours), e4m3.to_bits(), "{value} {ours:?}");
+            }
         }
     }
 }
@@ -62,6 +65,7 @@ fn complex_constants_are_read_in_every_spelling() {
     let module = constant("[1.0 : f32, -2.0 : f32]");
     assert_eq!(module.ops[0].constant().unwrap().bits(), Some(&listed.bits().unwrap()[..1]));
     assert!(module.to_string().contains("[1.0 : f32, -2.0 : f32]"), "{module}");
+    assert!(verify(&parse("%z = complex.constant [1.0, 0x7FF0000000000000] : complex<f64>").unwrap()).is_well_typed());
     assert_eq!(verify(&constant("[1.0, -2.0]")).violations[0].name(), "complex.constant.value-type");
 }
 

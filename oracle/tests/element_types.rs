@@ -65,8 +65,8 @@ fn nothing_is_promised_on_a_branch_cut_or_near_overflow() {
     let (root, quotient) = (on_complex("%y = complex.sqrt %x : C"), on_complex("%y = complex.div %x, %x : C"));
     assert_eq!(is_right(&root, &giving("0.0", "2.0"), "(-4.0, -0.0)"), None);
     assert_eq!(is_right(&root, &giving("0.0", "2.0"), "(-4.0, -0.001)"), Some(false));
-    assert_eq!(is_right(&quotient, &giving("0x7FC00000", "0.0"), "(1.0e30, 1.0e30)"), None);
-    assert_eq!(is_right(&quotient, &giving("0x7FC00000", "0.0"), "(3.0, 1.0)"), Some(false));
+    assert_eq!(is_right(&quotient, &giving("0x7fc00000", "0.0"), "(1.0e30, 1.0e30)"), None);
+    assert_eq!(is_right(&quotient, &giving("0x7fc00000", "0.0"), "(3.0, 1.0)"), Some(false));
 }
 
 #[test]
@@ -90,6 +90,7 @@ fn a_format_without_infinity_may_saturate() {
         (narrow("%y = arith.truncf %x : f32 to f8E4M3FN"), narrow("%y = arith.constant 448.0 : f8E4M3FN"));
     let verdicts = ["464.0", "430.0", "1000.0"].map(|argument| is_right(&cast, &saturated, argument));
     assert_eq!(verdicts, [Some(true), Some(false), None]);
+    assert_eq!(is_right(&narrow("%y = arith.truncf %x upward : f32 to f8E4M3FN"), &saturated, "450.0"), None);
     assert_eq!(result(&function("f8E4M3FNUZ", "f8E4M3FNUZ", "%y = arith.negf %x : f8E4M3FNUZ"), "0.0"), "0.0");
 }
 

@@ -5,7 +5,7 @@ use super::When::{Before, ProbeFails, Since};
 use super::{Difference, Rewriter, row};
 use crate::dialects::complex::Complex;
 use crate::dialects::quant::Quant;
-use crate::{Attr, Op, Type};
+use crate::{Attr, Float, Op, Type};
 
 pub(super) fn differences() -> Vec<Difference> {
     let program = "func.func @f(%z: complex<f32>) { complex.neg %z fastmath<nnan> : complex<f32> return }";
@@ -21,13 +21,20 @@ pub(super) fn differences() -> Vec<Difference> {
     rows
 }
 
+/// Old releases print an infinite or NaN `f64` in a list without its type, so it reads as an integer.
+fn part(attr: &Attr) -> Option<(u128, Float)> {
+    match *attr {
+        Attr::Scalar(bits, Type::Float(format)) if !format.is_narrow() => Some((bits, format)),
+        Attr::Scalar(bits, Type::I64) if !Float::F64.decode(bits).is_finite() => Some((bits, Float::F64)),
+        _ => None,
+    }
+}
+
 fn join_parts(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
-    if let [Attr::Scalar(real, Type::Float(format)), Attr::Scalar(imaginary, other)] = op.attr("value")?.as_array()?
-        && other.float() == Some(*format)
-        && !format.is_narrow()
-    {
-        let value = Attr::Scalar(format.join([*real, *imaginary]), Type::Complex(*format));
-        op.attrs.set("value", value);
+    let [real, imaginary] = op.attr("value")?.as_array()? else { return None };
+    let ((real, format), (imaginary, other)) = (part(real)?, part(imaginary)?);
+    if format == other {
+        op.attrs.set("value", Attr::Scalar(format.join([real, imaginary]), Type::Complex(format)));
     }
     Some(())
 }

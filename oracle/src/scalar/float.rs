@@ -214,8 +214,12 @@ pub(crate) fn convert(lane: Lane, from: Float, to: Float, rounding: Rounding) ->
     // Some conversions quiet a signaling NaN and some do not.
     let (value, signals) = (from.decode(lane.bits), from.is_signaling(lane.bits) && to.has_infinity());
     let bits = if signals { to.infinity() | 1 } else { round(value) };
-    let image = |value| if to.can_round(value) { to.decode(round(value)) } else { value };
-    Lane::new(bits, rounding_state(to, value)).given_bounds(to, &[lane], || lane.interval(from).map(image))
+    // Another direction than the nearest may overflow sooner.
+    let is_agreed =
+        |value: f64| to.can_round(value) && (to.has_infinity() || value.is_nan() || !to.is_nan(round(value)));
+    let image = |value| if is_agreed(value) { to.decode(round(value)) } else { f64::INFINITY };
+    let state = if is_agreed(value) { State::Exact } else { State::Inexact };
+    Lane::new(bits, state).given_bounds(to, &[lane], || lane.interval(from).map(image))
 }
 
 pub(crate) fn from_int(lane: Lane, width: u32, is_signed: bool, to: Float) -> Lane {

@@ -39,10 +39,12 @@ pub enum Command {
         "fuzz --seed 7 --time 4h --shard 0/4 --known corpus --out shards/0"
     ))]
     Fuzz(Fuzz),
-    /// Hold a compiler to every oracle on your own files
+    /// Hold a compiler to every oracle on your own files, or on a test suite
     #[command(after_help = examples!(
         "check test.mlir --target build/bin/my-opt --passes=--my-pass",
-        "check test.mlir --target mlir@22 --entry f --arg -3"
+        "check test/ --target build/bin/my-opt --known corpus",
+        "check model.mlir --target mlir@22 --schedule tile.mlir",
+        "check before.mlir --against after.mlir --entry f --arg -3"
     ))]
     Check(Check),
     /// Shrink a file that shows a bug
@@ -193,9 +195,21 @@ pub struct Fuzz {
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// MLIR files; `-` is standard input
-    #[arg(required = true, value_name = "FILE")]
+    /// MLIR files, or folders of them; `-` is standard input. Tests go through the passes of their RUN lines
+    #[arg(required = true, value_name = "PATH")]
     pub files: Vec<PathBuf>,
+    /// What a compiler made of the file. No passes are run
+    #[arg(long, value_name = "AFTER", conflicts_with_all = ["passes", "schedule", "lower", "known"])]
+    pub against: Option<PathBuf>,
+    /// A transform schedule to run on each program, before any --passes
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
+    /// A corpus or an earlier output folder: the causes of its cases are not new
+    #[arg(long, value_name = "DIR")]
+    pub known: Vec<PathBuf>,
+    /// How many files to check at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub jobs: Option<u16>,
     #[command(flatten)]
     pub function: Function,
     #[command(flatten)]
@@ -210,6 +224,9 @@ pub struct Reduce {
     pub file: PathBuf,
     #[command(flatten)]
     pub function: Function,
+    /// A transform schedule to run on the program, before any --passes
+    #[arg(long, value_name = "FILE", conflicts_with = "test")]
+    pub schedule: Option<PathBuf>,
     /// A program that gets a file, and exits 0 while it is interesting
     #[arg(long, value_name = "SCRIPT")]
     pub test: Option<PathBuf>,

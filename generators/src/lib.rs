@@ -27,7 +27,11 @@ mod learned;
 mod mutants;
 mod passes;
 mod profile;
+#[doc(hidden)]
+pub mod schedules;
 mod selection;
+#[doc(hidden)]
+pub mod stand_ins;
 mod stock;
 mod variations;
 
@@ -36,7 +40,7 @@ pub use dialects::is_generated;
 pub use discard::Discard;
 pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
-pub use inputs::{Inputs, inputs};
+pub use inputs::{Inputs, inputs, plain_inputs};
 pub use learned::{Definitions, DefinitionsError, LearnedMutant, Learner, learn_from_examples, learned_mutant};
 pub use mutants::Mutant;
 #[doc(hidden)]

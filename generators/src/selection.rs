@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use plumbline_ir::registry::{Description, Registry};
-use plumbline_ir::{Dialect, OpKind};
+use plumbline_ir::{Dialect, OpKind, schedule};
 
+use crate::config;
 use crate::dialects::{ARITHMETIC, SELF_CONTAINED, Source, is_generated, traits};
 use crate::learned::Learned;
 
@@ -14,6 +15,8 @@ const KERNEL: &str = "kernel";
 pub struct Selection {
     pub(crate) dialects: Vec<Dialect>,
     pub(crate) kernels: bool,
+    /// The share of a campaign that goes to transform schedules.
+    pub(crate) schedule_percent: u8,
     /// The ops that every program has.
     pub(crate) ops: Vec<OpKind>,
     /// Every program has one of these too.
@@ -47,7 +50,7 @@ fn generated_dialects() -> impl Iterator<Item = Dialect> {
 impl Selection {
     /// The names that [`Selection::new`] takes as dialects.
     pub fn names() -> Vec<&'static str> {
-        generated_dialects().map(Dialect::name).chain([KERNEL]).collect()
+        generated_dialects().map(Dialect::name).chain([KERNEL, schedule::DIALECT]).collect()
     }
 
     /// With no dialects: those of `ops` or, if there are none either, all that upstream MLIR has.
@@ -63,6 +66,13 @@ impl Selection {
                 .ok_or_else(|| SelectionError::UnknownDialect((*name).to_owned()))
         };
         let ops = ops.iter().map(op).collect::<Result<Vec<_>, _>>()?;
+        let others: Vec<&str> = dialects.iter().copied().filter(|name| *name != schedule::DIALECT).collect();
+        let (dialects, schedule_percent) = match (others.len() < dialects.len(), others.is_empty()) {
+            (true, true) => (&config::PAYLOAD_DIALECTS[..], 100),
+            (true, false) => (&others[..], config::NAMED_SCHEDULE_PERCENT),
+            (false, true) if ops.is_empty() => (dialects, config::SCHEDULE_PERCENT),
+            (false, _) => (dialects, 0),
+        };
         let mut kernels = dialects.contains(&KERNEL);
         let mut dialects =
             dialects.iter().filter(|name| **name != KERNEL).map(dialect).collect::<Result<Vec<_>, _>>()?;
@@ -78,7 +88,7 @@ impl Selection {
         }
         dialects.sort();
         dialects.dedup();
-        Ok(Selection { dialects, kernels, ops, one_of: Vec::new(), learned: Learned::default() })
+        Ok(Selection { dialects, kernels, schedule_percent, ops, one_of: Vec::new(), learned: Learned::default() })
     }
 
     /// The same, where the names may also be those of described ops and their dialects. With no names at all, every

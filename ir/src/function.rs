@@ -9,6 +9,7 @@ impl Op {
     pub fn is_function(&self) -> bool {
         match &self.name {
             OpName::Known(kind) => kind.def().returns_with.is_some(),
+            _ if self.frames_schedule() => false,
             OpName::Described(description) if description.traits.function => true,
             _ => !self.regions.is_empty() && self.symbol().is_some() && self.attr("function_type").is_some(),
         }

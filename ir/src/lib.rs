@@ -24,6 +24,8 @@ pub mod dialects;
 mod float;
 mod function;
 #[doc(hidden)]
+pub mod guesses;
+#[doc(hidden)]
 pub mod int;
 mod module;
 mod nesting;
@@ -33,6 +35,8 @@ mod pipeline;
 mod placement;
 mod print;
 pub mod registry;
+#[doc(hidden)]
+pub mod schedule;
 mod source;
 #[doc(hidden)]
 pub mod source_signature;

@@ -71,7 +71,7 @@ impl Module {
     pub fn counted_ops(&self) -> Vec<&Op> {
         let mut ops = Vec::new();
         self.walk(&mut |op| {
-            let frame = op.is_module() || op.is_function();
+            let frame = op.is_module() || op.is_function() || op.frames_schedule();
             let constant = op.def().is_some_and(|def| def.constant.is_some());
             if !(frame || constant || (op.is_terminator() && op.successors.is_empty())) {
                 ops.push(op);

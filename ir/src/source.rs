@@ -41,6 +41,11 @@ impl Source {
         &self.text
     }
 
+    /// All of it, for a reader that does not split.
+    pub fn whole(&self) -> Piece<'_> {
+        Piece { file: &self.text, range: 0..self.text.len() }
+    }
+
     pub fn pieces(&self) -> Vec<Piece<'_>> {
         let mut pieces = Vec::new();
         let (mut start, mut at) = (0, 0);

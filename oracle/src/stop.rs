@@ -70,6 +70,7 @@ impl Stop {
     }
 }
 
+pub(crate) const MASKED_OUT_OF_BOUNDS: Stop = Stop::Unclear("a lane that is not touched breaks `in_bounds`");
 const UNKNOWN_FORM: Stop = Stop::Unsupported(Cow::Borrowed("this form of an op"));
 
 /// For what the verifier vouches for, such as a declared attribute: `op.int("axis").verified()?`.

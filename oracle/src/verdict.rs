@@ -3,6 +3,7 @@
 use plumbline_ir::Attr;
 
 use crate::memory::SHARED_WRITE;
+use crate::stop::MASKED_OUT_OF_BOUNDS;
 use crate::{
     Comparison, Divergence, Effects, Evaluation, Event, Interpreter, Output, Site, State, Stop, Stopped, World,
     compare, external,
@@ -69,6 +70,10 @@ impl Interpreter<'_> {
         if run.as_ref().is_err_and(|stopped| stopped.stop == SHARED_WRITE) {
             // The original made no such write, so the passes put it there, and must be right in the finished code.
             run = self.run_in(&mut World { tensors_are_views: true, ..World::default() }, entry, inputs);
+        }
+        if run.as_ref().is_err_and(|stopped| stopped.stop == MASKED_OUT_OF_BOUNDS) {
+            // The original had no such transfer, so this is what the passes mean by one.
+            run = self.run_in(&mut World { masks_excuse_bounds: true, ..World::default() }, entry, inputs);
         }
         let events = run.as_ref().map_or_else(|stopped| &stopped.events, |actual| &actual.effects.events);
         if let Some(callee) = self.changed_callee(original, events) {

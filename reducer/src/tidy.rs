@@ -32,7 +32,7 @@ pub(crate) fn sweep(draft: &mut Draft<'_>) {
 fn sweep_symbols(draft: &mut Draft<'_>) {
     let (base, ops) = (draft.base, &draft.module.ops);
     let is_expendable = |op: &Op, name| {
-        let is_kept = base.is_entry(op);
+        let is_kept = base.is_entry(op) || op.step_name().is_some();
         !is_kept && (base.used_symbols.contains(name) || (draft.thorough && base.case.entry.is_some()))
     };
     let mut expendable = FxHashMap::<&str, Vec<usize>>::default();

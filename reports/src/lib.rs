@@ -1,5 +1,6 @@
 //! What a campaign hands over: the finding and summary records, the case file, and their renderings.
 
+mod account;
 mod case_file;
 mod cause;
 mod code_coverage;
@@ -18,6 +19,7 @@ mod shell;
 mod short_names;
 mod template;
 
+pub use account::Account;
 pub use case_file::{Header, HeaderError};
 pub use cause::{Build, History, Priority, Rewrite, Symptom, UnknownPriority};
 pub use code_coverage::{CodeCoverage, CoverageSample, Entered};

@@ -122,6 +122,9 @@ fn add_totals(sum: &mut Summary, part: Summary) {
     if let Some(functions) = part.functions {
         sum.functions.get_or_insert_default().add(functions);
     }
+    if let Some(account) = part.account {
+        sum.account.get_or_insert_default().add(account);
+    }
     sum.notes.extend(part.notes);
     sum.cases = sum.cases.saturating_add(part.cases);
     sum.native_cases = sum.native_cases.saturating_add(part.native_cases);

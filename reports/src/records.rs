@@ -123,6 +123,9 @@ pub struct Finding {
     /// The rewrite pattern to blame, as the compiler names it, or `fold of OP` for a folder.
     #[serde(default)]
     pub pattern: Option<String>,
+    /// The step of a transform schedule that is to blame.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
     /// The features without which the bug goes away, such as `rank-reducing`.
     #[serde(default)]
     pub needs: Vec<String>,
@@ -189,6 +192,7 @@ impl Finding {
             other_targets: Vec::new(),
             title: String::new(),
             pattern: None,
+            step: None,
             needs: Vec::new(),
             priority: Priority::default(),
             symptoms: Vec::new(),
@@ -346,6 +350,9 @@ pub struct Summary {
     pub coverage: Coverage,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub functions: Option<Functions>,
+    /// For `check`: what lies behind `functions`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<crate::Account>,
     /// What became of the files of `--mutate`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seeds: Option<crate::SeedsRecord>,
@@ -388,6 +395,7 @@ impl Default for Summary {
             problems: Vec::new(),
             coverage: Coverage::default(),
             functions: None,
+            account: None,
             seeds: None,
             blind: Vec::new(),
             unconfirmed: Vec::new(),

@@ -7,7 +7,8 @@ use super::Status;
 use crate::args::Reduce;
 
 pub fn reduce(args: &Reduce) -> Result<Status> {
-    let options = args.target.options()?;
+    let mut options = args.target.options()?;
+    args.schedule.iter().try_for_each(|path| options.read_schedule(path))?;
     let reduced = match &args.test {
         Some(script) => reduce::by_script(&options, &args.file, script, args.test_exit.unwrap_or(0)),
         None => reduce::by_oracles(&options, &args.function.request(), &args.file),

@@ -38,6 +38,8 @@ pub struct Info {
     pub lineage: Lineage,
     /// Each pass, with the names of its options.
     pub passes: BTreeMap<String, BTreeSet<String>>,
+    /// The flags of its command line that are no passes.
+    pub flags: BTreeSet<String>,
     /// The passes that may be run unasked, as the tool's own help describes them.
     pub pass_help: BTreeMap<String, PassHelp>,
     /// The program, if it is a tool like `mlir-opt`.

@@ -2,7 +2,6 @@
 
 pub mod accept;
 pub mod check;
-mod describe;
 pub mod fuzz;
 pub mod generate;
 pub mod reduce;

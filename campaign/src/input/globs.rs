@@ -55,6 +55,7 @@ fn runnable(glob: &Pass, target: &dyn Target) -> Result<Vec<Pass>> {
         let mut pass = glob.clone();
         pass.name.clone_from(name);
         match target.check_pipeline(&vec![pass.clone()].into()) {
+            Ok(()) if pass.runs_schedule() => {}
             Ok(()) => found.push(pass),
             Err(TargetError::Usage(_)) => {}
             Err(error) => return Err(error.into()),

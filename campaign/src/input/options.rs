@@ -2,13 +2,15 @@
 //! `plumbline.toml`: a flag comes first, and the header second.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use plumbline_ir::Pipeline;
+use plumbline_ir::{Module, Pipeline, schedule};
 use plumbline_reports::{Header, Priority};
 use plumbline_targets::{Info, Settings, Target};
 
+use super::files::File;
 use super::{Named, Wanted, globs};
 use crate::judge::{Judge, Lowerings, Preserving};
 use crate::{Error, Result};
@@ -25,6 +27,8 @@ pub struct Options {
     pub skip_passes: Vec<String>,
     /// The pipelines that give unknown ops their meaning.
     pub lower: Vec<Pipeline>,
+    /// The transform schedule that each program is to be put under, in place of its own.
+    pub(crate) schedule: Option<Module>,
     pub timeout: Option<Duration>,
     /// The lowest priority at which a new finding fails the job.
     pub fail_on: Option<Priority>,
@@ -108,6 +112,17 @@ impl Options {
         Ok(())
     }
 
+    /// Reads the file of `--schedule`.
+    pub fn read_schedule(&mut self, path: &Path) -> Result<()> {
+        let file = File::read(path)?;
+        let module = file.parse(&file.source.whole(), Some(&*self.target(None)?))?;
+        if schedule::roots(&module).is_empty() {
+            return Err(Error::Usage(format!("{} holds no transform schedule", path.display())));
+        }
+        self.schedule = Some(module);
+        Ok(())
+    }
+
     /// A compiler to compare the target with. It gets the same arguments unless it has its own, and never the faults.
     pub(crate) fn baseline(&self, name: &str) -> Result<Arc<dyn Target>> {
         let alike = || Named { args: self.setup().args, ..Named::default() };
@@ -117,7 +132,13 @@ impl Options {
 
     /// Options under which a stored case runs on the campaign's target, with its own passes.
     pub(crate) fn for_stored_cases(&self) -> Options {
-        Options { target: Some(self.target_name().to_owned()), passes: Vec::new(), lower: Vec::new(), ..self.clone() }
+        Options {
+            target: Some(self.target_name().to_owned()),
+            passes: Vec::new(),
+            lower: Vec::new(),
+            schedule: None,
+            ..self.clone()
+        }
     }
 
     /// The pipelines that the flags name, or else `plumbline.toml`.

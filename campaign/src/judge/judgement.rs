@@ -2,7 +2,17 @@
 
 use plumbline_ir::Module;
 
-use super::{Failure, Reason, Skip};
+use super::{Failure, Reason, Skip, Wrong};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Detour {
+    /// Both programs were run as native code.
+    Native,
+    /// A copy with smaller shapes stood in for it.
+    Smaller,
+    /// A copy stood in for it that fills the empty tensors which it reads.
+    Initialised,
+}
 
 /// How one call went.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +25,8 @@ pub(crate) struct Tally {
     /// Why the last input that was not judged was not.
     pub skip: Option<Skip>,
     pub met_unsupported: bool,
+    /// How it was judged, if the interpreter could not judge it as it is.
+    pub detour: Option<Detour>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +50,11 @@ impl Tally {
     /// Whether some input was judged, and none was left out for want of understanding.
     pub fn is_judged(&self) -> bool {
         self.failed || (self.judged > 0 && !self.met_unsupported)
+    }
+
+    /// Whether the interpreter ran out of steps or memory on every input that it could have judged.
+    pub fn is_too_large(&self) -> bool {
+        self.judged == 0 && self.skip.as_ref().is_some_and(|skip| skip.reason == Reason::InterpreterLimit)
     }
 
     pub fn count_skip(&mut self, skip: Skip) {
@@ -69,6 +86,24 @@ impl Judgement {
         self.tallies.iter_mut().filter(|tally| tally.met_unsupported).for_each(|tally| tally.skip = Some(skip.clone()));
         if self.skip.is_some() {
             self.skip = Some(skip);
+        }
+    }
+
+    /// Takes back each wrong result for which `excuse` gives a reason. Its call is then not judged.
+    pub fn waive(&mut self, mut excuse: impl FnMut(&Wrong) -> Option<Skip>) {
+        let mut last = None;
+        for failure in std::mem::take(&mut self.failures) {
+            let Some((wrong, skip)) = failure.wrong.as_ref().and_then(|wrong| Some((wrong, excuse(wrong)?))) else {
+                self.failures.push(failure);
+                continue;
+            };
+            for tally in self.tallies.iter_mut().filter(|tally| tally.entry == wrong.entry) {
+                (tally.failed, tally.judged, tally.skip) = (false, 0, Some(skip.clone()));
+            }
+            last = Some(skip);
+        }
+        if last.is_some() && self.failures.is_empty() && self.tallies.iter().all(|tally| tally.judged == 0) {
+            self.skip = last;
         }
     }
 

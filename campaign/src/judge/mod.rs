@@ -3,6 +3,7 @@
 mod domain;
 mod failure;
 mod judgement;
+mod large;
 mod lowered;
 pub(crate) mod native;
 mod newer;
@@ -10,6 +11,7 @@ mod outcome;
 mod refinement;
 pub(crate) mod reprint;
 mod round_trip;
+mod schedules;
 mod skip;
 mod subject;
 mod vote;
@@ -21,7 +23,7 @@ use plumbline_ir::{Module, Pipeline};
 use plumbline_targets::{Batch, Goal, Target};
 
 pub(crate) use self::failure::{Failure, Wrong};
-pub(crate) use self::judgement::{Judgement, Tally};
+pub(crate) use self::judgement::{Detour, Judgement, Tally};
 pub(crate) use self::lowered::{Lowered, Lowerings};
 pub(crate) use self::refinement::SEARCH_STEPS;
 pub(crate) use self::skip::{Reason, Skip, contained};
@@ -60,6 +62,11 @@ pub(crate) struct Judge<'t> {
     /// For the interpreter, on one input.
     pub step_limit: u64,
     pub lowerings: Option<&'t Lowerings>,
+    /// With more [`plumbline_generators::stand_ins::work`], a function is not interpreted. If this is set, one that is
+    /// too large is run as native code instead.
+    pub most_work: Option<u64>,
+    /// Unknown ops that the passes bring in are taken to mean what their form suggests.
+    pub guesses: bool,
     /// Every program makes a round trip, and not only learned ones.
     round_trips_all: bool,
     /// No compiler is started after this.
@@ -81,6 +88,8 @@ impl<'t> Judge<'t> {
             timeout,
             step_limit: plumbline_oracle::DEFAULT_STEPS,
             lowerings: None,
+            most_work: None,
+            guesses: false,
             round_trips_all: false,
             deadline: None,
         }
@@ -97,6 +106,14 @@ impl<'t> Judge<'t> {
 
     pub fn through(self, lowerings: &'t Lowerings) -> Judge<'t> {
         Judge { lowerings: Some(lowerings), ..self }
+    }
+
+    pub fn interpreting_up_to(self, work: u64) -> Judge<'t> {
+        Judge { most_work: Some(work), ..self }
+    }
+
+    pub fn guessing(self, guesses: bool) -> Judge<'t> {
+        Judge { guesses, ..self }
     }
 
     pub fn with_round_trips(self, round_trips_all: bool) -> Judge<'t> {
@@ -146,6 +163,8 @@ impl<'t> Judge<'t> {
             newer::defer_to_the_target(self, subjects, route.pipeline(), &mut judgements)?;
         }
         lowered::judge(self, subjects, route.pipeline(), &mut judgements)?;
+        large::judge(self, subjects, &mut judgements)?;
+        schedules::waive(self, subjects, route.pipeline(), &mut judgements)?;
         round_trip::add(self, subjects, &mut judgements)?;
         for (subject, judgement) in subjects.iter().zip(&mut judgements) {
             if let Claim::Learned = subject.claim {

@@ -129,6 +129,7 @@ pub(crate) fn witness(judge: &Judge<'_>, wrong: &Wrong) -> Result<(Native, Optio
     if !can_run(&wrong.input, &wrong.expected) || matches!(wrong.actual, Mismatch::Effect { .. }) {
         return Ok((Native::NotRun, Some(OUT_OF_REACH.to_owned())));
     }
+    let program = plumbline_ir::schedule::payload(program);
     let (program, entry) = program.scope_of(&wrong.entry);
     let run = Run { program: &program, entry, inputs: std::slice::from_ref(&wrong.input) };
     let Some(runner) = judge.target.runner() else { return Ok((Native::NotRun, Some(NO_RUNNER.to_owned()))) };

@@ -1,7 +1,9 @@
 //! Runs a program before and after the passes, to see whether the one refines the other.
 
+use plumbline_generators::stand_ins::work;
 use plumbline_generators::{Inputs, allows_aliasing, is_listed, preserves_meaning};
 use plumbline_ir::adapters::with_plain_functions;
+use plumbline_ir::guesses::with_guesses;
 use plumbline_ir::{Attr, Module, Pass, Pipeline, Placement, verify};
 use plumbline_oracle::{Evaluation, Interpreter, Stop, Verdict};
 
@@ -24,6 +26,7 @@ struct Comparison<'m> {
     after: Option<(&'m Module, Interpreter<'m>)>,
     pipeline: &'m Pipeline,
     step_limit: u64,
+    most_work: Option<u64>,
 }
 
 pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, mut output: Module) -> Judgement {
@@ -71,12 +74,15 @@ fn calls(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Opti
         let compiled = output.map(|output| (output, output.scope_of(path).0));
         let original = with_plain_functions(&original);
         let compiled = compiled.as_ref().map(|(output, compiled)| (*output, with_plain_functions(compiled)));
+        let guesses = judge.guesses && judge.lowerings.is_none_or(|lowerings| lowerings.pipelines.is_empty());
+        let compiled = compiled.map(|(output, plain)| (output, if guesses { with_guesses(plain) } else { plain }));
         let mut comparison = Comparison {
             original: &original,
             before: Interpreter::new(&original).with_step_limit(step_limit).with_loose_floats(regroups),
             after: compiled.as_ref().map(|(output, compiled)| (*output, Interpreter::new(compiled))),
             pipeline,
             step_limit,
+            most_work: judge.most_work,
         };
         for call in calls {
             let (tally, wrong) = comparison.call(call, &call.entry[path.len() - name.len()..]);
@@ -93,9 +99,15 @@ impl Comparison<'_> {
         let more = self.more_inputs(call, name);
         let (inputs, mut steps_left) = match &more {
             Some(more) if !more.sets.is_empty() => (more, MORE_STEPS),
-            _ => (&call.inputs, self.step_limit.saturating_mul(2)),
+            _ => (&call.inputs, call.budget.unwrap_or(self.step_limit.saturating_mul(2))),
         };
         let mut tally = Tally { entry: call.entry.clone(), ..Tally::default() };
+        if let Some(most) = self.most_work
+            && self.original.function(name).is_some_and(|function| work(function) > most)
+        {
+            tally.count_skip(Skip::new(Reason::InterpreterLimit, "its shapes are too large for the interpreter"));
+            return (tally, None);
+        }
         if inputs.sets.is_empty() {
             tally.count_skip(Skip::no_inputs());
         }
@@ -105,7 +117,13 @@ impl Comparison<'_> {
                 tally.count_skip(skip);
                 continue;
             }
+            let is_extra = call.budget.is_some() && tally.judged > 0;
+            self.before.set_step_limit(if is_extra { self.step_limit.min(steps_left) } else { self.step_limit });
             let expected = self.before.run(name, input);
+            if is_extra && steps_left < self.step_limit && matches!(expected, Err(Stop::Limit(_))) {
+                tally.tried -= 1;
+                break;
+            }
             steps_left = steps_left.saturating_sub(match &expected {
                 Ok(evaluation) => evaluation.steps,
                 Err(Stop::Limit(_) | Stop::Endless) => self.step_limit,

@@ -31,6 +31,8 @@ pub(crate) struct Call {
     pub is_given: bool,
     /// The arguments that a lowering has put into buffers. The function is free to overwrite them.
     pub scratch: Vec<usize>,
+    /// The steps that the original may take over all inputs, once one of them is judged.
+    pub budget: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +87,15 @@ impl Call {
     pub fn new(entry: &str, sets: Vec<Vec<Attr>>) -> Call {
         let mut inputs = Inputs::default();
         inputs.sets = sets;
-        Call { entry: entry.to_owned(), inputs, more: None, brief: false, is_given: false, scratch: Vec::new() }
+        Call {
+            entry: entry.to_owned(),
+            inputs,
+            more: None,
+            brief: false,
+            is_given: false,
+            scratch: Vec::new(),
+            budget: None,
+        }
     }
 
     /// A brief call that gets further inputs from `seed`.

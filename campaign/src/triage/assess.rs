@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use plumbline_ir::verify;
+use plumbline_ir::{schedule, verify};
 use plumbline_reports::{Finding, Kind, Priority};
 use plumbline_targets::crash::Frame;
 use plumbline_targets::one_line;
@@ -23,7 +23,7 @@ fn priority(failing: &Failing, needs: &Features) -> Priority {
     let Failing { case, failure } = failing;
     let in_no_pass = failure.round_trip.is_some() || (case.pipeline.is_empty() && failure.kind == Kind::Crash);
     // Made up from a definition or a test, and valid only as far as the compiler's verifier looks.
-    let is_made_up = !verify(&case.module).unchecked.is_empty() && !has_own_ops(failing);
+    let is_made_up = !verify(&schedule::payload(&case.module)).unchecked.is_empty() && !has_own_ops(failing);
     let doubts = [
         in_no_pass || failure.kind == Kind::RejectsValid,
         is_made_up,
@@ -120,6 +120,9 @@ fn mistake(failure: &Failure, needs: &Features, place: &Place) -> Option<String>
 /// Fills in the record of a reduced failure.
 pub(super) fn assess(finding: &mut Finding, failing: &Failing, needs: &Features, place: &Place) {
     finding.pattern = place.name();
+    if failing.case.pipeline.runs_schedule() {
+        finding.step = schedule::last_step(&failing.case.module).map(str::to_owned);
+    }
     finding.needs = needs.iter().map(|need| need.name().to_owned()).collect();
     finding.priority = priority(failing, needs);
     finding.mistake = mistake(&failing.failure, needs, place);

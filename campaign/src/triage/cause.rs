@@ -84,8 +84,10 @@ impl Cause {
         let told_by_pass = told_by_ops || of_bystander || (kind == Kind::Crash && !is_in_analysis(&words));
         let pass = if told_by_pass { blamed } else { None };
         // The canonicalizer, printers and lowerings have code for each op. Any other pass breaks IR in one way whatever the op.
-        let has_code_for_each_op =
-            blamed == Some(CANONICALIZE) || failure.round_trip.is_some() || PassMenu::lowers(&failing.case.pipeline);
+        let has_code_for_each_op = blamed == Some(CANONICALIZE)
+            || failure.round_trip.is_some()
+            || PassMenu::lowers(&failing.case.pipeline)
+            || failing.case.pipeline.runs_schedule();
         let ops_in_id = is_nameless_crash || words.is_empty() || (is_generic && has_code_for_each_op);
         let ops = if ops_in_id { telling_ops::of_reduced(failing) } else { BTreeSet::new() };
         let words_in_id = if is_nameless_crash {

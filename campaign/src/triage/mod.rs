@@ -13,6 +13,7 @@ mod features;
 mod findings;
 pub(crate) mod known;
 mod lanes;
+mod narrow;
 mod native_test;
 mod ordinary;
 mod origin;
@@ -53,9 +54,10 @@ pub(crate) fn blame_and_reduce(judge: Judge<'_>, failing: Failing, deadline: Ins
         }
         _ => failing,
     };
-    let failing = confirm::out_of_its_module(judge, failing)?;
+    let failing = narrow::bisect(judge, confirm::out_of_its_module(judge, failing)?)?;
     // Each hanging run costs a whole time-out, and the reducer drops passes under a shorter one.
     let blamed = if failing.failure.kind == Kind::Hang { failing } else { blame::first_bad_pass(judge, failing)? };
+    let blamed = narrow::first_bad_step(judge, blamed)?;
     // A step of the native lowering is held to preserve meaning, whether or not it is listed.
     let strict = judge.holding_every_pass();
     let mut reduced = reduce(strict, blamed, deadline)?;

@@ -32,6 +32,9 @@ pub(super) fn of_reduced(failing: &Failing) -> BTreeSet<String> {
         drop_plumbing(&mut ops);
     }
     let Some(pass) = failing.pass() else { return names(ops) };
+    if pass.runs_schedule() {
+        return plumbline_generators::schedules::telling_ops(&failing.case.module);
+    }
     if follows_data_flow(pass) {
         // Any op can set up a range, and a comparison only shows it. The op in between is the one that was got wrong.
         ops.retain(|op| op.successors.is_empty());

@@ -11,6 +11,7 @@ mod mutants;
 mod pipelines;
 mod profiles;
 mod programs;
+mod schedules;
 
 pub(crate) use constants::*;
 pub(crate) use kernels::*;
@@ -18,3 +19,4 @@ pub(crate) use mutants::*;
 pub(crate) use pipelines::*;
 pub(crate) use profiles::*;
 pub(crate) use programs::*;
+pub(crate) use schedules::*;

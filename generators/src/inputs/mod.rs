@@ -1,6 +1,7 @@
 //! Inputs for a function: all of them where they are few, else boundary values and the program's own constants.
 
 mod placement;
+mod plain;
 mod shapes;
 
 use arbitrary::Unstructured;
@@ -12,6 +13,7 @@ use plumbline_ir::{Attr, DYNAMIC, Module, Placement, Type};
 use crate::constants::{Numbers, constant, element, literal_type, within_range};
 use crate::draw::{Draw, entropy};
 use placement::Placer;
+pub use plain::plain_inputs;
 use shapes::{LARGEST_SIZE, Shapes};
 
 /// No input is made with more elements than this.

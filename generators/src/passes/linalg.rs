@@ -9,6 +9,8 @@ const GENERALIZED: &[&str] = &["linalg-generalize-named-ops"];
 
 pub(super) fn passes() -> Vec<PassDef> {
     vec![
+        // It is never drawn: it comes with a schedule, and `schedules` says which of those preserve meaning.
+        optimises(plumbline_ir::schedule::INTERPRETER, &["transform."]).assuming_no_aliasing().weight(0),
         lowers("linalg-generalize-named-ops", ANY).weight(6),
         optimises("linalg-specialize-generic-ops", GENERIC).weight(25),
         optimises("linalg-specialize-generic-ops", ANY).after(GENERALIZED).weight(4),

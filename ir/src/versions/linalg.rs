@@ -1,7 +1,7 @@
 //! How releases differ in `linalg`.
 
 use super::Change::{Lacks, NoRule, Respelled};
-use super::When::{Before, ProbeFails};
+use super::When::{Before, ProbeFails, Since};
 use super::{Difference, Rewriter, renamed, row};
 use crate::dialects::linalg::Linalg;
 use crate::{Op, Type};
@@ -10,6 +10,7 @@ pub(super) fn differences() -> Vec<Difference> {
     use Linalg::*;
     let nests: Vec<Linalg> = Linalg::ALL.iter().copied().filter(|op| op.def().family == Some("structured")).collect();
     let has_maps = Lacks(|op| op.attrs.get("indexing_maps").is_some());
+    let states_maps = Respelled { read: |_, _| Some(()), write: state_usual_maps };
     let map = "func.func @f(%m: memref<f32>) { linalg.map outs(%m : memref<f32>) (%x: f32) { linalg.yield %x : f32 } return }";
     vec![
         renamed(Pack, "tensor.pack"),
@@ -17,6 +18,9 @@ pub(super) fn differences() -> Vec<Difference> {
         // Every release prints this cache, and none needs it.
         row(&nests, Before(0), Respelled { read: drop_cached_maps, write: |_, _| Some(()) }),
         row(&[Map], ProbeFails { program: map, expect: "linalg.map" }, Respelled { read: add_init, write: drop_init }),
+        // Custom syntax always sets them, and some passes crash without them.
+        row(&[Matmul], Since(20), states_maps.clone()),
+        row(&[BatchMatmul, BatchReduceMatmul], Since(21), states_maps),
         row(&[Matmul], Before(20), has_maps.clone()),
         row(&[BatchMatmul, BatchReduceMatmul], Before(21), has_maps),
         row(&[BatchMatmul, BatchReduceMatmul], Before(21), Lacks(|op| op.attrs.get("cast").is_some())),
@@ -35,6 +39,11 @@ pub(super) fn differences() -> Vec<Difference> {
 
 fn drop_cached_maps(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
     op.attrs.remove("linalg.memoized_indexing_maps").map(drop)
+}
+
+fn state_usual_maps(op: &mut Op, _: &mut Rewriter<'_>) -> Option<()> {
+    op.attrs.set("indexing_maps", op.attr("indexing_maps")?.clone());
+    Some(())
 }
 
 /// The body of `linalg.map` used to take no element of the output.

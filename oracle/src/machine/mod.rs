@@ -32,6 +32,8 @@ pub struct World {
     pub(crate) tensors_are_views: bool,
     /// Whether a cast or a view that is undefined stops the run only when its result is used.
     pub(crate) defers_views: bool,
+    /// Whether a lane that is masked off may lie out of bounds in a transfer that says `in_bounds`.
+    pub(crate) masks_excuse_bounds: bool,
     /// Whether tensors stay after their last use, to be looked at when the run is over.
     pub(crate) keeps_values: bool,
     /// The thread of a launch that is running.
@@ -176,7 +178,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn updates_in_place(&self) -> bool {
-        !self.world.tensors_are_views && !self.world.loose_floats
+        !self.world.tensors_are_views && !self.world.loose_floats && !self.world.masks_excuse_bounds
     }
 
     /// [`Machine::apply`] for an op that writes part of a tensor, in place if nothing else holds that.

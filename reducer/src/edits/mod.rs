@@ -10,6 +10,7 @@ mod numbers;
 mod ops;
 mod regions;
 mod sizes;
+mod steps;
 mod tosa;
 mod types;
 
@@ -104,6 +105,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.attributes();
     edits.affine_expressions();
     edits.stated_numbers();
+    edits.step_sizes();
     edits.constants_to_arguments();
     edits.simpler_data();
     edits.shared_constants();

@@ -42,7 +42,8 @@ impl Edits<'_> {
 
     /// Drops an operand of a group that may be shorter.
     pub(super) fn operands(&mut self) {
-        for op in self.base.sites.iter().filter(|site| site.is_work()).map(|site| site.op) {
+        let sites = self.base.sites.iter().filter(|site| site.is_work() && site.op.step_name().is_none());
+        for op in sites.map(|site| site.op) {
             let open = |position: &usize| {
                 let groups = op.def().map(|def| def.operands.iter().filter(|group| group.arity != Arity::One));
                 groups.is_none_or(|mut groups| groups.any(|group| op.range(group.name).contains(position)))
@@ -96,6 +97,8 @@ fn optional_attributes(op: &Op) -> impl Iterator<Item = (&str, &Attr)> {
     let required = |name| match op.description().and_then(|description| description.attr(name)) {
         Some(attr) => !attr.optional,
         None if op.is_function() && name == "function_type" => true,
+        // A step without its sizes or its targets is another step, so only switches go.
+        None if op.step_name().is_some() => name != "op_attrs" && op.attr(name) != Some(&Attr::Unit),
         None => op.def().and_then(|def| def.attr_def(name)).is_some_and(|attr| attr.required),
     };
     op.all_attrs().filter(move |&(name, _)| name != "sym_name" && !required(name) && !op.is_kernel())

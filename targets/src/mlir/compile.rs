@@ -3,11 +3,11 @@
 //! A failure is explained by running again, not by reading its message: without the passes, to see whether the input
 //! is to blame, and without the verifier, to see whether the output is.
 
-use plumbline_ir::{Module, Pipeline};
+use plumbline_ir::{Module, Pass, Pipeline};
 
 use super::batch::{GROUP, Job};
 use super::tool::Answer;
-use super::{Mlir, lacks};
+use super::{Mlir, lacks, schedules};
 use crate::budget::{Time, has_passed};
 use crate::{Batch, Crash, Diagnostic, Goal, Outcome, TargetError};
 
@@ -43,8 +43,21 @@ impl Mlir {
         Ok(programs.iter().map(spell).collect())
     }
 
+    /// Each program as the tool is to get it, or its outcome if it cannot be given.
+    pub(super) fn texts(&self, batch: &Batch<'_>) -> Result<Vec<Result<String, Outcome>>, TargetError> {
+        let runs_schedule = batch.goal == Goal::Compile && batch.pipeline.runs_schedule();
+        let may_run = |pass: &Pass| self.check_names(&vec![pass.clone()].into()).is_ok();
+        let text = |(program, spelled): (&&Module, Result<String, String>)| {
+            if runs_schedule && let Some(objection) = schedules::objection(program, &may_run) {
+                return Err(Outcome::Refused(objection.into()));
+            }
+            spelled.map_err(Outcome::Lacks)
+        };
+        Ok(batch.programs.iter().zip(self.spell(batch.programs)?).map(text).collect())
+    }
+
     pub(super) fn outcomes(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
-        let spelled = self.spell(batch.programs)?;
+        let spelled = self.texts(batch)?;
         let texts: Vec<&str> = spelled.iter().flatten().map(String::as_str).collect();
         let mut outcomes = match batch.goal {
             Goal::Verify => self.verify(&texts, GROUP, batch.time())?,
@@ -52,15 +65,15 @@ impl Mlir {
             Goal::Compile => self.transform(&texts, &self.anchored(batch.pipeline)?, batch.time())?,
         }
         .into_iter();
-        let outcome = |text: &Result<String, String>| match text {
+        let outcome = |text: &Result<String, Outcome>| match text {
             Ok(_) => outcomes.next(),
-            Err(op) => Some(Outcome::Lacks(op.clone())),
+            Err(outcome) => Some(outcome.clone()),
         };
         Ok(spelled.iter().filter_map(outcome).collect())
     }
 
     pub(super) fn earliest_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, Crash)>, TargetError> {
-        let spelled = self.spell(batch.programs)?;
+        let spelled = self.texts(&Batch { goal: Goal::Compile, ..*batch })?;
         let (places, texts): (Vec<usize>, Vec<&str>) =
             spelled.iter().enumerate().filter_map(|(at, text)| Some((at, text.as_deref().ok()?))).unzip();
         let crash = self.job(&self.anchored(batch.pipeline)?, &[], batch.time()).first_crash(&texts)?;

@@ -11,6 +11,7 @@ mod reading;
 mod releases;
 mod rewrites;
 mod round_trip;
+mod schedules;
 mod spelling;
 pub(crate) mod tool;
 
@@ -126,6 +127,7 @@ impl Mlir {
             assertions: about.contains("with assertions"),
             lineage: Lineage::Downstream,
             passes,
+            flags: passes::flags(&help),
             pass_help: help::passes(&help, |pass| !passes::is_unsafe(pass) && !hazards.concern(pass)),
             tool: Some(path.to_owned()),
             patience: Some(patience),

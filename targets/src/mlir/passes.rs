@@ -76,6 +76,12 @@ pub(super) fn listed(help: &str) -> BTreeMap<String, BTreeSet<String>> {
     passes.into_iter().collect()
 }
 
+/// The other flags in `--help`.
+pub(super) fn flags(help: &str) -> BTreeSet<String> {
+    let flags = help.lines().filter_map(|line| line.strip_prefix("  -"));
+    flags.filter_map(|flag| Some(flag.trim_start_matches('-').split([' ', '=', '[']).next()?.to_owned())).collect()
+}
+
 /// An option's value can be a pipeline, so the values are searched too.
 pub(super) fn is_unsafe(pass: &Pass) -> bool {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| regex(r#"([\w-]+)[\s"']*=((?:true|false)(?:$|[ }]))?"#));
@@ -94,6 +100,11 @@ impl Mlir {
     /// The checks that need no process.
     pub(super) fn check_names(&self, pipeline: &Pipeline) -> Result<(), TargetError> {
         self.info.check_names(pipeline)?;
+        // What a schedule does is held against a list when the program is known. Here only the options count.
+        let is_unsafe = |pass: &Pass| match pass.runs_schedule() {
+            true => is_unsafe(&Pass::new("", &pass.options.to_string())),
+            false => is_unsafe(pass),
+        };
         match pipeline.passes.iter().find(|pass| is_unsafe(pass) || self.hazards.concern(pass)) {
             Some(Pass { name, .. }) => Err(TargetError::Usage(format!(
                 "plumbline does not run `{name}` like this, because it can use files or start programs"

@@ -59,9 +59,9 @@ fn read_log(log: &str) -> Trace {
 }
 
 impl Mlir {
-    /// `None` if the tool cannot spell the program.
+    /// `None` if the tool cannot be given the program.
     fn run_with(&self, batch: &Batch<'_>, flags: &[&str]) -> Result<Option<Ran>, TargetError> {
-        let Some(Ok(text)) = self.spell(batch.programs)?.pop() else { return Ok(None) };
+        let Some(Ok(text)) = self.texts(batch)?.pop() else { return Ok(None) };
         let passes = format!("--pass-pipeline={}", self.anchored(batch.pipeline)?.textual());
         self.tool.transform(&[flags, &[&passes]].concat(), text.as_bytes(), Limits::new(batch.timeout)).map(Some)
     }

@@ -1,27 +1,24 @@
 //! `--mutate`: the user's own files, as programs and pipelines to start from.
 
-mod apart;
-mod run_lines;
 mod slices;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use plumbline_generators::learn_from_examples;
+use plumbline_generators::{is_test_pass, learn_from_examples};
 use plumbline_ir::registry::Registry;
 use plumbline_ir::{Module, Piece, Pipeline, verify};
 use plumbline_reports::SeedsRecord;
 use plumbline_targets::{Batch, Goal, Outcome, Target};
 
-use self::run_lines::RunLines;
+use super::apart;
 use super::files::{self, File};
+use super::run_lines::{Objections, RunLines};
+use super::suite::{READING_TIME, code, read_texts};
 use crate::{Error, Result};
 
 /// A variation of a larger program would mostly repeat the same work.
 const MOST_OPS: usize = 2000;
-/// For the target to read one piece.
-const READING_TIME: Duration = Duration::from_secs(5);
 
 pub(crate) struct SeedFile {
     /// Each function with what it needs, first and public. Also each whole piece that is more than that.
@@ -57,9 +54,9 @@ pub(crate) fn load(
         programs[piece.file].extend(piece.programs(&mut record));
     }
     programs.iter_mut().flatten().for_each(|program| registry.bind(program));
-    let (mut seeds, mut run_lines) = (Vec::new(), RunLines::new(target));
+    let (mut seeds, objections) = (Vec::new(), Objections::default());
     for (file, programs) in files.iter().zip(programs).filter(|(_, programs)| !programs.is_empty()) {
-        seeds.push(SeedFile { programs, pipelines: run_lines.pipelines(&file.source, &mut record)? });
+        seeds.push(SeedFile { programs, pipelines: pipelines(target, file, &objections, &mut record)? });
     }
     if seeds.is_empty() {
         let why: String = record.lines().iter().skip(1).map(|line| format!("\n{line}")).collect();
@@ -72,9 +69,30 @@ pub(crate) fn load(
     Ok((seeds, Some(record)))
 }
 
-/// Without its comment lines, any of which the tool might take for a place to split.
-fn code(piece: &Piece<'_>) -> String {
-    piece.text().split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect()
+/// A pipeline ends before the first pass that cannot be run, because the later ones may need that.
+fn pipelines(
+    target: &dyn Target,
+    file: &File,
+    objections: &Objections,
+    record: &mut SeedsRecord,
+) -> Result<Vec<Pipeline>> {
+    let mut pipelines = Vec::new();
+    for mut run in RunLines::read(file.source.text(), target.info()).runs {
+        let place = format!("{}:{}", file.source.name(), run.line);
+        let unsuited = run.pipeline.passes.iter().enumerate().find_map(|(position, pass)| match &pass.name {
+            name if is_test_pass(name) => Some((position, format!("`{name}` only serves tests"))),
+            name if pass.runs_schedule() => Some((position, format!("`{name}` needs the test's own schedule"))),
+            _ => None,
+        });
+        if let Some((position, why)) = unsuited.into_iter().chain(objections.to(&run, target)?).min_by_key(|it| it.0) {
+            record.leave_out("RUN lines, from a pass that cannot be run", &place, &why);
+            run.pipeline.passes.truncate(position);
+        }
+        if !run.pipeline.is_empty() && !pipelines.contains(&run.pipeline) {
+            pipelines.push(run.pipeline);
+        }
+    }
+    Ok(pipelines)
 }
 
 /// For bytecode, and for a target that reads no text.
@@ -87,12 +105,6 @@ fn read_alone(target: &dyn Target, file: &File, piece: &Piece<'_>) -> Result<Out
         Err(Error::Unreadable(why)) => Ok(Outcome::Unreadable(why)),
         Err(error) => Err(error),
     }
-}
-
-/// Nothing, if the target reads no text.
-fn read_texts(target: &dyn Target, texts: &[String]) -> Result<Vec<Outcome>> {
-    let Some(reader) = target.capabilities().bulk_reader else { return Ok(Vec::new()) };
-    Ok(reader.read(&texts.iter().map(String::as_str).collect::<Vec<_>>(), READING_TIME)?)
 }
 
 fn read(target: &dyn Target, files: &[File], record: &mut SeedsRecord) -> Result<Vec<Readable>> {

@@ -5,6 +5,7 @@ mod ill_typed;
 mod learned;
 mod lowering_path;
 mod native;
+mod schedules;
 mod seeds;
 
 use arbitrary::Unstructured;
@@ -31,6 +32,7 @@ trait Source {
 /// A round goes to the first of these that takes it.
 fn sources() -> Vec<Box<dyn Source>> {
     vec![
+        Box::new(Stock(schedules::Schedules::default())),
         Box::new(learned::Learned::default()),
         Box::new(Stock(native::Native)),
         Box::new(Stock(ill_typed::IllTyped)),

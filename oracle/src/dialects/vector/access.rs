@@ -7,7 +7,7 @@ use super::lanes::positions;
 use super::{Masking, decided};
 use crate::datum::{OUT_OF_BOUNDS, for_each_index, indices, lane_count, resolve_dims};
 use crate::machine::Machine;
-use crate::stop::{Result, Stop, Verified};
+use crate::stop::{MASKED_OUT_OF_BOUNDS, Result, Stop, Verified};
 use crate::{Datum, Lane, MemRef};
 
 #[derive(Clone, Copy)]
@@ -29,6 +29,7 @@ struct Access<'a> {
     dims: Vec<usize>,
     mask: Option<Vec<bool>>,
     masking: Masking<'a>,
+    masks_excuse_bounds: bool,
 }
 
 fn operand<'a>(op: &Op, args: &'a [Datum], name: &str) -> Option<&'a Datum> {
@@ -36,7 +37,13 @@ fn operand<'a>(op: &Op, args: &'a [Datum], name: &str) -> Option<&'a Datum> {
 }
 
 impl<'a> Access<'a> {
-    fn new(op: &'a Op, args: &'a [Datum], vector: &Type, masking: Masking<'a>) -> Result<Access<'a>> {
+    fn new(
+        op: &'a Op,
+        args: &'a [Datum],
+        vector: &Type,
+        masking: Masking<'a>,
+        masks_excuse_bounds: bool,
+    ) -> Result<Access<'a>> {
         if op.ty("base").verified()?.elem() != vector.elem() {
             return Err(Stop::unsupported("a transfer between element types"));
         }
@@ -50,7 +57,7 @@ impl<'a> Access<'a> {
         let (start, dims) = (indices(&args[op.range("indices")])?, resolve_dims(vector, &[])?);
         lane_count(&dims)?;
         let mask = operand(op, args, "mask").map(decided).transpose()?;
-        Ok(Access { op, args, view, start, dims, mask, masking })
+        Ok(Access { op, args, view, start, dims, mask, masking, masks_excuse_bounds })
     }
 
     fn places(&self, kind: Vector) -> Result<Vec<Place>> {
@@ -171,12 +178,12 @@ impl<'a> Access<'a> {
             Ok(())
         })?;
         // The vectorizer makes such promises on purpose, and the documentation forbids them.
-        if keeps_promise { Ok(places) } else { Err(Stop::Unclear("a lane that is not touched breaks `in_bounds`")) }
+        if keeps_promise || self.masks_excuse_bounds { Ok(places) } else { Err(MASKED_OUT_OF_BOUNDS) }
     }
 }
 
 pub(super) fn read(m: &Machine<'_>, kind: Vector, op: &Op, args: &[Datum], masking: Masking<'_>) -> Result<Vec<Lane>> {
-    let access = Access::new(op, args, &op.results[0].ty, masking)?;
+    let access = Access::new(op, args, &op.results[0].ty, masking, m.world.masks_excuse_bounds)?;
     let source = match operand(op, args, "base").verified()? {
         Datum::MemRef(memref) => m.world.memory.lanes(memref.buffer)?,
         tensor => tensor.lanes(),
@@ -199,7 +206,7 @@ pub(super) fn write(
     args: &[Datum],
     masking: Masking<'_>,
 ) -> Result<Vec<Datum>> {
-    let writes = writes(kind, op, args, masking)?;
+    let writes = writes(kind, op, args, masking, m.world.masks_excuse_bounds)?;
     m.spend(operand(op, args, "valueToStore").verified()?.lanes().len())?;
     match operand(op, args, "base").verified()? {
         Datum::MemRef(memref) => {
@@ -214,8 +221,15 @@ pub(super) fn write(
 }
 
 /// The lanes that are written, each with its position in the buffer or the tensor.
-pub(super) fn writes(kind: Vector, op: &Op, args: &[Datum], masking: Masking<'_>) -> Result<Vec<(usize, Lane)>> {
-    let places = Access::new(op, args, op.ty("valueToStore").verified()?, masking)?.places(kind)?;
+pub(super) fn writes(
+    kind: Vector,
+    op: &Op,
+    args: &[Datum],
+    masking: Masking<'_>,
+    masks_excuse_bounds: bool,
+) -> Result<Vec<(usize, Lane)>> {
+    let places =
+        Access::new(op, args, op.ty("valueToStore").verified()?, masking, masks_excuse_bounds)?.places(kind)?;
     let lanes = places.into_iter().zip(operand(op, args, "valueToStore").verified()?.lanes());
     Ok(lanes.filter_map(|(place, &lane)| if let Place::At(at) = place { Some((at, lane)) } else { None }).collect())
 }

@@ -39,7 +39,7 @@ pub(super) fn prepare(kind: Vector, op: &Op) -> Option<Prepared> {
     match kind {
         Vector::TransferWrite if !op.results.is_empty() => {
             Some(Prepared::Update(op.range("base").start, |op, args| {
-                access::writes(Vector::TransferWrite, op, args, Masking::default())
+                access::writes(Vector::TransferWrite, op, args, Masking::default(), false)
             }))
         }
         _ => None,

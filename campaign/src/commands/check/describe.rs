@@ -3,7 +3,7 @@
 use plumbline_ir::Pipeline;
 use plumbline_targets::one_line;
 
-use crate::judge::{Claim, Judgement, Subject, Tally};
+use crate::judge::{Claim, Detour, Judgement, Subject, Tally};
 
 fn describe_call(tally: &Tally) -> String {
     let entry = one_line(&tally.entry, 80);
@@ -23,7 +23,13 @@ fn describe_call(tally: &Tally) -> String {
         _ if tally.is_judged() => "same results",
         _ => "judged only in part",
     };
-    format!("@{entry}: {verdict}; tried {count}, {extent}{skipped}")
+    let how = match tally.detour {
+        Some(Detour::Native) => " in native code",
+        Some(Detour::Smaller) => " at smaller sizes",
+        Some(Detour::Initialised) => " with its empty tensors filled",
+        None => "",
+    };
+    format!("@{entry}: {verdict}{how}; tried {count}, {extent}{skipped}")
 }
 
 /// `ran` says that the program was run as machine code.

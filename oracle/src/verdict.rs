@@ -2,6 +2,7 @@
 
 use plumbline_ir::Attr;
 
+use crate::machine::ORDER_MATTERS;
 use crate::memory::SHARED_WRITE;
 use crate::stop::MASKED_OUT_OF_BOUNDS;
 use crate::{
@@ -81,6 +82,14 @@ impl Interpreter<'_> {
         }
         match run {
             Ok(actual) => compared(expected, actual),
+            // The original had no race, so the passes brought it in. One legal order that goes wrong proves that.
+            Err(stopped) if stopped.stop == ORDER_MATTERS => {
+                let forwards = self.run_in(&mut World { only_forwards: true, ..World::default() }, entry, inputs);
+                match forwards.map(|actual| compared(expected, actual)) {
+                    Ok(wrong @ Verdict::Wrong(_)) => wrong,
+                    _ => stopped.stop.into(),
+                }
+            }
             Err(stopped) if self.is_only_speculation(&stopped, entry, inputs, expected) => {
                 Stop::Unclear("a cast or a view is undefined, but its result is never used").into()
             }

@@ -177,7 +177,7 @@ fn threads_meet_at_barriers_and_races_are_not_judged() {
         memref.store %z, %m[%t] : memref<3xindex>";
     assert_eq!(launch(rotate), "dense<[2, 0, 1]>");
     assert!(launch(&rotate.replace("gpu.barrier", "")).contains("uninitialised"));
-    assert!(launch("memref.store %t, %m[%c0] : memref<3xindex>").contains("order of parallel iterations matters"));
+    assert!(launch("memref.store %t, %m[%c0] : memref<3xindex>").contains("order of threads matters"));
 }
 
 #[test]
@@ -321,4 +321,50 @@ fn no_form_of_an_unverified_op_panics() {
         }
     }
     assert!(stopped > 1000, "{stopped}");
+}
+
+#[test]
+fn a_race_that_a_pass_brings_in_is_wrong() {
+    let program = |between: &str| {
+        format!(
+            "func.func @f(%a: memref<2xi32>, %b: memref<2xi32>, %x: i32) {{
+              %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c2 = arith.constant 2 : index
+              scf.parallel (%i) = (%c0) to (%c2) step (%c1) {{
+                memref.store %x, %a[%i] : memref<2xi32>
+                {between}
+                %last = memref.load %a[%c1] : memref<2xi32>
+                memref.store %last, %b[%i] : memref<2xi32>
+              }}
+              return
+            }}"
+        )
+    };
+    let (apart, zeros) = (program("} scf.parallel (%i) = (%c0) to (%c2) step (%c1) {"), "dense<0> : tensor<2xi32>");
+    assert!(matches!(verdict(&apart, &program(""), &[zeros, zeros, "8 : i32"]), Verdict::Wrong(_)));
+}
+
+#[test]
+fn a_test_with_a_schedule_prints_as_the_runner_does() {
+    let program = module(
+        r#"func.func private @printMemrefF32(memref<*xf32>)
+        memref.global "private" constant @g : memref<2x3xf32> = dense<[[1.0, 2.5, 3.0], [4.0, 5.0e9, 6.0]]>
+        func.func @f() {
+          %g = memref.get_global @g : memref<2x3xf32>
+          %v = memref.subview %g[0, 1] [2, 2] [1, 1] : memref<2x3xf32> to memref<2x2xf32, strided<[3, 1], offset: 1>>
+          %u = memref.cast %v : memref<2x2xf32, strided<[3, 1], offset: 1>> to memref<*xf32>
+          call @printMemrefF32(%u) : (memref<*xf32>) -> ()
+          return
+        }
+        module attributes {transform.with_named_sequence} {
+          transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) attributes {a} {
+            %f = transform.structured.match ops{["}"]} in %root : (!transform.any_op) -> !transform.any_op // 1) }
+            transform.yield
+          }
+        }"#,
+    );
+    assert_eq!(
+        Interpreter::new(&program).run("f", &[]).unwrap().effects.events[0].printed().unwrap(),
+        "Unranked Memref base@ = 0x1000 rank = 2 offset = 1 sizes = [2, 2] strides = [3, 1] data = \n\
+         [[2.5,   3], \n [5e+09,   6]]\n"
+    );
 }

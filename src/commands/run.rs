@@ -65,11 +65,11 @@ fn run_piece(args: &Run, file: &File, piece: &Piece<'_>, among_others: bool) -> 
 fn print_events(events: &[Event]) {
     let mut text = String::new();
     for event in events {
-        let is_call = matches!(event, Event::Call { .. });
-        if is_call && !text.is_empty() && !text.ends_with('\n') {
+        let printed = event.printed();
+        if printed.is_none() && !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
-        text += &if is_call { format!("call {event}\n") } else { event.to_string() };
+        text += &printed.unwrap_or_else(|| format!("call {event}\n"));
     }
     for line in text.lines() {
         // The text is the file's, and must not steer a terminal.

@@ -147,10 +147,16 @@ pub(crate) fn cases_at(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// What `run` runs: the function that was asked for; else `@main`; else the only public one; else every public function that has no arguments.
+/// What `run` runs: the function that was asked for; else `@main`; else the only public one; else every public function
+/// that has no arguments and no caller.
 pub fn runnable<'m>(module: &'m Module, asked: Option<&str>) -> Vec<&'m Op> {
+    let called = module.used_symbols();
     let plain = |function: &&Op| {
-        asked.is_none() && is_public(function) && function.block(0).is_some_and(|entry| entry.args.is_empty())
+        let is_root = function.symbol().is_some_and(|name| !called.contains(name));
+        asked.is_none()
+            && is_root
+            && is_public(function)
+            && function.block(0).is_some_and(|entry| entry.args.is_empty())
     };
     entry(module, asked).map_or_else(|| module.functions().filter(plain).collect(), |function| vec![function])
 }

@@ -277,6 +277,29 @@ impl<'a> Parser<'a> {
         Ok(text)
     }
 
+    /// Skips the rest of an op whose syntax is unknown, up to the end of its region.
+    pub(super) fn skip_through_body(&mut self) -> Result<()> {
+        let (mut depth, mut is_body) = (0usize, true);
+        loop {
+            match self.rest().chars().next() {
+                None => return self.expected("`}`"),
+                Some('"') => _ = self.string_bytes()?,
+                Some(_) if depth == 0 && self.eat("attributes") => is_body = false,
+                Some(next) => {
+                    self.advance(self.peek_word().len().max(next.len_utf8()));
+                    match next {
+                        '{' | '(' => depth += 1,
+                        '}' | ')' => depth = depth.saturating_sub(1),
+                        _ => {}
+                    }
+                    if next == '}' && depth == 0 && std::mem::replace(&mut is_body, true) {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+    }
+
     /// Skips a trailing `loc(..)`.
     pub(crate) fn location(&mut self) -> Result<()> {
         if self.eat("loc") {

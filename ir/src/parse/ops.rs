@@ -87,6 +87,11 @@ impl<'a> Parser<'a> {
             Err(ParseError { unknown_syntax: true, ..ParseError::at(at, message) })
         };
         let Some(kind) = kind.or_else(|| versions::formerly(name)) else {
+            // A schedule says how to compile the program, and is no part of a run.
+            if self.only_to_run && matches!(name, "transform.named_sequence" | "transform.sequence") {
+                self.skip_through_body()?;
+                return Ok((Op::named(OpName::Unknown(name.into())), Vec::new()));
+            }
             if self.only_to_run
                 && let Some(kind) = Unverified::written(name)
             {

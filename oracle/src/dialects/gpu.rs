@@ -7,7 +7,7 @@ use plumbline_ir::{Attr, Op, Type, Value, signature, types_of};
 use super::memref::{allocate, copy};
 use super::unverified::understood;
 use crate::datum::{for_each_index, indices, lane_count, resolve_dims};
-use crate::machine::Machine;
+use crate::machine::{Machine, ORDER_MATTERS};
 use crate::memory::Storage;
 use crate::stop::{Result, Stop, Verified, ensure};
 use crate::{Array, Datum, Lane, Memory};
@@ -172,6 +172,7 @@ fn launch(m: &mut Machine<'_>, kernel: &Kernel<'_>, sizes: &[Datum]) -> Result<(
     m.world.thread = None;
     match ran {
         Err(Stop::Endless) => Err(Stop::Unclear("a thread may be waiting for another")),
+        Err(stop) if stop == ORDER_MATTERS => Err(Stop::Unclear("the order of threads matters")),
         ran => ran.map(drop),
     }
 }

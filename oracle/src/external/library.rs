@@ -9,7 +9,7 @@ const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs carg cbrt ccos c
 
 const OTHERS: &str = "abort abs aligned_alloc calloc exit _exit fflush fprintf fputc fputs free fwrite labs llabs \
     malloc memcmp memcpy memmove memset posix_memalign printf putchar puts realloc strcmp strcpy strlen \
-    memrefCopy mlirAlloc mlirAlignedAlloc mlirFree mlirAlignedFree nanoTime printApFloat printString rtclock rtdrand \
+    memrefCopy mlirAlloc mlirAlignedAlloc mlirFree mlirAlignedFree printApFloat printString rtdrand \
     rtrand rtsrand shuffle";
 
 pub(super) fn has(name: &str) -> bool {

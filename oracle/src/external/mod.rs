@@ -5,6 +5,7 @@
 
 mod libc;
 mod library;
+mod printed;
 mod runner;
 
 use plumbline_ir::dialects::{func, llvm};
@@ -76,7 +77,7 @@ fn serve(m: &mut Machine<'_>, function: &Op, args: &[Datum]) -> Result<Vec<Datum
 fn seen(m: &mut Machine<'_>, signature: &Signature, args: &[Datum]) -> Result<Vec<Output>> {
     let mut seen = Vec::new();
     for (arg, ty) in args.iter().zip(&signature.inputs) {
-        if !ty.elem().is_scalar() {
+        if !ty.elem().is_scalar() && ty.complex().is_none() {
             return Err(Stop::unsupported(format_args!("passing {ty} to a function without a body")));
         }
         let contents = m.world.memory.contents(arg)?;

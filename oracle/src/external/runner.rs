@@ -1,6 +1,6 @@
 //! MLIR's runner utilities, as `CRunnerUtils.h` and `RunnerUtils.h` declare them.
 
-use plumbline_ir::{Float, Sign, Signature, Type, int};
+use plumbline_ir::{Attr, Float, Sign, Signature, Type, int};
 
 use crate::machine::Machine;
 use crate::stop::{Result, Stop, Verified};
@@ -14,6 +14,8 @@ pub(super) enum Utility {
     Report,
     /// Prints only the layout of a memref.
     Shape,
+    /// Gives the time, which is never compared.
+    Clock,
     Verify,
     Sort,
 }
@@ -31,6 +33,7 @@ impl Utility {
             "printBF16" => Utility::Number(Type::Float(Float::BF16)),
             "printF32" => Utility::Number(Type::F32),
             "printF64" => Utility::Number(Type::F64),
+            "rtclock" | "nanoTime" => Utility::Clock,
             "printFlops" => Utility::Report,
             "stdSortI64" | "stdSortF32" | "stdSortF64" => Utility::Sort,
             name if name.starts_with("printMemrefShape") => Utility::Shape,
@@ -52,9 +55,19 @@ impl Utility {
                 m.trace.number(args[0].lane()?, &ty)?;
             }
             (Utility::Report, [_], []) => {
-                let seen = super::seen(m, signature, args)?;
+                let mut seen = super::seen(m, signature, args)?;
+                // The layout is printed, but not compared: a compiler chooses it.
+                if let [Datum::MemRef(view)] = args
+                    && (view.offset, &view.strides) != (0, &MemRef::row_major(&view.sizes).strides)
+                {
+                    let layout = Attr::Strided(view.strides.as_slice().into(), view.offset);
+                    seen[0].ty = seen[0].runtime_type().modified(|shaped| shaped.layout = Some(layout));
+                } else {
+                    seen[0].ty = seen[0].ty.modified(|shaped| shaped.layout = None);
+                }
                 m.trace.call(plain(name), seen)?;
             }
+            (Utility::Clock, [], [ty]) if ty.is_scalar() => return Ok(vec![Lane::UNKNOWN.into()]),
             (Utility::Shape, [ty], []) if ty.shaped().is_some() => {
                 let sizes = args[0]
                     .dims()

@@ -17,6 +17,8 @@ use crate::{Datum, Lane, Memory, Site, State, Values, dialects, external};
 const LIGHT_IN_FULL: u64 = 1 << 20;
 pub(crate) const LIGHT_PER_STEP: u64 = 32;
 
+pub(crate) const ORDER_MATTERS: Stop = Stop::Unclear("the order of parallel iterations matters");
+
 /// All that changes during a run.
 #[derive(Clone, Debug, Default)]
 pub struct World {
@@ -36,6 +38,8 @@ pub struct World {
     pub(crate) masks_excuse_bounds: bool,
     /// Whether tensors stay after their last use, to be looked at when the run is over.
     pub(crate) keeps_values: bool,
+    /// Whether iterations that have no order run only once, as those of an ordinary loop.
+    pub(crate) only_forwards: bool,
     /// The thread of a launch that is running.
     pub(crate) thread: Option<Box<dialects::gpu::Thread>>,
 }
@@ -240,8 +244,8 @@ impl<'a> Machine<'a> {
 
     /// Runs iterations that may happen in any order: forwards, then backwards (`run`'s flag) from the same memory. If
     /// the two disagree the program has a race, or a reduction that is not commutative, and cannot be judged.
-    pub fn in_any_order(&mut self, run: impl FnMut(&mut Self, bool) -> Result<Vec<Datum>>) -> Result<Vec<Datum>> {
-        self.unordered(|m| m.in_both_orders(run))
+    pub fn in_any_order(&mut self, mut run: impl FnMut(&mut Self, bool) -> Result<Vec<Datum>>) -> Result<Vec<Datum>> {
+        self.unordered(|m| if m.world.only_forwards { run(m, false) } else { m.in_both_orders(run) })
     }
 
     /// Runs code that has no defined place in the order of events, and so must cause none.
@@ -264,6 +268,6 @@ impl<'a> Machine<'a> {
         let buffers = self.world.memory.buffers.iter().zip(&after_backwards.buffers).take(shared);
         let agree = forwards.iter().zip(&backwards).all(|(a, b)| same(a.lanes(), b.lanes()))
             && buffers.into_iter().all(|(a, b)| Arc::ptr_eq(&a.lanes, &b.lanes) || same(&a.lanes, &b.lanes));
-        if agree { Ok(forwards) } else { Err(Stop::Unclear("the order of parallel iterations matters")) }
+        if agree { Ok(forwards) } else { Err(ORDER_MATTERS) }
     }
 }

@@ -22,8 +22,8 @@ pub fn parameter_types(function: &Op) -> Vec<Type> {
     source_signature(function).map_or_else(own, |source| source.inputs.clone())
 }
 
-/// Notes on each `llvm.func` of `lowered` the signature that it had in `source`, if that held a memref, a tensor or a
-/// complex number.
+/// Notes on each `llvm.func` of `lowered` the signature that it had in `source`, if that held a memref, a tensor, a
+/// complex number or a vector of rank 0.
 pub fn note_source_signatures(source: &Module, lowered: &mut Module) {
     note(&source.ops, &mut lowered.ops);
 }
@@ -40,7 +40,9 @@ fn note(source: &[Op], lowered: &mut [Op]) {
             }
         } else if op.is(Llvm::Func)
             && let Some(Signature { inputs, results }) = signature_among(&symbols, op)
-            && inputs.iter().chain(results).any(|ty| ty.is_memref() || ty.is_tensor() || ty.complex().is_some())
+            && inputs.iter().chain(results).any(|ty| {
+                ty.is_memref() || ty.is_tensor() || ty.complex().is_some() || (ty.is_vector() && ty.rank() == Some(0))
+            })
         {
             op.attrs.set(SOURCE_SIGNATURE, Attr::Type(Type::function(inputs.clone(), results.clone())));
         }

@@ -368,3 +368,25 @@ fn a_test_with_a_schedule_prints_as_the_runner_does() {
          [[2.5,   3], \n [5e+09,   6]]\n"
     );
 }
+
+#[test]
+fn a_memref_of_vectors_is_passed_on_and_matrices_lie_by_columns() {
+    let text = "func.func @first(%m: memref<2xvector<4xi32>>) -> vector<4xi32> {
+      %i = arith.constant 1 : index
+      %v = memref.load %m[%i] : memref<2xvector<4xi32>>
+      return %v : vector<4xi32>
+    }
+    func.func @f() -> (vector<2xi32>, vector<4xi32>) {
+      %m = memref.alloc() : memref<2xvector<4xi32>>
+      %i = arith.constant 1 : index
+      %a = arith.constant dense<[1, 2, 3, 4]> : vector<4xi32>
+      %x = arith.constant dense<[1, 10]> : vector<2xi32>
+      memref.store %a, %m[%i] : memref<2xvector<4xi32>>
+      %b = call @first(%m) : (memref<2xvector<4xi32>>) -> vector<4xi32>
+      memref.dealloc %m : memref<2xvector<4xi32>>
+      %p = llvm.intr.matrix.multiply %b, %x {lhs_rows = 2, lhs_columns = 2, rhs_columns = 1} : (vector<4xi32>, vector<2xi32>) -> vector<2xi32>
+      %t = llvm.intr.matrix.transpose %b {rows = 2, columns = 2} : vector<4xi32> into vector<4xi32>
+      return %p, %t : vector<2xi32>, vector<4xi32>
+    }";
+    assert_eq!(run(text), "dense<[31, 42]>; dense<[1, 3, 2, 4]>");
+}

@@ -7,6 +7,25 @@ const PARALLEL: &[&str] = &["scf.parallel"];
 const TO_GPU: &[&str] = &["gpu-map-parallel-loops", "convert-parallel-loops-to-gpu"];
 /// Tasks of one iteration, so that short loops are divided too.
 const TO_ASYNC: &[&str] = &["async-parallel-for{min-task-size=1}"];
+/// One of these makes the conversion to `emitc` refuse the whole program.
+const NOT_IN_C: &[&str] = &[
+    "arith.addui_extended",
+    "arith.bitcast",
+    "arith.ceildivsi",
+    "arith.ceildivui",
+    "arith.floordivsi",
+    "arith.maximumf",
+    "arith.maxnumf",
+    "arith.maxsi",
+    "arith.maxui",
+    "arith.minimumf",
+    "arith.minnumf",
+    "arith.minsi",
+    "arith.minui",
+    "arith.mulsi_extended",
+    "arith.mului_extended",
+    "arith.remf",
+];
 
 pub(super) fn passes() -> Vec<PassDef> {
     let passes = vec![
@@ -19,7 +38,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         optimises("spirv-canonicalize-gl", &["spirv.Select"]).weight(2),
         optimises("spirv-webgpu-prepare", &["spirv.IAddCarry", "spirv.SMulExtended", "spirv.UMulExtended"]).weight(4),
         lowers("convert-spirv-to-llvm", &["spirv."]).weight(4),
-        lowers("convert-arith-to-emitc", &["arith."]).weight(4),
+        lowers("convert-arith-to-emitc", &["arith."]).avoiding(NOT_IN_C).weight(4),
         lowers("convert-math-to-emitc", &["math."]).weight(1),
         lowers("convert-scf-to-emitc", LOOPS).weight(3),
         lowers("convert-memref-to-emitc", &["memref.alloca"]).weight(1),

@@ -22,6 +22,7 @@ dialect! {
         .optional_attr("sym_visibility", VISIBILITY)
         .tolerates(ARGUMENT_ATTRS)
         .tolerates(&["no_inline"])
+        .tolerates_if("passthrough", |names| *names == Attr::array([Attr::str("presplitcoroutine")]))
         .tolerates(super::tpu::kernel::ATTRS)
         .returns_with(Func::Return)
         .kernel_if(super::tpu::kernel::is_kernel)

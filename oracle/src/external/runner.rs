@@ -75,8 +75,10 @@ impl Utility {
                     .map(|&size| crate::Output::new(&Type::Index, Lane::index(size as i64).into()));
                 m.trace.call(plain(name), sizes.collect())?;
             }
-            (Utility::Verify, [a, b], [Type::Int(64, _)]) if a.is_memref() && b.is_memref() && a.elem() == b.elem() => {
-                return Ok(vec![verify(m, a.elem(), args[0].memref()?, args[1].memref()?)?.into()]);
+            (Utility::Verify, [a, b], [Type::Int(64, _)])
+                if a.shaped().is_some() && a.elem() == b.elem() && a.has_numbers() =>
+            {
+                return Ok(vec![verify(m, a.elem(), &args[0], &args[1])?.into()]);
             }
             (Utility::Sort, [count, ty], []) if count.is_scalar() && ty.is_memref() && ty.rank() == Some(1) => {
                 sort(m, ty.elem(), args[0].index()?, args[1].memref()?)?;
@@ -97,27 +99,36 @@ fn misdeclared(name: &str) -> Stop {
 }
 
 /// How many elements differ, or -1 if the layouts do.
-fn verify(m: &mut Machine<'_>, elem: &Type, actual: &MemRef, expected: &MemRef) -> Result<Lane> {
-    if (actual.offset, &actual.sizes, &actual.strides) != (expected.offset, &expected.sizes, &expected.strides) {
-        // Where a buffer's elements lie is a compiler's choice, but its sizes are not.
-        let comparable = actual.sizes != expected.sizes && !actual.sizes.is_empty();
-        return Ok(if comparable { Lane::index(-1) } else { Lane::UNSPECIFIED });
+fn verify(m: &mut Machine<'_>, elem: &Type, actual: &Datum, expected: &Datum) -> Result<Lane> {
+    // Where a buffer's elements lie is a compiler's choice, but its sizes are not.
+    if actual.dims() != expected.dims() {
+        return Ok(if actual.dims().is_empty() { Lane::UNSPECIFIED } else { Lane::index(-1) });
     }
-    let (actual, expected) = (m.world.memory.read(actual)?.lanes, m.world.memory.read(expected)?.lanes);
+    if let (Datum::MemRef(a), Datum::MemRef(b)) = (actual, expected)
+        && (a.offset, &a.strides) != (b.offset, &b.strides)
+    {
+        return Ok(Lane::UNSPECIFIED);
+    }
+    let (actual, expected) = (m.world.memory.contents(actual)?, m.world.memory.contents(expected)?);
+    let (actual, expected) = (actual.lanes(), expected.lanes());
     m.spend(actual.len())?;
-    let agree = |a: &Lane, b: &Lane| match elem.float() {
-        Some(Float::F32) => {
+    let agree = |a: &Lane, b: &Lane| match (elem.float(), elem.complex()) {
+        (Some(Float::F32), _) => {
             let [a, b] = [a, b].map(|lane| f32::from_bits(lane.bits as u32));
             a.is_finite() && b.is_finite() && (a - b).abs() <= 1e-6 * b.abs()
         }
-        Some(Float::F64) => {
+        (Some(Float::F64), _) => {
             let [a, b] = [a, b].map(|lane| f64::from_bits(lane.bits as u64));
             a.is_finite() && b.is_finite() && (a - b).abs() <= 1e-12 * b.abs()
         }
+        (_, Some(format)) => {
+            let [a, b] = [a, b].map(|lane| lane.parts(format).map(|part| format.decode(part.bits)));
+            a == b
+        }
         _ => a.bits == b.bits,
     };
-    let errors = Lane::index(actual.iter().zip(&expected).filter(|(a, b)| !agree(a, b)).count() as i64);
-    let exact = actual.iter().chain(&expected).all(|lane| lane.is_exact());
+    let errors = Lane::index(actual.iter().zip(expected).filter(|(a, b)| !agree(a, b)).count() as i64);
+    let exact = actual.iter().chain(expected).all(|lane| lane.is_exact());
     Ok(if exact { errors } else { errors.at_most(State::Unspecified) })
 }
 

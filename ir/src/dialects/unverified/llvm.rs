@@ -106,7 +106,17 @@ dialect! {
     Assume "intr.assume" => intrinsic(1).operands("bundles", ANY).tolerates(&["op_bundle_sizes", "op_bundle_tags"]),
 
     Deinterleave "intr.vector.deinterleave2" => intrinsic(1).result("res", ANY),
-    MatrixTranspose "intr.matrix.transpose" => intrinsic(1).result("res", ANY).tolerates(&["rows", "columns"]),
+    MatrixTranspose "intr.matrix.transpose" => op()
+        .operand("matrix", ANY)
+        .result("res", ANY)
+        .tolerates(&["rows", "columns"])
+        .syntax("$matrix attrs : type:matrix into type:res"),
+    MatrixMultiply "intr.matrix.multiply" => op()
+        .operand("lhs", ANY)
+        .operand("rhs", ANY)
+        .result("res", ANY)
+        .tolerates(&["lhs_rows", "lhs_columns", "rhs_columns"])
+        .syntax("$lhs , $rhs attrs : signature"),
     MaskedAdd "intr.vp.reduce.add" => masked_reduction(),
     MaskedMul "intr.vp.reduce.mul" => masked_reduction(),
     MaskedAnd "intr.vp.reduce.and" => masked_reduction(),

@@ -81,7 +81,7 @@ pub(in crate::dialects) fn eval(m: &mut Machine<'_>, kind: LowLevel, op: &Op, ar
         }
         Assume if args[0].lane()? == Lane::bool(false) => return Err(Stop::Undefined("an assumption does not hold")),
         Prefetch | Assume => return Ok(Vec::new()),
-        _ => intrinsics::eval(kind, op, args)?,
+        _ => intrinsics::eval(m, kind, op, args)?,
     };
     Ok(vec![result])
 }

@@ -4,13 +4,13 @@
 //! nothing.
 
 use plumbline_ir::dialects::vector::Vector;
-use plumbline_ir::{Op, Type};
+use plumbline_ir::{Op, OpKind, Type};
 
 use crate::datum::{indices, resolve_dims};
 use crate::machine::Machine;
 use crate::memory::Storage;
 use crate::stop::{Result, Stop, Verified};
-use crate::{Datum, MemRef};
+use crate::{Datum, MemRef, dialects};
 
 /// The results of an op that takes or gives a memref of vectors. `None` for any other op.
 pub(crate) fn on_memref_of_vectors(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Option<Result<Vec<Datum>>> {
@@ -27,10 +27,14 @@ fn eval(m: &mut Machine<'_>, op: &Op, ty: &Type, args: &[Datum]) -> Result<Vec<D
     m.spend(crate::datum::lane_count(&row)?)?;
     match (op.name(), args) {
         _ if op.is(Vector::TypeCast) => Ok(args.to_vec()),
-        ("memref.alloca", _) => {
+        // These only hand it on, or do not look at its shape.
+        ("memref.dealloc" | "memref.copy" | "memref.dim", _) => dialects::eval(m, op, args),
+        _ if matches!(op.kind(), Some(OpKind::Func(_) | OpKind::Scf(_))) => dialects::eval(m, op, args),
+        (name @ ("memref.alloc" | "memref.alloca"), _) => {
+            let storage = if name == "memref.alloc" { Storage::Heap } else { Storage::Stack };
             let sizes = [resolve_dims(ty, args)?, row].concat();
             let flat = Type::memref(&vec![plumbline_ir::DYNAMIC; sizes.len()], scalar.clone());
-            Ok(vec![m.world.memory.allocate(&flat, &sizes, Storage::Stack)?.into()])
+            Ok(vec![m.world.memory.allocate(&flat, &sizes, storage)?.into()])
         }
         ("memref.load" | "vector.load", [memref, index @ ..]) => {
             Ok(vec![m.world.memory.read(&element(memref.memref()?, index)?)?.into()])

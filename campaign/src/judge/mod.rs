@@ -165,7 +165,7 @@ impl<'t> Judge<'t> {
         lowered::judge(self, subjects, route.pipeline(), &mut judgements)?;
         large::judge(self, subjects, &mut judgements)?;
         schedules::waive(self, subjects, route.pipeline(), &mut judgements)?;
-        round_trip::add(self, subjects, &mut judgements)?;
+        round_trip::add(self, subjects, route.pipeline(), &mut judgements)?;
         for (subject, judgement) in subjects.iter().zip(&mut judgements) {
             if let Claim::Learned = subject.claim {
                 judgement.count_survival();

@@ -1,6 +1,6 @@
 //! Whether valid IR survives being printed and read again by the compiler itself.
 
-use plumbline_ir::{Attr, Module, Op, Pipeline, Type};
+use plumbline_ir::{Attr, Module, Op, Pipeline};
 use plumbline_reports::Kind;
 use plumbline_targets::{Diagnostic, Goal, Outcome};
 
@@ -21,26 +21,40 @@ fn ops(module: &Module) -> Vec<&Op> {
     ops
 }
 
-/// A list with an entry for each operand or result comes back with that many, whatever a verifier let through.
+/// Whether an attribute came back with another value. Its spelling, its type and its container are the parser's choice.
 fn is_changed(printed: &Attr, read: &Attr) -> bool {
-    printed != read && printed.as_array().map(<[Attr]>::len) == read.as_array().map(<[Attr]>::len)
+    let squeezed = |attr: &Attr| attr.to_string().split_whitespace().collect::<String>();
+    match (printed.bits(), read.bits()) {
+        (Some(printed), Some(read)) => printed != read,
+        // A list with an entry for each operand or result comes back with that many, whatever a verifier let through.
+        _ if printed.as_array().map(<[Attr]>::len) != read.as_array().map(<[Attr]>::len) => false,
+        _ => printed != read && squeezed(printed) != squeezed(read),
+    }
 }
 
-/// The first thing that came back changed. An attribute that only one side has may be a default, which is not printed.
+/// How an op came back changed. An attribute that only one side has may be a default, which is not printed.
+fn op_difference(printed: &Op, read: &Op) -> Option<String> {
+    // Syntax that names operands inside an expression drops those that are unused or repeated, and renumbers the rest.
+    if printed.operands.len() != read.operands.len() {
+        return None;
+    }
+    if !printed.types().eq(read.types()) {
+        return Some(format!("'{}' op has other types when its custom syntax is read back", printed.name()));
+    }
+    let differs =
+        |name: &&str| printed.attr(name).zip(read.attr(name)).is_some_and(|(one, other)| is_changed(one, other));
+    let name = printed.all_attrs().map(|(name, _)| name).find(differs)?;
+    Some(format!("'{}' op has another `{name}` when its custom syntax is read back", printed.name()))
+}
+
+/// The first thing that came back changed.
 fn difference(printed: &Module, read: &Module) -> Option<String> {
     let (printed, read) = (ops(printed), ops(read));
     // A parser may add what the syntax leaves out, such as a terminator.
     if !printed.iter().map(|op| op.name()).eq(read.iter().map(|op| op.name())) {
         return None;
     }
-    printed.into_iter().zip(read).find_map(|(printed, read)| {
-        if !printed.types().eq::<Vec<&Type>>(read.types().collect()) {
-            return Some(format!("'{}' op has other types when its custom syntax is read back", printed.name()));
-        }
-        let (name, _) =
-            printed.all_attrs().find(|(name, value)| read.attr(name).is_some_and(|other| is_changed(value, other)))?;
-        Some(format!("'{}' op has another `{name}` when its custom syntax is read back", printed.name()))
-    })
+    printed.into_iter().zip(read).find_map(|(printed, read)| op_difference(printed, read))
 }
 
 /// One judgement for each program, which the compiler's verifier is taken to accept.
@@ -66,12 +80,19 @@ pub(super) fn judge(judge: &Judge<'_>, programs: &[&Module]) -> Result<Vec<Judge
 }
 
 /// Adds the failure of each program's round trip: that of the passes' output, or of the input where they changed nothing.
-pub(super) fn add(judge: &Judge<'_>, subjects: &[Subject], judgements: &mut [Judgement]) -> Result<()> {
+pub(super) fn add(
+    judge: &Judge<'_>,
+    subjects: &[Subject],
+    pipeline: &Pipeline,
+    judgements: &mut [Judgement],
+) -> Result<()> {
     let is_due = |&at: &usize| {
-        let (claim, Judgement { failures, skip, .. }) = (&subjects[at].claim, &judgements[at]);
+        let (claim, Judgement { failures, skip, output, .. }) = (&subjects[at].claim, &judgements[at]);
         let is_valid =
             !matches!(claim, Claim::Breaks(_)) && skip.as_ref().is_none_or(|skip| skip.reason.is_about_results());
-        (judge.round_trips_all || matches!(claim, Claim::Learned)) && is_valid && failures.is_empty()
+        // A search puts one program through many passes, and most leave it as it was.
+        let is_new = output.is_some() || pipeline.is_empty();
+        (judge.round_trips_all || (matches!(claim, Claim::Learned) && is_new)) && is_valid && failures.is_empty()
     };
     let due: Vec<usize> = (0..subjects.len()).filter(is_due).collect();
     if due.is_empty() {
@@ -85,4 +106,26 @@ pub(super) fn add(judge: &Judge<'_>, subjects: &[Subject], judgements: &mut [Jud
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn differs(printed: &str, read: &str) -> bool {
+        let parse =
+            |op: &str| plumbline_ir::parse(&format!("func.func @f(%x: i8, %y: i16) {{ {op}  return }}")).unwrap();
+        difference(&parse(printed), &parse(read)).is_some()
+    }
+
+    #[test]
+    fn only_another_value_or_type_is_a_difference() {
+        let with = |value: &str| format!(r#""dsp.tap"() {{gain = {value}}} : () -> ()"#);
+        assert!(differs(&with("5 : i32"), &with("4 : i32")) && differs(&with("#dsp.at<(a)>"), &with("#dsp.at<(b)>")));
+        assert!(
+            !differs(&with("5 : i32"), &with("5 : ui4")) && !differs(&with("#dsp.at<( a )>"), &with("#dsp.at<(a)>"))
+        );
+        assert!(differs(r#""dsp.tap"(%x) : (i8) -> ()"#, r#""dsp.tap"(%y) : (i16) -> ()"#));
+        assert!(!differs(r#""dsp.tap"(%x, %x) : (i8, i8) -> ()"#, r#""dsp.tap"(%x) : (i8) -> ()"#));
+    }
 }

@@ -77,8 +77,11 @@ fn shows(judge: Judge<'_>, failure: &Failure, ending: &Reproduced) -> Result<Opt
         (None, Reproduced::Failed) => {
             matches!(failure.kind, Kind::RejectsValid | Kind::InvalidOutput | Kind::InternalError)
         }
-        // From a compiler, that status is a crash like any other unusual one.
-        (None, Reproduced::Crashed | Reproduced::WrongValue) => failure.kind == Kind::Crash,
+        // From a compiler, a wrong value's status is a crash like any other unusual one. And the tool's own test of round
+        // trips may die on the text that its parser refuses.
+        (None, Reproduced::Crashed | Reproduced::WrongValue) => {
+            failure.kind == Kind::Crash || failure.round_trip.is_some()
+        }
         (None, Reproduced::Hung) => failure.kind == Kind::Hang,
         (_, Reproduced::NotStarted) => false,
     };

@@ -36,7 +36,8 @@ const PR_SET_CHILD_SUBREAPER: c_int = 36;
 /// Set in a wait status when the child has left processes behind.
 const LITTERED: c_int = 1 << 30;
 
-/// Takes `LD_PRELOAD` out of the environment. `unsetenv` will not do: bash has its own, which does nothing before `main`.
+/// Takes this library, which is the first, out of `LD_PRELOAD`. `setenv` will not do: bash has its own, which does nothing
+/// before `main`.
 ///
 /// # Safety
 ///
@@ -46,8 +47,15 @@ unsafe fn leave_the_environment() {
     unsafe {
         let (mut from, mut to) = (environ, environ);
         while !(*from).is_null() {
-            if !CStr::from_ptr(*from).to_bytes().starts_with(b"LD_PRELOAD=") {
-                *to = *from;
+            let kept = match CStr::from_ptr(*from).to_str().ok().and_then(|it| it.strip_prefix("LD_PRELOAD=")) {
+                Some(libraries) => {
+                    let others = libraries.split_once(':').map(|(_, others)| format!("LD_PRELOAD={others}"));
+                    others.and_then(|others| CString::new(others).ok()).map(CString::into_raw)
+                }
+                None => Some(*from),
+            };
+            if let Some(variable) = kept {
+                *to = variable;
                 to = to.add(1);
             }
             from = from.add(1);

@@ -7,7 +7,8 @@ use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Dialect, Module, Pipeline};
 
 use crate::{
-    Batch, Crash, Execution, ExpectedValue, Info, NativeTest, Outcome, Reproducer, Run, Target, TargetError, WrongCall,
+    Batch, BlockId, Code, Crash, Execution, ExpectedValue, Info, NativeTest, NoCoverage, Outcome, Reproducer, Run,
+    Target, TargetError, WrongCall,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -20,6 +21,7 @@ pub struct Capabilities<'t> {
     pub crash_search: Option<&'t dyn CrashSearch>,
     pub rewrites: Option<&'t dyn crate::Rewrites>,
     pub runner: Option<&'t dyn Runner>,
+    pub instrument: Option<&'t dyn Instrument>,
 }
 
 /// For a compiler that lacks some ops, or spells them in an older way.
@@ -66,6 +68,20 @@ pub trait PipelineCheck {
 pub trait CrashSearch {
     /// The position of the first program that crashes the compiler. A reducer needs no more.
     fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, Crash)>, TargetError>;
+}
+
+/// For a compiler whose own code coverage may be measurable.
+pub trait Instrument {
+    /// A second way to run it, which starts with no block reached. The target itself stays untouched.
+    fn instrument(&self) -> Result<Box<dyn Instrumented + '_>, NoCoverage>;
+}
+
+pub trait Instrumented: Sync {
+    fn code(&self) -> &Code;
+
+    /// As [`Target::compile`], with the blocks that each program was the first to reach, and the `watched` ones that it
+    /// reached at all.
+    fn compile(&self, batch: &Batch<'_>, watched: &[BlockId]) -> Result<Vec<(Outcome, Vec<BlockId>)>, TargetError>;
 }
 
 /// For a compiler whose code can be run.

@@ -8,6 +8,7 @@ pub mod builtin;
 mod cache;
 mod capabilities;
 mod catalog;
+mod coverage;
 pub mod crash;
 mod diagnostic;
 mod error;
@@ -27,8 +28,11 @@ mod tpu;
 
 pub use batch::{Batch, Execution, Goal, Outcome, Run};
 pub use cache::cached;
-pub use capabilities::{BulkReader, Capabilities, CrashSearch, Dialects, PipelineCheck, RoundTrip, Runner, Syntax};
+pub use capabilities::{
+    BulkReader, Capabilities, CrashSearch, Dialects, Instrument, Instrumented, PipelineCheck, RoundTrip, Runner, Syntax,
+};
 pub use catalog::{Listing, install, is_known_name, list, open};
+pub use coverage::{BlockId, Code, HookKind, NoCoverage};
 pub use crash::Crash;
 pub use diagnostic::Diagnostic;
 pub use error::TargetError;

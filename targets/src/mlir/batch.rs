@@ -1,26 +1,22 @@
 //! Many programs through one process.
 //!
-//! The input is split at `// -----` into pieces, and each piece is a module that holds a group of programs, each in a
-//! module of its own. A piece costs ten times as much as a program, but one failure loses the whole piece. So programs
+//! A piece of the input costs ten times as much as a program in it, but one failure loses the whole piece. So programs
 //! start in large groups, and a group that fails is run again in smaller ones. A death that points at no piece, such as
 //! a leak report at the exit, is searched for by halves.
 
-use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use plumbline_ir::Pipeline;
 
-use super::tool::{Answer, GENERIC, Ran, Tool, errors, gist};
+use super::pieces::{self, Group, Seen, Start, can_nest};
+use super::tool::{Answer, GENERIC, Ran, Tool, gist};
+use super::trace::Trace;
 use crate::budget::{Budget, has_passed};
 use crate::process::Limits;
 use crate::{Crash, TargetError};
 
 /// The size of a group of programs that are expected to succeed.
 pub(super) const GROUP: usize = 32;
-/// The attribute that numbers a piece. It is printed last.
-pub(super) const MARK: &str = "plumbline.piece";
-/// The mark is longer than the tool's output buffer, so that a crash loses nothing of the pieces before it.
-pub(super) const PADDING: usize = 4200;
 
 pub(super) struct Job<'a> {
     pub tool: &'a Tool,
@@ -32,10 +28,9 @@ pub(super) struct Job<'a> {
     /// For a group. It can be short, because a group that passes it is only split.
     pub group_timeout: Duration,
     pub deadline: Option<Instant>,
+    /// Its batches go to the traced tool. A program that is run alone never does.
+    pub trace: Option<&'a Trace<'a>>,
 }
-
-/// Positions of programs.
-type Group = Vec<usize>;
 
 /// The state of [`Job::run`].
 struct Search<'a> {
@@ -48,25 +43,19 @@ struct Search<'a> {
     has_suspects: bool,
 }
 
-/// What one process showed of a piece.
-#[derive(Default)]
-struct Seen<'a> {
-    printed: Option<Vec<&'a str>>,
-    /// The first error in each program that had one.
-    errors: Vec<(usize, &'a str)>,
-}
-
-impl Seen<'_> {
-    fn left_a_trace(&self) -> bool {
-        self.printed.is_some() || !self.errors.is_empty()
-    }
+/// One process of the search.
+pub(super) struct Process {
+    pub ran: Ran,
+    starts: Vec<Start>,
+    /// The program that it was at when it ended, where a trace tells.
+    last_program: Option<usize>,
 }
 
 impl Job<'_> {
     /// One answer for each program, starting with groups of `size`.
     pub fn run(&self, programs: &[&str], size: usize) -> Result<Vec<Answer>, TargetError> {
-        let (nested, lone): (Group, Group) =
-            (0..programs.len()).partition(|&at| programs.len() > 1 && can_nest(programs[at]));
+        let is_batch = programs.len() > 1 || self.trace.is_some();
+        let (nested, lone): (Group, Group) = (0..programs.len()).partition(|&at| is_batch && can_nest(programs[at]));
         let mut search = Search {
             programs,
             answers: vec![Answer::NotRun; programs.len()],
@@ -116,9 +105,8 @@ impl Job<'_> {
             let nested = programs[start..].iter().take_while(|program| can_nest(program)).count();
             let (suspects, next): (Vec<usize>, usize) = if nested > 1 {
                 let groups: Vec<Group> = (start..start + nested).map(|at| vec![at]).collect();
-                let (input, starts) = input(programs, &groups);
-                let ran = self.process(&input, &groups)?;
-                let (fatal, _) = last_words(&ran, &traces(&ran, &groups, &starts));
+                let Process { ran, starts, .. } = self.process(programs, &groups)?;
+                let (fatal, _) = last_words(&ran, &pieces::seen(&ran, &groups, &starts));
                 match ran.death {
                     None => (Vec::new(), start + nested),
                     Some(Answer::Hang(_)) => (Vec::new(), start + fatal + 1),
@@ -139,22 +127,27 @@ impl Job<'_> {
         Ok(None)
     }
 
-    fn process(&self, input: &str, groups: &[Group]) -> Result<Ran, TargetError> {
-        let passes = format!("--pass-pipeline=builtin.module({})", self.pipeline.textual());
-        let passes = (!self.pipeline.is_empty()).then_some(passes.as_str());
+    pub fn process(&self, programs: &[&str], groups: &[Group]) -> Result<Process, TargetError> {
+        let (input, starts) = pieces::input(self.trace.map(Trace::heading).unwrap_or_default(), programs, groups);
+        let mut passes = self.trace.and_then(|trace| trace.marked(self.pipeline));
+        if passes.is_none() && !self.pipeline.is_empty() {
+            passes = Some(format!("--pass-pipeline=builtin.module({})", self.pipeline.textual()));
+        }
+        let passes = passes.as_deref();
         let batching = ["--split-input-file", "--mlir-print-op-on-diagnostic=false"];
         let has_singles = groups.iter().any(|group| group.len() == 1);
         let time = if has_singles { self.timeout } else { self.timeout.min(self.group_timeout) };
         let limits = Limits { rounds: groups.len() as u32, ..Limits::new(time) };
         let flags = [&GENERIC, &batching[..], self.flags, passes.as_slice()].concat();
-        self.tool.transform(&flags, input.as_bytes(), limits)
+        let ran = self.trace.map_or(self.tool, Trace::tool).transform(&flags, input.as_bytes(), limits)?;
+        let last_program = self.trace.and_then(|it| it.note(&ran.events, &pieces::landmarks(&ran, &starts), groups));
+        Ok(Process { ran, starts, last_program })
     }
 
     /// Runs one process. It settles or splits at least one group.
     fn round(&self, groups: &[Group], search: &mut Search<'_>) -> Result<(), TargetError> {
-        let (input, starts) = input(search.programs, groups);
-        let ran = self.process(&input, groups)?;
-        let seen = traces(&ran, groups, &starts);
+        let Process { ran, starts, last_program } = self.process(search.programs, groups)?;
+        let seen = pieces::seen(&ran, groups, &starts);
         if ran.succeeded && !seen.iter().any(Seen::left_a_trace) {
             let tool = self.tool.path.display();
             return Err(TargetError::Broken(format!("{tool} succeeded without printing the programs")));
@@ -165,8 +158,13 @@ impl Job<'_> {
         {
             return self.halve(&groups.concat(), death, search);
         }
+        let culprit = match (&ran.death, last_program) {
+            (Some(Answer::Crash(_)), Some(at)) if groups[fatal].contains(&at) => self.crasher(at, search)?,
+            _ => None,
+        };
         // A piece can die as it is freed, and a process at its exit, so these printed pieces are not cleared.
         let doubted = match ran.death {
+            _ if culprit.is_some() => 0..0,
             Some(Answer::Crash(_)) if fatal + 1 == groups.len() => 0..fatal,
             Some(Answer::Crash(_)) => fatal.saturating_sub(1)..fatal,
             _ => 0..0,
@@ -181,6 +179,10 @@ impl Job<'_> {
                     }
                 }
                 (None, Some(_), _) if piece > fatal => open.push(group.clone()),
+                (None, Some(_), _) if piece == fatal && culprit.is_some() => {
+                    let rest: Group = group.iter().copied().filter(|&at| Some(at) != culprit).collect();
+                    open.extend(grouped(&rest, GROUP));
+                }
                 (None, Some(death), &[at]) if piece == fatal => {
                     let certain = matches!(death, Answer::Hang(_)) && piece == 0 && !unsure;
                     search.answers[at] =
@@ -206,6 +208,13 @@ impl Job<'_> {
         Ok(())
     }
 
+    /// Settles the program at which a trace ended, if it crashes alone too. That saves splitting its group.
+    fn crasher(&self, at: usize, search: &mut Search<'_>) -> Result<Option<usize>, TargetError> {
+        let answer @ Answer::Crash(_) = self.alone(search.programs[at])? else { return Ok(None) };
+        search.answers[at] = answer;
+        Ok(Some(at))
+    }
+
     /// Takes a step in the search for the program that caused `death`.
     fn halve(&self, suspects: &[usize], death: &Answer, search: &mut Search<'_>) -> Result<(), TargetError> {
         if let &[at] = suspects {
@@ -228,26 +237,6 @@ fn points_at_no_piece(ran: &Ran, fatal: usize, pieces: usize) -> bool {
     fatal >= pieces || ran.outlived_its_report
 }
 
-/// What a process showed of each piece.
-fn traces<'a>(ran: &'a Ran, groups: &[Group], starts: &[(usize, usize, usize)]) -> Vec<Seen<'a>> {
-    let mut seen: Vec<Seen<'_>> = groups.iter().map(|_| Seen::default()).collect();
-    for (piece, modules) in printed_pieces(&ran.stdout) {
-        if groups.get(piece).is_some_and(|group| group.len() == modules.len()) {
-            seen[piece].printed = Some(modules);
-        }
-    }
-    for (line, message) in errors(&ran.stderr) {
-        let owner = line.and_then(|line| starts[..starts.partition_point(|start| start.0 <= line)].last());
-        if let Some(&(_, piece, program)) = owner
-            && seen[piece].errors.iter().all(|&(known, _)| known != program)
-        {
-            seen[piece].errors.push((program, message));
-        }
-    }
-
-    seen
-}
-
 /// The piece that a process died in, if it died, and whether it may have been the next. It is the first that left no
 /// trace, unless the process died after reporting an error.
 fn last_words(ran: &Ran, seen: &[Seen<'_>]) -> (usize, bool) {
@@ -255,58 +244,6 @@ fn last_words(ran: &Ran, seen: &[Seen<'_>]) -> (usize, bool) {
     let begun = ran.stdout.lines().filter(|&line| line == "// -----").count().min(seen.len() - 1);
     let unsure = last.is_some_and(|last| seen[last].printed.is_none() && last >= begun);
     (last.map_or(0, |last| last + usize::from(!unsure)).max(begun), unsure)
-}
-
-/// Aliases and resources can only stand at the top of a file, and a string may hold the marker that splits it.
-pub(super) fn can_nest(program: &str) -> bool {
-    !program.starts_with(['#', '!']) && !program.contains("{-#") && !program.contains("// ---")
-}
-
-/// The text for the tool, and for each program its first line, its piece and its position.
-fn input(programs: &[&str], groups: &[Group]) -> (String, Vec<(usize, usize, usize)>) {
-    let (mut text, mut starts, mut line) = (String::new(), Vec::new(), 1);
-    let padding = " ".repeat(PADDING);
-    for (piece, group) in groups.iter().enumerate() {
-        if piece > 0 {
-            text += "// -----\n";
-            line += 1;
-        }
-        _ = writeln!(text, "module attributes {{{MARK} = \"{piece}{padding}\"}} {{");
-        line += 1;
-        for &at in group {
-            starts.push((line, piece, at));
-            let program = programs[at].trim_end();
-            let (open, close) = if is_module(program) { ("", "") } else { ("module {", "}") };
-            _ = writeln!(text, "{open}\n{program}\n{close}");
-            line += 3 + program.bytes().filter(|&byte| byte == b'\n').count();
-        }
-        text += "}\n";
-        line += 1;
-    }
-    (text, starts)
-}
-
-/// Whether the text is one module, as plumbline or the tool prints it.
-pub(super) fn is_module(program: &str) -> bool {
-    program.starts_with("module ") || program.starts_with("  \"builtin.module\"")
-}
-
-/// The number of each piece that was printed to its end, and the modules in it.
-fn printed_pieces(stdout: &str) -> Vec<(usize, Vec<&str>)> {
-    let (mut pieces, mut modules, mut start, mut at) = (Vec::new(), Vec::new(), None, 0);
-    for line in stdout.split_inclusive('\n') {
-        if line.starts_with("  \"builtin.module\"") {
-            start = Some(at);
-        } else if line.starts_with("  })") {
-            modules.extend(start.take().map(|start| &stdout[start..at + line.len()]));
-        } else if line.starts_with("})") {
-            let value = line.split_once(MARK).and_then(|(_, rest)| rest.strip_prefix(" = \"")?.split_once(' '));
-            let modules = std::mem::take(&mut modules);
-            pieces.extend(value.and_then(|(number, _)| number.parse().ok()).map(|number| (number, modules)));
-        }
-        at += line.len();
-    }
-    pieces
 }
 
 #[cfg(test)]
@@ -322,7 +259,7 @@ mod tests {
         let (tool, pipeline) = (&Tool::new(fake, &[], &Settings::default()), &"--tidy".parse().unwrap());
         let timeout = Duration::from_secs(1);
         let deadline = Some(Instant::now() + timeout);
-        let job = Job { tool, pipeline, flags: &[], timeout, group_timeout: timeout, deadline };
+        let job = Job { tool, pipeline, flags: &[], timeout, group_timeout: timeout, deadline, trace: None };
         let answers = job.run(&["\"fake.hang\"() : () -> ()"; 3], GROUP).unwrap();
         assert!(matches!(answers[..], [Answer::Hang(_), Answer::NotRun, Answer::NotRun]), "{answers:?}");
     }

@@ -7,6 +7,7 @@ use plumbline_ir::{Module, Pass, Pipeline};
 
 use super::batch::{GROUP, Job};
 use super::tool::Answer;
+use super::trace::Trace;
 use super::{Mlir, lacks, schedules};
 use crate::budget::{Time, has_passed};
 use crate::{Batch, Crash, Diagnostic, Goal, Outcome, TargetError};
@@ -18,7 +19,7 @@ impl Mlir {
     pub(super) fn job<'a>(&'a self, pipeline: &'a Pipeline, flags: &'a [&'a str], time: Time) -> Job<'a> {
         let Time { timeout, deadline } = time;
         let group_timeout = self.info.patience.unwrap_or(timeout);
-        Job { tool: &self.tool, pipeline, flags, timeout, group_timeout, deadline }
+        Job { tool: &self.tool, pipeline, flags, timeout, group_timeout, deadline, trace: None }
     }
 
     /// Each program as the tool spells it, or the name of an op that it cannot.
@@ -56,13 +57,20 @@ impl Mlir {
         Ok(batch.programs.iter().zip(self.spell(batch.programs)?).map(text).collect())
     }
 
-    pub(super) fn outcomes(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
-        let spelled = self.texts(batch)?;
+    /// `spelled` are the batch's [`Mlir::texts`]. Only their first runs are traced, and not those that explain a failure.
+    pub(super) fn outcomes(
+        &self,
+        batch: &Batch<'_>,
+        spelled: &[Result<String, Outcome>],
+        trace: Option<&Trace<'_>>,
+    ) -> Result<Vec<Outcome>, TargetError> {
         let texts: Vec<&str> = spelled.iter().flatten().map(String::as_str).collect();
+        let pipeline = if batch.goal == Goal::Compile { self.anchored(batch.pipeline)? } else { Pipeline::default() };
+        let group = if batch.goal == Goal::Reject { 1 } else { trace.map_or(GROUP, Trace::group_size) };
+        let answers = Job { trace, ..self.job(&pipeline, &[], batch.time()) }.run(&texts, group)?;
         let mut outcomes = match batch.goal {
-            Goal::Verify => self.verify(&texts, GROUP, batch.time())?,
-            Goal::Reject => self.verify(&texts, 1, batch.time())?,
-            Goal::Compile => self.transform(&texts, &self.anchored(batch.pipeline)?, batch.time())?,
+            Goal::Verify | Goal::Reject => self.verdicts(&texts, answers, batch.time())?,
+            Goal::Compile => self.explained(&texts, answers, &pipeline, batch.time())?,
         }
         .into_iter();
         let outcome = |text: &Result<String, Outcome>| match text {
@@ -81,17 +89,28 @@ impl Mlir {
     }
 
     fn verify(&self, texts: &[&str], group: usize, time: Time) -> Result<Vec<Outcome>, TargetError> {
+        self.verdicts(texts, self.job(&Pipeline::default(), &[], time).run(texts, group)?, time)
+    }
+
+    /// The outcomes of a run without passes.
+    fn verdicts(&self, texts: &[&str], answers: Vec<Answer>, time: Time) -> Result<Vec<Outcome>, TargetError> {
         let none = Pipeline::default();
         let job = self.job(&none, &[], time);
         let outcome = |(answer, text): (Answer, &&str)| {
             let answer = if answer == Answer::Failed(None) && texts.len() > 1 { job.alone(text)? } else { answer };
             Ok(settle(&answer, |_| Outcome::Accepted, refusal))
         };
-        job.run(texts, group)?.into_iter().zip(texts).map(outcome).collect()
+        answers.into_iter().zip(texts).map(outcome).collect()
     }
 
-    fn transform(&self, texts: &[&str], pipeline: &Pipeline, time: Time) -> Result<Vec<Outcome>, TargetError> {
-        let answers = self.job(pipeline, &[], time).run(texts, GROUP)?;
+    /// The outcomes of a run of `pipeline`.
+    fn explained(
+        &self,
+        texts: &[&str],
+        answers: Vec<Answer>,
+        pipeline: &Pipeline,
+        time: Time,
+    ) -> Result<Vec<Outcome>, TargetError> {
         let (mut outcomes, mut unread) = (Vec::new(), Vec::new());
         for answer in answers {
             outcomes.push(settle(&answer, read, |message| Outcome::Refused(message.into())));

@@ -7,6 +7,7 @@ mod hazards;
 mod help;
 mod native;
 mod passes;
+mod pieces;
 mod reading;
 mod releases;
 mod rewrites;
@@ -14,6 +15,7 @@ mod round_trip;
 mod schedules;
 mod spelling;
 pub(crate) mod tool;
+mod trace;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -184,7 +186,7 @@ impl Target for Mlir {
     }
 
     fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
-        self.outcomes(batch)
+        self.outcomes(batch, &self.texts(batch)?, None)
     }
 
     fn reproducer(&self, _program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {
@@ -211,6 +213,7 @@ impl Target for Mlir {
             pipeline_check: Some(self),
             crash_search: Some(self),
             rewrites: if self.logs_rewrites { Some(self) } else { None },
+            instrument: Some(self),
             runner: if self.runner.is_some() { Some(self) } else { None },
         }
     }

@@ -7,8 +7,8 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use super::Mlir;
-use super::batch::{MARK, PADDING};
 use super::compile::{read, refusal, settle};
+use super::pieces::{MARK, PADDING};
 use super::tool::{Answer, GENERIC, errors, gist};
 use crate::process::Limits;
 use crate::{BulkReader, Outcome, TargetError};

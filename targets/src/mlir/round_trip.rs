@@ -3,7 +3,8 @@
 use plumbline_ir::Pipeline;
 
 use super::Mlir;
-use super::batch::{GROUP, can_nest, is_module};
+use super::batch::GROUP;
+use super::pieces::{can_nest, is_module};
 use super::tool::{Answer, GENERIC};
 use crate::budget::has_passed;
 use crate::process::Limits;

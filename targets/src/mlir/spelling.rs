@@ -56,9 +56,10 @@ impl Mlir {
         let mut tool = self.tool.clone();
         tool.args.retain(|arg| !arg.contains("allow-unregistered-dialect"));
         let (pipeline, timeout) = (&Pipeline::default(), PROBE_TIME);
-        let mut answers = Job { tool: &tool, pipeline, flags: &[], timeout, group_timeout: timeout, deadline: None }
-            .run(&texts, 1)?
-            .into_iter();
+        let mut answers =
+            Job { tool: &tool, pipeline, flags: &[], timeout, group_timeout: timeout, deadline: None, trace: None }
+                .run(&texts, 1)?
+                .into_iter();
         for (name, answer) in names.into_iter().zip(&mut answers) {
             probed.has_op.insert(name, !matches!(answer, Answer::Failed(Some(message)) if lacks(&message)));
         }

@@ -9,6 +9,7 @@ use regex::Regex;
 use rustix::fs::{Access, access};
 
 use super::crash;
+use crate::coverage::events::{self, Event};
 use crate::normalise::regex;
 use crate::process::{self, End, Forks, Limits};
 use crate::{Cancel, Crash, Settings, TargetError};
@@ -28,6 +29,8 @@ pub(crate) struct Tool {
     pub args: Vec<String>,
     pub cancel: Cancel,
     forks: Arc<Forks>,
+    /// The variables that put breakpoints into it. Empty for the untouched tool.
+    tracing: Vec<(&'static str, String)>,
 }
 
 /// What became of one program.
@@ -49,18 +52,25 @@ pub(crate) struct Ran {
     pub death: Option<Answer>,
     /// The crash is a sanitizer's report that did not stop the work.
     pub outlived_its_report: bool,
+    /// Of a traced run, each with its place in `stderr`.
+    pub events: Vec<(usize, Event)>,
 }
 
 impl Tool {
     pub fn new(path: &Path, args: &[String], settings: &Settings) -> Tool {
         let forks = if settings.loads_afresh { Forks::none() } else { Forks::default() };
-        Tool { path: path.to_owned(), args: args.to_vec(), cancel: settings.cancel.clone(), forks: forks.into() }
+        let cancel = settings.cancel.clone();
+        Tool { path: path.to_owned(), args: args.to_vec(), cancel, forks: forks.into(), tracing: Vec::new() }
+    }
+
+    pub fn traced(&self, tracing: Vec<(&'static str, String)>, settings: &Settings) -> Tool {
+        Tool { tracing, ..Tool::new(&self.path, &self.args, settings) }
     }
 
     pub fn run(&self, flags: &[&str], input: &[u8], limits: Limits) -> Result<Ran, TargetError> {
         let command = || {
             let mut command = Command::new(&self.path);
-            command.envs(process::QUIET_LLVM);
+            command.envs(process::QUIET_LLVM).envs(self.tracing.iter().cloned());
             command
         };
         let args: Vec<&str> = self.args.iter().map(String::as_str).chain(flags.iter().copied()).collect();
@@ -71,7 +81,9 @@ impl Tool {
         let exited_well = output.succeeded();
         let text =
             |bytes| String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
-        let (stdout, stderr): (String, String) = (text(output.stdout), text(output.stderr));
+        let (stderr, events) =
+            if self.tracing.is_empty() { (output.stderr, Vec::new()) } else { events::split(&output.stderr) };
+        let (stdout, stderr): (String, String) = (text(output.stdout), text(stderr));
         let death = match output.end {
             End::Limit(limit) => Some(Answer::Hang(limit)),
             // The shell and the loader use these for a program that they could not start.
@@ -85,7 +97,7 @@ impl Tool {
             End::Exited(_) | End::Answered => None,
         };
         let outlived_its_report = death.is_some() && crash::outlived_its_report(&stderr);
-        Ok(Ran { stdout, stderr, succeeded: exited_well && death.is_none(), death, outlived_its_report })
+        Ok(Ran { stdout, stderr, succeeded: exited_well && death.is_none(), death, outlived_its_report, events })
     }
 
     /// A fork server would go on running a tool that is gone, and whose findings nobody could reproduce.

@@ -23,7 +23,7 @@ const LITTERED: i32 = 1 << 30;
 const LOADING: Duration = Duration::from_secs(30);
 
 /// A path by which a child can open one of our descriptors.
-fn path_of(file: &impl AsRawFd) -> io::Result<String> {
+pub(crate) fn path_of(file: &impl AsRawFd) -> io::Result<String> {
     Ok(format!("/proc/{}/fd/{}", std::fs::read_link("/proc/self")?.display(), file.as_raw_fd()))
 }
 
@@ -52,7 +52,9 @@ struct Server {
 
 impl Server {
     fn start(mut command: Command, cancel: &Cancel) -> Option<Server> {
-        command.arg("--version").env("LD_PRELOAD", path_of(PRELOAD.as_ref()?).ok()?).envs([BIND_NOW]);
+        let own = command.get_envs().find(|(name, _)| *name == "LD_PRELOAD").and_then(|(_, value)| value?.to_str());
+        let libraries = path_of(PRELOAD.as_ref()?).ok()? + &own.map(|own| format!(":{own}")).unwrap_or_default();
+        command.arg("--version").env("LD_PRELOAD", libraries).envs([BIND_NOW]);
         let mut process = Process::spawn(&mut command).ok()?;
         let greeting = process.exchange(&[], Limits::new(LOADING), cancel, &mut |said| said == [0; 4]).ok()?;
         let requests = process.child.stdin.take().filter(|_| greeting.end == End::Answered)?;

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-pub(crate) use self::forks::{BIND_NOW, Forks};
+pub(crate) use self::forks::{BIND_NOW, Forks, path_of};
 pub(crate) use self::group::Group;
 use crate::{Cancel, Settings, TargetError};
 

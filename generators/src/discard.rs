@@ -17,6 +17,8 @@ pub enum Discard {
     Unspellable,
     #[error("no edit of the program broke exactly one rule")]
     NoMutation,
+    #[error("the program is undefined on every input that was tried")]
+    Undefined,
 }
 
 impl Discard {
@@ -28,6 +30,7 @@ impl Discard {
             Discard::IllTyped => "ill-typed",
             Discard::Unspellable => "unspellable",
             Discard::NoMutation => "no-mutation",
+            Discard::Undefined => "undefined",
         }
     }
 }

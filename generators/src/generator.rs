@@ -105,7 +105,12 @@ impl Generator {
         self.program_with(u, profile, &ops)
     }
 
-    fn program_with(&self, u: &mut Unstructured<'_>, profile: &Profile, ops: &[OpKind]) -> Result<Program, Discard> {
+    pub(crate) fn program_with(
+        &self,
+        u: &mut Unstructured<'_>,
+        profile: &Profile,
+        ops: &[OpKind],
+    ) -> Result<Program, Discard> {
         let program = if profile.kernel {
             kernel::generate(u, &self.spelling, ops)?
         } else {

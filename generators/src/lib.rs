@@ -33,6 +33,7 @@ mod selection;
 #[doc(hidden)]
 pub mod stand_ins;
 mod stock;
+mod sweeps;
 mod variations;
 
 #[doc(hidden)]
@@ -41,17 +42,21 @@ pub use discard::Discard;
 pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
 pub use inputs::{Inputs, inputs, plain_inputs};
+#[doc(hidden)]
+pub use inputs::defined_inputs;
 pub use learned::{Definitions, DefinitionsError, LearnedMutant, Learner, learn_from_examples, learned_mutant};
 pub use mutants::Mutant;
 #[doc(hidden)]
 pub use passes::{
     CANONICALIZE, Likelihood, PassMenu, PassScheduler, USUAL_PASSES, acts_on, allows_aliasing, bufferization,
-    follows_data_flow, is_listed, is_test_pass, leads_to, looks_for, lowering_likelihood, must_refuse, only_checks,
-    preserves_meaning, reassociates, rewrites_comparisons, runs_code_of,
+    follows_data_flow, has_unlisted_options, is_listed, is_test_pass, leads_to, looks_for, lowering_likelihood,
+    must_refuse, only_checks, preserves_meaning, reassociates, rewrites_comparisons, runs_code_of,
 };
 pub use profile::Profile;
 pub use selection::{Selection, SelectionError};
 #[doc(hidden)]
 pub use stock::{is_stock_op, is_stock_pass};
 #[doc(hidden)]
-pub use variations::{Corpus, Variant, cost, is_small, variation};
+pub use sweeps::Sweep;
+#[doc(hidden)]
+pub use variations::{Corpus, Variant, cost, is_small, variation, windows};

@@ -30,6 +30,7 @@ pub struct Profile {
     pub(crate) containers: Vec<(Option<Container>, usize)>,
     pub(crate) sizes: Vec<i64>,
     pub(crate) numbers: Numbers,
+    /// The most ops beside those that were asked for.
     pub(crate) longest: usize,
     /// How often a new value is a constant and not an argument.
     pub(crate) constant_percent: usize,
@@ -43,7 +44,7 @@ pub struct Profile {
     light: bool,
 }
 
-fn available(dialect: Dialect, spelling: &Spelling) -> Vec<(OpKind, usize)> {
+pub(crate) fn available(dialect: Dialect, spelling: &Spelling) -> Vec<(OpKind, usize)> {
     let weighed = |op| Some((op, dialects::recipe(op).weight())).filter(|&(op, weight)| weight > 0 && spelling.has(op));
     dialect.ops().into_iter().filter_map(weighed).collect()
 }

@@ -94,7 +94,7 @@ impl<'a, 'u> Builder<'a, 'u> {
 
     /// Builds the entry function. It returns every value that nothing else uses.
     pub fn program(mut self, required: &[OpKind]) -> Result<Program> {
-        let length = 1 + self.below(self.profile.longest);
+        let length = self.profile.longest.min(1) + self.below(self.profile.longest);
         if self.profile.ranges {
             for _ in 0..self.within(config::BOUNDED_VALUES) {
                 _ = self.attempt(dialects::bounded);

@@ -12,6 +12,7 @@ mod pipelines;
 mod profiles;
 mod programs;
 mod schedules;
+mod sweeps;
 
 pub(crate) use constants::*;
 pub(crate) use kernels::*;
@@ -20,3 +21,4 @@ pub(crate) use pipelines::*;
 pub(crate) use profiles::*;
 pub(crate) use programs::*;
 pub(crate) use schedules::*;
+pub(crate) use sweeps::*;

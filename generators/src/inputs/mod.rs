@@ -1,5 +1,6 @@
 //! Inputs for a function: all of them where they are few, else boundary values and the program's own constants.
 
+mod inherited;
 mod placement;
 mod plain;
 mod shapes;
@@ -12,6 +13,7 @@ use plumbline_ir::{Attr, DYNAMIC, Module, Placement, Type};
 
 use crate::constants::{Numbers, constant, element, literal_type, within_range};
 use crate::draw::{Draw, entropy};
+pub use inherited::defined_inputs;
 use placement::Placer;
 pub use plain::plain_inputs;
 use shapes::{LARGEST_SIZE, Shapes};

@@ -242,6 +242,12 @@ pub fn preserves_meaning(pass: &Pass, program: &Module) -> bool {
         && rows(&pass.name).all(|def| (def.preserves)(program, pass) && (def.suits)(program))
 }
 
+/// Whether a listed pass has an option that no row names, and that may therefore change what the pass promises.
+pub fn has_unlisted_options(pass: &Pass) -> bool {
+    let is_named = |name: &str| rows(&pass.name).flat_map(|def| &def.options).any(|option| option.name == name);
+    is_listed(pass) && !pass.options.iter().all(|option| is_named(&option.name))
+}
+
 /// Whether the pass has to be right when memref arguments share a buffer. One that is not listed may assume otherwise.
 pub fn allows_aliasing(pass: &Pass) -> bool {
     rows(&pass.name).next().is_some() && rows(&pass.name).all(|def| !def.assumes_no_aliasing)

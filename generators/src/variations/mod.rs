@@ -14,6 +14,7 @@ mod splice;
 mod substitution;
 mod text;
 mod typed;
+mod windows;
 
 use arbitrary::Unstructured;
 use plumbline_ir::{Module, verify};
@@ -22,6 +23,7 @@ pub use self::corpus::Corpus;
 pub(crate) use self::site::{free_values, refers_to_a_symbol, size_of};
 pub use self::sizes::{cost, is_small};
 pub use self::typed::variation;
+pub use self::windows::windows;
 use crate::draw::Draw;
 
 /// A program being edited. An edit that gives `None` did not apply, and the program is thrown away.
@@ -46,7 +48,7 @@ const EDITS: &[Edit] = &[
     edit("chain", 8, splice::chain),
     edit("replace-op", 6, splice::replace),
     edit("remove-op", 4, splice::remove),
-    edit("trim", 3, splice::trim),
+    edit("trim", 3, windows::trim),
     edit("argument-to-constant", 8, operands::argument_to_constant),
     edit("all-constants", 6, operands::all_constants),
     edit("constant-to-argument", 6, operands::constant_to_argument),
@@ -79,8 +81,11 @@ const SHRINK: Edit = edit("shrink", 0, retype::shrink);
 const SHRINK_PERCENT: usize = 70;
 /// A longer program is mostly cut down first.
 const LONG: usize = 40;
-const TRIM: Edit = edit("trim", 0, splice::trim);
+const TRIM: Edit = edit("trim", 0, windows::trim);
 const TRIM_PERCENT: usize = 70;
+/// The edits of what stands around a program's ops.
+const FORMS: [&str; 7] =
+    ["into-a-region", "signature", "declaration", "call", "second-function", "global", "nested-module"];
 /// Many edits do not apply to a given program.
 const ATTEMPTS: usize = 16;
 
@@ -114,11 +119,15 @@ impl Corpus {
 
     /// The program after an edit or two of what stands around its ops, or of how they are joined.
     pub fn vary_around_ops(&self, u: &mut Unstructured<'_>, program: &Module) -> Module {
-        const FORMS: [&str; 7] =
-            ["into-a-region", "signature", "declaration", "call", "second-function", "global", "nested-module"];
         const JOINS: [&str; 5] = ["splice", "chain", "argument-to-constant", "all-constants", "repeat-operand"];
         let scale = |edit: &str| 500 * usize::from(FORMS.contains(&edit)) + 100 * usize::from(JOINS.contains(&edit));
         self.vary(u, program, &scale).module
+    }
+
+    /// The program with its arrangement of ops kept, and other widths, shapes, constants, flags or operands.
+    pub fn vary_details(&self, u: &mut Unstructured<'_>, program: &Module) -> Variant {
+        const OF_OPS: [&str; 4] = ["splice", "replace-op", "remove-op", "trim"];
+        self.vary(u, program, &|edit| if FORMS.contains(&edit) || OF_OPS.contains(&edit) { 0 } else { 100 })
     }
 
     /// Keeps the edit if it changed something, and nothing that plumbline knows speaks against it.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
 use super::corpus::{Shelf, family};
-use super::site::{Site, free_values, refit_signature, replace_uses};
+use super::site::{Site, free_values, replace_uses};
 use super::substitution::Substitution;
 use crate::draw::Draw;
 use crate::is_stock_op;
@@ -178,31 +178,4 @@ pub(super) fn remove(e: &mut Editor<'_, '_>) -> Option<()> {
     }
     site.block_mut(&mut e.module)?.ops.remove(site.at);
     Some(())
-}
-
-/// Cuts a function down to one op and a few of those that feed it. What the others gave becomes arguments.
-pub(super) fn trim(e: &mut Editor<'_, '_>) -> Option<()> {
-    let start = e.pick_function().filter(|start| start.is_in_a_functions_only_block(&e.module))?;
-    let mut ops = std::mem::take(&mut start.block_mut(&mut e.module)?.ops);
-    let mut exit = ops.pop().filter(|exit| exit.regions.is_empty())?;
-    ops.truncate(1 + e.u.below(ops.len()));
-    exit.operands = ops.last().filter(|last| !last.operands.is_empty())?.results.clone();
-    let (mut kept, mut needed, mut room) = (Vec::new(), Vec::<Value>::new(), e.u.one_of([2, 4, 8, 16]));
-    for op in ops.into_iter().rev() {
-        let is_needed = kept.is_empty() || op.results.iter().any(|result| needed.contains(result));
-        if is_needed && (room > 0 || op.constant().is_some()) {
-            room -= usize::from(op.constant().is_none());
-            needed.retain(|value| !op.results.contains(value));
-            needed.extend(free_values(&op).into_iter().filter(|value| !needed.contains(value)).collect::<Vec<_>>());
-            kept.push(op);
-        }
-    }
-    let block = start.block_mut(&mut e.module)?;
-    block.ops = kept.into_iter().rev().chain([exit]).collect();
-    needed.retain(|value| !block.args.contains(value));
-    for value in needed {
-        let argument = e.add_argument(&start, &value.ty)?;
-        replace_uses(&mut e.module.ops, &value, &argument);
-    }
-    refit_signature(start.parent_mut(&mut e.module)?)
 }

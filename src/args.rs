@@ -181,6 +181,12 @@ pub struct Fuzz {
     /// Fail only on what this build does not show too; the rest goes to the backlog
     #[arg(long, value_name = "T")]
     pub baseline: Option<String>,
+    /// Start from the corpus, the knowledge and the bugs that earlier campaigns left in this folder, and add to them
+    #[arg(long, value_name = "DIR")]
+    pub state: Option<PathBuf>,
+    /// Whether the compiler's code coverage steers the search [default: on]
+    #[arg(long, value_name = "on|off", hide_possible_values = true)]
+    pub guide: Option<Switch>,
     /// Run only part I of N, counted from 0
     #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
     pub shard: (u64, u64),
@@ -191,6 +197,13 @@ pub struct Fuzz {
     pub results: Results,
     #[command(flatten)]
     pub target: TargetArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Switch {
+    On,
+    Off,
 }
 
 #[derive(Debug, Args)]

@@ -21,6 +21,8 @@ pub struct Config {
     pub baseline: Option<String>,
     pub known: Vec<PathBuf>,
     pub fail_on: Option<Priority>,
+    pub state: Option<PathBuf>,
+    pub guide: Option<crate::args::Switch>,
     #[serde(deserialize_with = "duration")]
     pub time: Option<Duration>,
     pub cases: Option<u64>,
@@ -114,7 +116,7 @@ impl Config {
 
     /// Paths are relative to the file.
     fn anchor(&mut self, folder: &Path) {
-        self.known.iter_mut().for_each(|path| *path = folder.join(&*path));
+        self.known.iter_mut().chain(&mut self.state).for_each(|path| *path = folder.join(&*path));
         let tools = self.targets.values_mut().map(|target| &mut target.tool);
         for tool in tools.chain([&mut self.target, &mut self.baseline]).flatten().filter(|tool| tool.contains('/')) {
             *tool = folder.join(&*tool).display().to_string();

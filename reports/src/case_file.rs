@@ -13,6 +13,8 @@ pub struct Header {
     pub id: Option<String>,
     pub kind: Option<Kind>,
     pub passes: Option<String>,
+    /// plumbline drew the passes, so nobody has said that they keep a program's meaning.
+    pub drawn: bool,
     /// The pipelines that give its unknown ops their meaning.
     pub lower: Vec<String>,
     /// The failure shows when the compiler reads what it has printed.
@@ -74,6 +76,7 @@ impl Header {
                 }
                 "id" => header.id = owned,
                 "passes" => header.passes = owned,
+                "drawn" => header.drawn = value == "true",
                 "lower" => header.lower.extend(owned),
                 "run" => (header.native, header.round_trip) = (value == "native", value == "round-trip"),
                 "affects" => header.affects.extend(names()),
@@ -101,6 +104,7 @@ impl fmt::Display for Header {
             ("id", self.id.clone()),
             ("kind", self.kind.map(|kind| kind.name().to_owned())),
             ("passes", self.passes.clone()),
+            ("drawn", self.drawn.then(|| "true".to_owned())),
             ("run", self.native.then(|| "native".to_owned())),
             ("run", self.round_trip.then(|| "round-trip".to_owned())),
             ("affects", list(&self.affects)),

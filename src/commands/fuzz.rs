@@ -10,7 +10,7 @@ use plumbline_campaign::commands::fuzz::{self, Budget, Plan};
 use plumbline_reports::Summary;
 
 use super::{Status, print_doubts, print_findings, print_json};
-use crate::args::Fuzz;
+use crate::args::{Fuzz, Switch};
 
 /// Seconds between progress lines where standard error is a log and not a terminal.
 const LOG_EVERY: f64 = 10.0;
@@ -83,6 +83,8 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
         known: if args.known.is_empty() { config.known } else { args.known.clone() },
         mutate: args.mutate.clone(),
         baseline: args.baseline.clone().or(config.baseline),
+        state: args.state.clone().or(config.state),
+        guided: args.guide.or(config.guide) != Some(Switch::Off),
         out: args.results.out.clone(),
         note: |line| note!("{line}"),
     };
@@ -104,6 +106,12 @@ pub fn fuzz(args: &Fuzz) -> Result<Status> {
     if let Some(baseline) = &summary.baseline {
         let (shared, name, bugs) = (baseline.shared, &baseline.target.name, summary.backlog.len());
         say!("not reported: {shared} failing cases that {name} shows too; the backlog has {bugs} of their bugs");
+    }
+    if let Some(code) = &summary.coverage.code {
+        let hooks = [("patterns", &code.patterns), ("folders", &code.folders), ("verifiers", &code.verifiers)];
+        let named = hooks.iter().filter(|(_, hooks)| hooks.total > 0);
+        let hooks: String = named.map(|(name, it)| format!(", {} of {} {name}", it.entered, it.total)).collect();
+        say!("reached {} of the compiler's {} blocks{hooks}", code.blocks, code.total_blocks);
     }
     if !summary.lowerings.is_empty() {
         say!("{} of the cases were compared through a lowering", summary.lowered_cases);

@@ -16,7 +16,8 @@ use crate::judge::{Preserving, SEARCH_STEPS};
 use crate::output::{Ledger, Store, target_record};
 pub use crate::search::Budget;
 use crate::search::{
-    Blindness, Calibration, Campaign, Descriptions, Schedule, SeedIndex, check_address_space, find_lowering, impatient,
+    Affinity, Blindness, Calibration, Campaign, Corpus, Descriptions, Guide, Schedule, SeedIndex, State, WarmUp,
+    check_address_space, find_lowering, impatient,
 };
 pub use crate::triage::known::KnownCounts;
 use crate::triage::{Baseline, Findings, known};
@@ -44,6 +45,10 @@ pub struct Plan {
     pub mutate: Vec<PathBuf>,
     /// A target whose bugs are not to be reported.
     pub baseline: Option<String>,
+    /// What earlier campaigns have learned, and where this one adds to it.
+    pub state: Option<PathBuf>,
+    /// Whether code coverage steers the search.
+    pub guided: bool,
     pub out: Option<PathBuf>,
     /// Tells the user a line while the campaign is set up.
     pub note: fn(&str),
@@ -71,10 +76,23 @@ impl Plan {
             ("skip-passes", setup.skip_passes.join(",")),
             ("args", plumbline_reports::command_line(&setup.args)),
             ("faults", setup.faults.join(",")),
+            ("guide", if self.guided { String::new() } else { "off".to_owned() }),
             ("native", self.native_percent.map(|percent| percent.to_string()).unwrap_or_default()),
         ];
         let given = settings.into_iter().filter(|(_, value)| !value.is_empty());
         given.map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+
+    /// The state's corpus, as far as it has what is wanted.
+    fn corpus(&self, state: Option<&State>, registry: &Registry, grows: bool) -> Result<Corpus> {
+        let (Some(state), true) = (state, self.guided) else { return Ok(Corpus::new(Vec::new(), grows)) };
+        let ((mut entries, unreadable), is_wanted) = (state.corpus()?, self.wanted.filter());
+        if unreadable > 0 {
+            (self.note)(&format!("{unreadable} files in the state's corpus are no cases, and are left out"));
+        }
+        entries.retain(|entry| is_wanted(&entry.module));
+        entries.iter_mut().for_each(|entry| registry.bind(&mut entry.module));
+        Ok(Corpus::new(entries, grows))
     }
 
     /// The summary before the first case.
@@ -103,7 +121,9 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let baseline = plan.baseline.as_ref().map(|name| options.baseline(name).map(Baseline)).transpose()?;
     let draws_passes = (options.passes.is_empty() || options.has_globbed_passes) && info.kind.pipelines().is_empty();
     let judge = options.judge(&*target, if draws_passes { Preserving::Listed } else { Preserving::All });
-    let (known_cases, known) = known::load(options, impatient(judge), &plan.known)?;
+    let state = plan.state.as_deref().map(|folder| State::open(folder, plan.shard.0)).transpose()?;
+    let known_paths = Vec::from_iter(plan.known.iter().cloned().chain(state.as_ref().map(State::bugs)));
+    let (known_cases, known) = known::load(options, impatient(judge), &known_paths)?;
     let mut lowerings = options.lowerings(&*target, &[])?;
     let lowering_asked_for = !lowerings.pipelines.is_empty();
     if !options.names_lowerings() {
@@ -118,20 +138,31 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     let mut summary = plan.summary(options, info, baseline.as_ref());
     summary.seeds = seeds;
     summary.lowerings = lowerings.pipelines.iter().map(Pipeline::to_string).collect();
+    let guide = Guide::new(&*target, plan.guided, plan.note)?;
+    let grows = plan.guided && guide.is_some() && matches!(plan.budget, Budget::Time(_));
+    let corpus = plan.corpus(state.as_ref(), &registry, grows)?;
+    let mut learner = plan.wanted.learner(registry.clone()).with_examples(examples);
+    learner.accepted(&Vec::from_iter(corpus.examples().iter().map(|entry| &entry.module)));
     let ledger = Ledger::new(summary, Some(store))?;
-    let learner = plan.wanted.learner(registry.clone()).with_examples(examples);
     let seed_index = SeedIndex::new(&seed_files, info, &plan.wanted, &registry, &lowerings);
     let campaign = Campaign {
         seed: plan.seed,
         judge: judge.within_steps(if generator.makes_kernels() { KERNEL_STEPS } else { SEARCH_STEPS }),
         generator,
+        registry,
+        is_wanted: &plan.wanted.filter(),
+        guide,
+        warm_up: WarmUp::new(&corpus),
+        corpus,
+        affinity: Affinity::new(state.as_ref().map(State::passes).transpose()?.unwrap_or_default()).into(),
+        state,
         menu: PassMenu::new(&info.passes),
         descriptions: Descriptions::new(learner, info, &plan.wanted, seed_index.has_what_is_wanted(&plan.wanted)),
         seed_index,
         seeds: seed_files,
         passes: &options.passes,
         native_percent: plan.native_percent.unwrap_or(if options.passes.is_empty() { NATIVE_PERCENT } else { 0 }),
-        leaves_out_old_bugs: baseline.is_some() || !plan.known.is_empty(),
+        leaves_out_old_bugs: baseline.is_some() || !plan.known.is_empty() || known.cases > 0,
         findings: Findings::new(ledger, known_cases, baseline),
         blindness: Blindness::new(
             info,

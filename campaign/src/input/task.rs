@@ -222,9 +222,10 @@ impl Task {
         if tasks.is_empty() { Err(request.not_in(&file)) } else { Ok(tasks) }
     }
 
-    /// A person chose its passes, so any of them can be blamed for a wrong result.
+    /// Where a person chose its passes, any of them can be blamed for a wrong result.
     pub fn judge(&self, options: &Options) -> Judge<'_> {
-        self.equip(options.judge(&*self.target, Preserving::All))
+        let are_drawn = self.header.drawn && options.passes.is_empty();
+        self.equip(options.judge(&*self.target, if are_drawn { Preserving::Listed } else { Preserving::All }))
     }
 
     fn equip<'t>(&'t self, judge: Judge<'t>) -> Judge<'t> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use globset::GlobSet;
 use plumbline_generators::{Generator, Learner, Selection, is_generated};
 use plumbline_ir::registry::Registry;
-use plumbline_ir::{Dialect, OpKind};
+use plumbline_ir::{Dialect, Module, OpKind};
 use plumbline_targets::Target;
 
 use super::globs::{is_glob, matcher};
@@ -64,6 +64,15 @@ impl Wanted {
     pub(crate) fn names(&self) -> GlobSet {
         let of_dialects: Vec<String> = self.dialects.iter().map(|dialect| format!("{dialect}.*")).collect();
         matcher(if self.ops.is_empty() { &of_dialects } else { &self.ops })
+    }
+
+    /// A test of whether a program from elsewhere has what it names.
+    pub(crate) fn filter(&self) -> impl Fn(&Module) -> bool + Send + Sync + use<> {
+        let mut needed: Vec<GlobSet> = self.ops.iter().map(|op| matcher([op])).collect();
+        if needed.is_empty() && !self.dialects.is_empty() {
+            needed.push(self.names());
+        }
+        move |program| needed.iter().all(|names| program.op_names().into_iter().any(|op| names.is_match(op)))
     }
 
     /// Without the names that only the registry knows.

@@ -1,6 +1,7 @@
 //! The answer for one subject: wrong, the same, or not judged.
 
 use plumbline_ir::Module;
+use plumbline_targets::BlockId;
 
 use super::{Failure, Reason, Skip, Wrong};
 
@@ -44,6 +45,8 @@ pub(crate) struct Judgement {
     pub tallies: Vec<Tally>,
     /// Its results were compared through a lowering.
     pub was_lowered: bool,
+    /// In a guided search, the blocks of the compiler that it was the first to reach.
+    pub new_blocks: Vec<BlockId>,
 }
 
 impl Tally {

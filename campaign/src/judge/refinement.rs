@@ -1,7 +1,7 @@
 //! Runs a program before and after the passes, to see whether the one refines the other.
 
 use plumbline_generators::stand_ins::work;
-use plumbline_generators::{Inputs, allows_aliasing, is_listed, preserves_meaning};
+use plumbline_generators::{Inputs, allows_aliasing, has_unlisted_options, is_listed, preserves_meaning};
 use plumbline_ir::adapters::with_plain_functions;
 use plumbline_ir::guesses::with_guesses;
 use plumbline_ir::{Attr, Module, Pass, Pipeline, Placement, verify};
@@ -45,6 +45,7 @@ fn obstacle(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: O
     let broken = |module, reason| verify(module).violations.first().map(|rule| Skip::new(reason, rule.name()));
     let is_held = |pass: &Pass| match judge.preserving {
         Preserving::All => true,
+        _ if has_unlisted_options(pass) => false,
         Preserving::Listed => preserves_meaning(pass, &subject.module),
         Preserving::Presumed => !is_listed(pass) || preserves_meaning(pass, &subject.module),
     };

@@ -2,7 +2,7 @@
 
 use plumbline_generators::is_stock_op;
 
-use super::{Campaign, follow_up};
+use super::{Campaign, corpus, follow_up};
 use crate::Result;
 use crate::error::unless_interrupted;
 use crate::judge::{Judge, Judgement, Route, Subject, reprint};
@@ -20,20 +20,24 @@ pub(super) fn settle(
         if campaign.is_over() {
             break;
         }
-        let mut judgements = judge.all(batch, route)?;
+        let mut judgements = match &campaign.guide {
+            Some(guide) => guide.judge(judge, batch, route)?,
+            None => judge.all(batch, route)?,
+        };
         unless_interrupted(reprint::discount(&judge, batch, &mut judgements))?;
         unless_interrupted(campaign.blindness.watch(&judge, batch, route, &judgements))?;
         let cases: Vec<(&Subject, &Judgement)> = batch.iter().zip(&judgements).collect();
         count_coverage(campaign, &cases, route);
         let (sound, failed): (Vec<_>, Vec<_>) =
             cases.into_iter().partition(|(_, judgement)| judgement.failures.is_empty());
-        for (_, judgement) in sound {
+        for (_, judgement) in &sound {
             // What the campaign's end cut off is no more a case than what it never generated.
             if !(judgement.was_not_run() && campaign.is_over()) {
                 campaign.findings.ledger.count(judgement);
             }
         }
         follow_up::failures(campaign, judge, failed, route)?;
+        corpus::admit(campaign, judge, route.pipeline(), &sound)?;
         all.extend(judgements);
     }
     Ok(all)

@@ -119,6 +119,10 @@ impl<'c> Block<'c> {
         self.campaign.findings.ledger.count(&skip.into());
     }
 
+    pub fn discard(&self, why: Discard) {
+        self.campaign.findings.ledger.update(|summary| summary.count_discard(why.name()));
+    }
+
     /// Makes up to `count` things, each with the seed for its inputs.
     pub fn make<T>(&mut self, count: usize, profile: &Profile, make: Make<T>) -> Vec<(T, u64)> {
         let (mut made, mut discards) = (Vec::new(), Vec::new());
@@ -131,10 +135,7 @@ impl<'c> Block<'c> {
                 Err(defect) => self.skip(defect),
             }
         }
-        self.campaign
-            .findings
-            .ledger
-            .update(|summary| discards.iter().for_each(|discard| summary.count_discard(discard.name())));
+        discards.into_iter().for_each(|discard| self.discard(discard));
         made
     }
 
@@ -165,6 +166,25 @@ impl<'c> Block<'c> {
         let judgements = batch::settle(self.campaign, judge, subjects, route)?;
         self.feedback.observe(pipeline, subjects, &judgements);
         self.test_a_lowering(judge, subjects)?;
+        Ok(judgements)
+    }
+
+    /// Judges programs that are no cases yet. A failure or a refusal costs as much as dozens of cases, so if a timed
+    /// campaign's first few mostly end so, the rest are dropped.
+    pub fn judge_sample_first(&mut self, mut subjects: Vec<Subject>, pipeline: &Pipeline) -> Result<Vec<Judgement>> {
+        const SAMPLE: usize = 32;
+        subjects.truncate(self.room(subjects.len()));
+        let (sample, rest) = subjects.split_at(if subjects.len() > 2 * SAMPLE { SAMPLE } else { subjects.len() });
+        let is_costly = |it: &&Judgement| {
+            !it.failures.is_empty() || it.skip.as_ref().is_some_and(|skip| !skip.reason.is_about_results())
+        };
+        self.count_fed_back(sample.len());
+        let mut judgements = self.judge(sample, Route::Passes(pipeline))?;
+        if !self.is_timed() || 4 * judgements.iter().filter(is_costly).count() <= sample.len() {
+            let rest = &rest[..self.room(rest.len())];
+            self.count_fed_back(rest.len());
+            judgements.extend(self.judge(rest, Route::Passes(pipeline))?);
+        }
         Ok(judgements)
     }
 

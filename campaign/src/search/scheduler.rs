@@ -74,7 +74,7 @@ impl Schedule {
                 }
                 if saved.elapsed() > SAVE_EVERY {
                     saved = Instant::now();
-                    errors.extend(campaign.save().err());
+                    errors.extend(campaign.save(false).err());
                 }
                 if !errors.is_empty() {
                     campaign.cancel.cancel();
@@ -82,7 +82,7 @@ impl Schedule {
             }
         });
         ledger.update(|summary| summary.complete = errors.is_empty() && !campaign.cancel.is_cancelled());
-        let summary = campaign.save();
+        let summary = campaign.save(true);
         errors.into_iter().find(|error| !error.is_interruption()).map_or(summary, Err)
     }
 
@@ -90,6 +90,7 @@ impl Schedule {
     fn job(&self, campaign: &Campaign<'_>, next_block: &AtomicU64) -> Result<()> {
         let (shard, shards) = self.shard;
         let size = if campaign.generator.makes_only_kernels() { BLOCK_KERNELS } else { BLOCK_CASES };
+        campaign.warm_up()?;
         while !campaign.is_over() {
             let number = next_block.fetch_add(1, Ordering::Relaxed).saturating_mul(shards).saturating_add(shard);
             let length = match self.budget {

@@ -1,5 +1,5 @@
-//! Spends less on passes that change nothing or keep failing. It counts cases and never seconds, so a slower machine
-//! learns the same.
+//! Spends less on passes that change nothing, reach nothing new or keep failing. It counts cases and never seconds, so a
+//! slower machine learns the same.
 
 use std::collections::BTreeMap;
 
@@ -32,6 +32,7 @@ fn work(judgement: &Judgement) -> Work {
         Some(Kind::Hang) => wasted(400),
         Some(Kind::Crash) => wasted(40),
         Some(_) => wasted(4),
+        None if !judgement.new_blocks.is_empty() => Work { useful: 8, wasted: 0 },
         None if judgement.skip.is_some() => wasted(4),
         None if !judgement.changed => wasted(1),
         None => Work { useful: 2, wasted: 0 },

@@ -44,7 +44,7 @@ fn programs_for(block: &mut Block<'_>, pipeline: &Pipeline, profiles: usize) -> 
     block.feedback.select(pipeline, candidates)
 }
 
-fn is_acted_on(subject: &Subject, pipeline: &Pipeline) -> bool {
+pub(super) fn is_acted_on(subject: &Subject, pipeline: &Pipeline) -> bool {
     let is_sought = |op: &str| pipeline.passes.iter().any(|pass| looks_for(pass, op));
     PassMenu::suits(pipeline, &subject.module) && subject.module.op_names().into_iter().any(is_sought)
 }

@@ -1,12 +1,19 @@
 //! Where a campaign's programs come from. A block is a series of rounds, and each round belongs to one source.
 
+mod crossing;
 mod given;
 mod ill_typed;
 mod learned;
 mod lowering_path;
+mod mutation;
 mod native;
 mod schedules;
+mod offers;
 mod seeds;
+mod sweep;
+mod variants;
+
+use std::time::{Duration, Instant};
 
 use arbitrary::Unstructured;
 use plumbline_ir::Pipeline;
@@ -33,7 +40,10 @@ trait Source {
 fn sources() -> Vec<Box<dyn Source>> {
     vec![
         Box::new(Stock(schedules::Schedules::default())),
+        Box::new(mutation::Mutation),
+        Box::new(crossing::Crossing),
         Box::new(learned::Learned::default()),
+        Box::new(Stock(sweep::Sweeps::default())),
         Box::new(Stock(native::Native)),
         Box::new(Stock(ill_typed::IllTyped)),
         Box::new(seeds::Seeds::default()),
@@ -63,6 +73,8 @@ struct Round<'b> {
     u: Unstructured<'b>,
     /// The pipeline to use, where the user or the target leaves plumbline no choice.
     given: Option<Pipeline>,
+    /// In a timed campaign, the part of the time that the source which is being asked has had.
+    time_share: Option<f64>,
 }
 
 impl<'b> Round<'b> {
@@ -70,11 +82,16 @@ impl<'b> Round<'b> {
         let (info, mut u) = (campaign.judge.target.info(), Unstructured::new(bytes));
         let pipelines = if campaign.passes.is_empty() { info.kind.pipelines() } else { campaign.passes };
         let given = u.choose(pipelines).ok().cloned().or_else(|| (!info.kind.takes_passes()).then(Pipeline::default));
-        Round { u, given }
+        Round { u, given, time_share: None }
     }
 
     fn chance(&mut self, percent: u8) -> bool {
         self.u.arbitrary::<u16>().unwrap_or(0) % 100 < percent.into()
+    }
+
+    /// Whether a source that is to have this share of the time, or of counted rounds, has its turn.
+    fn is_due(&mut self, percent: u8) -> bool {
+        self.time_share.map_or_else(|| self.chance(percent), |share| 100.0 * share <= percent.into())
     }
 }
 
@@ -90,12 +107,18 @@ pub(super) fn weighted<T: Copy>(u: &mut Unstructured<'_>, choices: &[(T, usize)]
 
 /// Plays rounds until the block is full or the campaign ends.
 pub(super) fn fill(block: &mut Block<'_>) -> Result<()> {
-    let mut sources = sources();
+    let (mut sources, started) = (Vec::from_iter(sources().into_iter().map(|it| (it, Duration::ZERO))), Instant::now());
     while !block.is_over() {
-        let bytes = block.entropy(Purpose::Round, CHOICE_BYTES);
+        let (bytes, now) = (block.entropy(Purpose::Round, CHOICE_BYTES), Instant::now());
         let round = &mut Round::new(block.campaign, &bytes);
-        let Some(source) = sources.iter_mut().find(|source| source.takes(block.campaign, round)) else { break };
+        let taker = sources.iter_mut().find(|(source, spent)| {
+            let elapsed = (now - started).max(Duration::from_nanos(1));
+            round.time_share = block.is_timed().then(|| spent.div_duration_f64(elapsed));
+            source.takes(block.campaign, round)
+        });
+        let Some((source, spent)) = taker else { break };
         source.run(block, round)?;
+        *spent += now.elapsed();
     }
     Ok(())
 }

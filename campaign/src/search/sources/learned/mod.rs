@@ -1,7 +1,6 @@
 //! Programs built from descriptions, for ops that plumbline does not declare. A round has one dialect as its theme. The
 //! verifier first sees each of its ops alone. Those that it accepts are chained, varied and taken through passes.
 
-mod passes;
 mod rarities;
 
 use std::collections::BTreeSet;
@@ -11,10 +10,11 @@ use std::time::{Duration, Instant};
 use arbitrary::Unstructured;
 use plumbline_generators::{Corpus, Learner, is_small, is_stock_op, learned_mutant};
 use plumbline_ir::{Dialect, Module, Pipeline};
-use plumbline_targets::{Goal, Info, Outcome, TargetError, normalise};
+use plumbline_targets::{Goal, Info, Outcome, normalise};
 
-use self::passes::{Experience, Offers};
 use self::rarities::Rarities;
+use super::offers::{self, Experience, Offers};
+use super::variants::skip;
 use super::{Block, Campaign, Purpose, Round, Source, weighted};
 use crate::Result;
 use crate::input::Wanted;
@@ -51,13 +51,13 @@ const OWN_WEIGHT: usize = 200;
 const UNVISITED_WEIGHT: usize = 1000;
 
 /// Its share of the time until every dialect has been the theme, if the campaign is long enough to even that out later.
-const SURVEY_PERCENT: u8 = 50;
+const SURVEY_PERCENT: u8 = 40;
 const TIME_TO_REPAY: Duration = Duration::from_secs(200);
 
 /// What the source starts from in each block.
 pub(crate) struct Descriptions {
     learner: Learner,
-    offers: Offers,
+    pub(super) offers: Offers,
     /// Its share of a timed campaign's time, or of a counted one's rounds.
     percent: u8,
     /// `--ops` or `--dialect` named its ops.
@@ -83,8 +83,8 @@ impl Descriptions {
             true => 50,
             false if has_own_ops => 80,
             false if offers.has_own() => 60,
-            false if has_ops => 25,
-            false => 15,
+            false if has_ops => 18,
+            false => 12,
         };
         let unvisited = Mutex::new(learner.dialects().map(|(dialect, _)| dialect.to_owned()).collect());
         Some(Descriptions { learner, offers, percent, is_named, has_own_ops, unvisited })
@@ -102,7 +102,7 @@ impl Descriptions {
     /// The theme of a round, and whether it is its first. Dialects that have had no round come first, and then those with
     /// many ops and passes.
     fn theme(&self, round: &mut Round<'_>, is_timed: bool) -> (String, bool) {
-        let is_about = |dialect: &str| round.given.as_ref().is_some_and(|given| passes::is_about(given, dialect));
+        let is_about = |dialect: &str| round.given.as_ref().is_some_and(|given| offers::is_about(given, dialect));
         let is_aimed_at = |dialect: &str| !is_stock_op(dialect) || is_about(dialect);
         let is_aiming = self.learner.dialects().any(|(dialect, _)| is_aimed_at(dialect));
         let mut unvisited = self.unvisited();
@@ -121,37 +121,24 @@ impl Descriptions {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Learned {
     /// A copy of the campaign's, made for the first round.
     learner: Option<Learner>,
     experience: Experience,
     rarities: Rarities,
-    started: Instant,
-    spent: Duration,
-}
-
-impl Default for Learned {
-    fn default() -> Learned {
-        let (experience, rarities) = Default::default();
-        Learned { learner: None, experience, rarities, started: Instant::now(), spent: Duration::ZERO }
-    }
 }
 
 impl Source for Learned {
     fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
         let Some(own) = &campaign.descriptions else { return false };
-        let Some(deadline) = campaign.deadline else { return round.chance(own.percent) };
-        // Its rounds find many crashes, and triage makes them far longer than those of other sources.
-        let borrows = deadline > Instant::now() + TIME_TO_REPAY && campaign.passes.is_empty() && own.is_surveying();
-        let percent = if borrows { own.percent.max(SURVEY_PERCENT) } else { own.percent };
-        self.spent * 100 <= self.started.elapsed() * percent.into()
+        let can_repay = campaign.deadline.is_some_and(|deadline| deadline > Instant::now() + TIME_TO_REPAY);
+        let borrows = can_repay && campaign.passes.is_empty() && own.is_surveying();
+        round.is_due(if borrows { own.percent.max(SURVEY_PERCENT) } else { own.percent })
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {
-        let (Some(shared), started, room) = (&block.campaign.descriptions, Instant::now(), block.room(usize::MAX))
-        else {
-            return Ok(());
-        };
+        let (Some(shared), room) = (&block.campaign.descriptions, block.room(usize::MAX)) else { return Ok(()) };
         let learner = self.learner.get_or_insert_with(|| shared.learner.clone());
         let (theme, is_first_visit) = shared.theme(round, block.is_timed());
         let mut work =
@@ -161,16 +148,7 @@ impl Source for Learned {
             skip(block, Skip::new(Reason::NotGenerated, "no program came of the descriptions"));
         }
         block.take_spare_number();
-        self.spent += started.elapsed();
         Ok(())
-    }
-}
-
-/// Counts a program as a case that meets no pass.
-fn skip(block: &mut Block<'_>, why: Skip) {
-    if block.room(1) == 1 {
-        block.count_fed_back(1);
-        block.skip(why);
     }
 }
 
@@ -340,10 +318,8 @@ impl Work<'_, '_> {
         let company = ops.into_iter().filter_map(|op| op.split('.').next()).collect();
         let drawn = self.shared.offers.draw(self.block, &mut round.u, &self.theme, &company, self.experience);
         let (Some(pipeline), false) = (drawn, sample.is_empty() || self.block.is_over()) else { return Ok(()) };
-        match self.block.campaign.judge.target.check_pipeline(&pipeline) {
-            // The tool does not take these options together.
-            Err(TargetError::Usage(_)) => return Ok(()),
-            checked => checked?,
+        if !self.block.campaign.may_run(&pipeline)? {
+            return Ok(());
         }
         let is_sound = |judgement: &&Judgement| judgement.failures.is_empty() && judgement.skip.is_none();
         let mut judgements = self.judge(sample.to_vec(), Route::Passes(&pipeline))?;

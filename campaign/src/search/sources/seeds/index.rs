@@ -39,8 +39,7 @@ enum Way {
 type Files = Vec<usize>;
 
 pub(crate) struct SeedIndex {
-    pub(super) corpus: Corpus,
-    pub(super) registry: Registry,
+    pub(in crate::search) corpus: Corpus,
     /// The tests have ops or passes that stock MLIR lacks.
     pub(in crate::search) has_own: bool,
     /// `--ops` or `--dialect` name only what the tests have, and plumbline cannot generate.
@@ -136,7 +135,6 @@ impl SeedIndex {
             lowerable: narrowed(&aimed_at, |op, file| comparable_ops[file].contains(op)),
             by_compared_pass: narrowed(&by_pass, |_, file| !comparable_ops[file].is_empty()),
             corpus: Corpus::new(files.iter().flat_map(|file| &file.programs)),
-            registry: registry.clone(),
             has_own,
             is_all_that_is_wanted: is_named && wanted.declared(registry).is_empty(),
             with_an_aimed_op: aimed_at.values().flatten().copied().collect(),

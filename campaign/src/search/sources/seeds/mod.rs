@@ -8,16 +8,15 @@ use std::collections::VecDeque;
 
 use arbitrary::Unstructured;
 use plumbline_generators::{Variant, cost, is_small};
-use plumbline_ir::{Module, Pipeline, verify};
-use plumbline_targets::{Goal, Outcome, normalise};
+use plumbline_ir::{Module, verify};
 
 pub(crate) use self::index::SeedIndex;
 use self::index::weighted;
 use self::pipelines::Drawn;
+use super::variants::{self, skip};
 use super::{Block, CHOICE_BYTES, Campaign, Purpose, Round, Source};
 use crate::Result;
-use crate::judge::{Claim, Judgement, Reason, Route, Skip, Subject, contained};
-use crate::search::impatient;
+use crate::judge::{Claim, Judgement, Route, Subject, contained};
 
 /// Its share of the rounds that are left to it, and that share where the tests have the project's own ops or passes.
 const PERCENT: u8 = 60;
@@ -41,26 +40,21 @@ pub(super) struct Seeds {
     kept: VecDeque<Vec<Module>>,
 }
 
-/// Counts a variant as a case that meets no pass.
-fn skip(block: &mut Block<'_>, why: Skip) {
-    block.count_fed_back(1);
-    block.skip(why);
-}
-
 /// A group of different variants, the smaller programs more often.
-fn variants(block: &mut Block<'_>, programs: &[&Module]) -> Vec<(Variant, u64)> {
+fn variants(block: &mut Block<'_>, programs: &[&Module]) -> Vec<(Variant, ())> {
     let corpus = &block.campaign.seed_index.corpus;
     let weights: Vec<_> = programs.iter().map(|&program| (program, 1 + 10_000 / (20 + cost(program)))).collect();
-    let (mut group, mut total) = (Vec::<(Variant, u64)>::new(), 0);
+    let (mut group, mut total) = (Vec::<(Variant, ())>::new(), 0);
     for _ in 0..block.room(VARIANTS) {
-        let (bytes, seed) = (block.entropy(Purpose::Case, CHOICE_BYTES), block.take_spare_number());
+        let bytes = block.entropy(Purpose::Case, CHOICE_BYTES);
+        block.take_spare_number();
         let u = &mut Unstructured::new(&bytes);
         let Some(program) = weighted(u, &weights) else { break };
         match contained(|| corpus.vary(u, program, &|edit| block.feedback.edit_weight(edit))) {
             Ok(variant) if group.iter().any(|(other, _)| other.module.ops == variant.module.ops) => {}
             Ok(variant) => {
                 total += cost(&variant.module);
-                group.push((variant, seed));
+                group.push((variant, ()));
             }
             Err(defect) => skip(block, defect),
         }
@@ -71,41 +65,22 @@ fn variants(block: &mut Block<'_>, programs: &[&Module]) -> Vec<(Variant, u64)> 
     group
 }
 
-fn subject(campaign: &Campaign<'_>, module: Module, seed: u64) -> std::result::Result<Subject, Skip> {
-    // On a project's own passes a well-typed program is worth running even where its results cannot be compared.
-    let is_vouched_for = !campaign.seed_index.has_own && verify(&module).is_well_typed();
-    let subject = contained(|| Subject::learned(module, seed))?;
-    Ok(if is_vouched_for { Subject { claim: Claim::WellTyped, ..subject } } else { subject })
-}
-
-/// The variants that the target's verifier accepts. The others are counted, or judged if it did not survive them.
-fn accepted(block: &mut Block<'_>, variants: Vec<(Variant, u64)>) -> Result<Vec<Subject>> {
-    let (campaign, none) = (block.campaign, Pipeline::default());
-    let judge = impatient(campaign.judge).until(campaign.deadline);
-    let programs: Vec<&Module> = variants.iter().map(|(variant, _)| &variant.module).collect();
-    // One refusal would lose a whole nested group, so each is asked about apart, as an ill-typed program is.
-    let outcomes = judge.target.compile(&judge.batch(&programs, &none, Goal::Reject))?;
-    let (mut accepted, mut fatal, mut asked) = (Vec::new(), Vec::new(), 0);
-    for ((variant, seed), outcome) in variants.into_iter().zip(outcomes).filter(|(_, it)| *it != Outcome::NotRun) {
-        asked += 1;
-        block.feedback.observe_edits(&variant.edits, outcome == Outcome::Accepted);
-        match (outcome, subject(campaign, variant.module, seed)) {
-            (Outcome::Rejected(diagnostic), _) => skip(block, Skip::new(Reason::Rejected, diagnostic.signature())),
-            (Outcome::Lacks(what), _) => skip(block, Skip::new(Reason::TargetLacks, normalise(&what))),
-            (_, Err(defect)) => skip(block, defect),
-            (Outcome::Accepted, Ok(subject)) => accepted.push(subject),
-            (_, Ok(subject)) => fatal.push(subject),
-        }
-    }
+/// The variants that the target's verifier accepts.
+fn accepted(block: &mut Block<'_>, variants: Vec<(Variant, ())>) -> Result<Vec<Subject>> {
+    let (campaign, (accepted, asked)) = (block.campaign, variants::accepted(block, variants)?);
     campaign.findings.ledger.update(|summary| {
         if let Some(seeds) = &mut summary.seeds {
             seeds.variants += asked;
             seeds.accepted_variants += accepted.len() as u64;
         }
     });
-    block.count_fed_back(fatal.len());
-    block.judge(&fatal, Route::Verifier)?;
-    Ok(accepted)
+    // On a project's own passes a well-typed program is worth running even where its results cannot be compared.
+    let vouched_for =
+        |(subject, ()): (Subject, ())| match !campaign.seed_index.has_own && verify(&subject.module).is_well_typed() {
+            true => Subject { claim: Claim::WellTyped, ..subject },
+            false => subject,
+        };
+    Ok(accepted.into_iter().map(vouched_for).collect())
 }
 
 /// Judges programs under a pipeline, and gives what it made of them.
@@ -125,7 +100,7 @@ fn run(block: &mut Block<'_>, subjects: &[Subject], drawn: &Drawn) -> Result<Vec
     }
     let mut outputs: Vec<Module> = judgements.into_iter().filter(is_useful).filter_map(|it| it.output).collect();
     outputs.retain(|output| is_small(output) && !output.counted_ops().is_empty());
-    outputs.iter_mut().for_each(|output| block.campaign.seed_index.registry.bind(output));
+    outputs.iter_mut().for_each(|output| block.campaign.registry.bind(output));
     Ok(outputs)
 }
 
@@ -142,9 +117,8 @@ impl Seeds {
             self.kept.push_front(outputs.iter().take(SAMPLE).cloned().collect());
         }
         if round.chance(ONWARD_PERCENT) {
-            let subjects = outputs.into_iter().filter_map(|output| subject(campaign, output, campaign.seed).ok());
-            // What the compiler printed is valid, but the reference verifier may not agree.
-            let subjects: Vec<_> = subjects.map(|subject| Subject { claim: Claim::Learned, ..subject }).collect();
+            let subject = |output| contained(|| Subject::learned(output, campaign.seed)).ok();
+            let subjects: Vec<_> = outputs.into_iter().filter_map(subject).collect();
             let drawn = pipelines::draw(block, round, &[], &subjects);
             run(block, &subjects, &drawn)?;
         }

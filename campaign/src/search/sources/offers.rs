@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use arbitrary::Unstructured;
-use plumbline_generators::{CANONICALIZE, is_listed, is_stock_pass};
-use plumbline_ir::{Pass, Pipeline};
+use plumbline_generators::{CANONICALIZE, has_unlisted_options, is_listed, is_stock_pass};
+use plumbline_ir::{Pass, PassOption, Pipeline};
 use plumbline_targets::{Info, OptionValues, PassHelp};
 
-use super::super::weighted;
+use super::weighted;
 use crate::judge::Preserving;
 use crate::search::block::Block;
 
@@ -17,6 +17,8 @@ const UNASKED: [&str; 11] =
 /// No zero: that is nonsense to many a tile size and factor.
 const NUMBERS: [u32; 7] = [1, 2, 2, 4, 8, 32, 64];
 const OPTION_PERCENT: u8 = 40;
+/// How often a listed pass also gets options that its table lacks. Its results are then not compared.
+const UNLISTED_OPTIONS_PERCENT: u8 = 20;
 /// The weight of a pass that has not yet met a dialect's programs. One that always changes them has 100.
 const UNTRIED_PERCENT: usize = 600;
 /// On a tool with passes of its own, one of those is this much likelier than a stock one.
@@ -38,12 +40,12 @@ enum Way {
 const WAYS: [(Way, usize); 5] =
     [(Way::Theme, 50), (Way::Company, 12), (Way::General, 20), (Way::Canonicalize, 8), (Way::Any, 10)];
 
-struct Offer {
-    name: String,
+pub(super) struct Offer {
+    pub name: String,
     help: PassHelp,
     /// The dialects that it mentions, each with how likely it is to act on their ops.
     dialects: BTreeMap<String, usize>,
-    is_own: bool,
+    pub is_own: bool,
 }
 
 pub(super) struct Offers(Vec<Offer>);
@@ -103,13 +105,17 @@ impl Offers {
         Offers(info.pass_help.iter().filter_map(offer).collect())
     }
 
+    pub fn all(&self) -> &[Offer] {
+        &self.0
+    }
+
     pub fn has_own(&self) -> bool {
         self.0.iter().any(|offer| offer.is_own)
     }
 
     /// How many passes are about the dialect.
     pub fn count_for(&self, dialect: &str) -> usize {
-        self.0.iter().filter(|offer| offer.dialects.get(dialect) > Some(&1)).count()
+        self.0.iter().filter(|offer| offer.is_about(dialect)).count()
     }
 
     /// A pass for programs of the dialect `theme`, which also have ops of `company`.
@@ -141,17 +147,31 @@ impl Offers {
             let way = weighted(u, &WAYS)?;
             weighted(u, &self.0.iter().map(|offer| (offer, weight(way, offer))).collect::<Vec<_>>())
         })?;
-        let bare = Pass::new(&offer.name, "");
-        if is_listed(&bare) {
-            // Whether it keeps a program's meaning is known only for the options in its table.
-            return block.campaign.menu.listed(u, &offer.name);
-        }
-        let is_presumed_to_preserve = block.campaign.judge.preserving == Preserving::Presumed;
-        Some(vec![if is_presumed_to_preserve { bare } else { offer.with_options(u) }].into())
+        offer.pipeline(block, u)
     }
 }
 
 impl Offer {
+    pub fn is_about(&self, dialect: &str) -> bool {
+        self.dialects.get(dialect) > Some(&1)
+    }
+
+    /// The pass with drawn options, after those that it needs. `None` if it is never to be drawn.
+    pub fn pipeline(&self, block: &Block<'_>, u: &mut Unstructured<'_>) -> Option<Pipeline> {
+        let bare = Pass::new(&self.name, "");
+        if !is_listed(&bare) {
+            let is_presumed_to_preserve = block.campaign.judge.preserving == Preserving::Presumed;
+            return Some(vec![if is_presumed_to_preserve { bare } else { self.with_options(u) }].into());
+        }
+        let mut pipeline = block.campaign.menu.listed(u, &self.name)?;
+        if let (Some(pass), Ok(true)) = (pipeline.passes.last_mut(), u.ratio(UNLISTED_OPTIONS_PERCENT, 100)) {
+            let is_unlisted = |option: &&PassOption| has_unlisted_options(&Pass::new(&self.name, &option.name));
+            pass.options =
+                pass.options.iter().chain(self.with_options(u).options.iter().filter(is_unlisted)).cloned().collect();
+        }
+        Some(pipeline)
+    }
+
     fn with_options(&self, u: &mut Unstructured<'_>) -> Pass {
         let mut settings = Vec::new();
         for (option, values) in &self.help.options {

@@ -7,6 +7,7 @@
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 #![allow(unsafe_code)]
 
+mod late;
 mod symbols;
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_ulong, c_void};
@@ -115,6 +116,12 @@ pub unsafe extern "C" fn __libc_start_main(
         let start = std::mem::transmute::<Pointer, Option<Start>>(dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()));
         (start, std::slice::from_raw_parts(argv, argc as usize))
     };
+    if let Some(start) = start
+        && late::put_off()
+    {
+        // SAFETY: these are the arguments that it was given.
+        return unsafe { start(main, argc, argv, init, fini, loader_fini, stack_end) };
+    }
     // The last argument is there only to end a program into which this could not be loaded.
     let (Some(start), [given @ .., _], Some(args)) = (start, given, serve()) else { _exit(1) };
     let all: Vec<_> =

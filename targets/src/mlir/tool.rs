@@ -58,7 +58,11 @@ pub(crate) struct Ran {
 
 impl Tool {
     pub fn new(path: &Path, args: &[String], settings: &Settings) -> Tool {
-        let forks = if settings.loads_afresh { Forks::none() } else { Forks::default() };
+        let forks = match args {
+            _ if settings.loads_afresh => Forks::none(),
+            [] => Forks::late(),
+            _ => Forks::default(),
+        };
         let cancel = settings.cancel.clone();
         Tool { path: path.to_owned(), args: args.to_vec(), cancel, forks: forks.into(), tracing: Vec::new() }
     }

@@ -19,6 +19,8 @@ const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/fork_server.so"
 /// Symbols are bound once, before the first fork. That leaves other things on the stack than lazy binding does, which
 /// matters to a compiler that reads an uninitialised variable.
 pub(crate) const BIND_NOW: (&str, &str) = ("LD_BIND_NOW", "1");
+/// `preload/late.rs` has the reason.
+const FORK_LATE: (&str, &str) = ("PLUMBLINE_FORK_LATE", "1");
 const LITTERED: i32 = 1 << 30;
 const LOADING: Duration = Duration::from_secs(30);
 
@@ -84,12 +86,31 @@ impl Server {
 pub(crate) struct Forks {
     idle: Mutex<Vec<Server>>,
     unavailable: AtomicBool,
+    /// Whether to try a server that forks only when LLVM parses the command line.
+    late: AtomicBool,
 }
 
 impl Forks {
     /// Forks that are never used: each run loads the program afresh.
     pub fn none() -> Forks {
         Forks { unavailable: true.into(), ..Forks::default() }
+    }
+
+    /// For a program whose arguments are all options of LLVM's, which it has no reason to look at itself.
+    pub fn late() -> Forks {
+        Forks { late: true.into(), ..Forks::default() }
+    }
+
+    fn start(&self, command: impl Fn() -> Command, cancel: &Cancel) -> Option<Server> {
+        if self.late.load(Ordering::Relaxed) {
+            let mut late = command();
+            late.envs([FORK_LATE]);
+            if let Some(server) = Server::start(late, cancel) {
+                return Some(server);
+            }
+            self.late.store(false, Ordering::Relaxed);
+        }
+        Server::start(command(), cancel)
     }
 
     /// Like [`super::run`], for `command` with `args` added.
@@ -104,7 +125,7 @@ impl Forks {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let mut server = idle().pop();
         if server.is_none() && !self.unavailable.load(Ordering::Relaxed) {
-            server = Server::start(command(), cancel);
+            server = self.start(&command, cancel);
             self.unavailable.fetch_or(server.is_none(), Ordering::Relaxed);
         }
         // A server that was killed from outside fails here, and the run is then made without it.

@@ -41,9 +41,9 @@ pub use dialects::is_generated;
 pub use discard::Discard;
 pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
-pub use inputs::{Inputs, inputs, plain_inputs};
 #[doc(hidden)]
 pub use inputs::defined_inputs;
+pub use inputs::{Inputs, inputs, plain_inputs};
 pub use learned::{Definitions, DefinitionsError, LearnedMutant, Learner, learn_from_examples, learned_mutant};
 pub use mutants::Mutant;
 #[doc(hidden)]

@@ -90,9 +90,10 @@ pub(super) fn add(
         let (claim, Judgement { failures, skip, output, .. }) = (&subjects[at].claim, &judgements[at]);
         let is_valid =
             !matches!(claim, Claim::Breaks(_)) && skip.as_ref().is_none_or(|skip| skip.reason.is_about_results());
-        // A search puts one program through many passes, and most leave it as it was.
-        let is_new = output.is_some() || pipeline.is_empty();
-        (judge.round_trips_all || (matches!(claim, Claim::Learned) && is_new)) && is_valid && failures.is_empty()
+        // A search has a program make the trip once as it is, and again only where a pass has made other ops of it.
+        let has_new_ops = |output: &Module| !output.op_names().is_subset(&subjects[at].module.op_names());
+        let is_new = || pipeline.is_empty() || output.as_ref().is_some_and(has_new_ops);
+        (judge.round_trips_all || (matches!(claim, Claim::Learned) && is_new())) && is_valid && failures.is_empty()
     };
     let due: Vec<usize> = (0..subjects.len()).filter(is_due).collect();
     if due.is_empty() {

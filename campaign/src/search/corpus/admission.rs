@@ -131,6 +131,14 @@ pub(in crate::search) fn admit(
             let candidates = contained(|| candidates(program, subject)).ok()?;
             Some(Find { candidates, blocks: blocks.to_vec(), ops, was_rewritten: judgement.changed })
         };
+        // A schedule is kept only to regain its coverage. An edit of its steps could break what they assume.
+        if pipeline.runs_schedule() {
+            let (candidates, blocks) = (vec![(subject.module.clone(), Vec::new())], judgement.new_blocks.clone());
+            if !blocks.is_empty() {
+                finds.push(Find { candidates, blocks, ops: Vec::new(), was_rewritten: false });
+            }
+            continue;
+        }
         let own = find(&subject.module, &judgement.new_blocks, corpus.claim_ops(&subject.module));
         if judgement.new_blocks.is_empty() { &mut examples } else { &mut finds }.extend(own);
         // Passes make ops that nothing generates.

@@ -43,6 +43,9 @@ pub(crate) struct Corpus {
 
 impl Shelves {
     fn add(&mut self, entry: Entry) {
+        if entry.pipeline.runs_schedule() {
+            return self.all.push((Arc::new(entry), 0));
+        }
         let (at, mut fewest) = (self.all.len(), usize::MAX);
         for op in entry.module.op_names() {
             let others = self.by_op.entry(op.to_owned()).or_default();

@@ -14,7 +14,7 @@ use crate::judge::contained;
 use crate::search::affinity::Prospect;
 use crate::search::corpus;
 
-const PERCENT: u8 = 18;
+const PERCENT: u8 = 20;
 /// The corpus has examples of too few ops before it has so many entries.
 const LEAST_ENTRIES: usize = 200;
 /// The ops of promising dialects in one round. Those that the pass has met make up the least.

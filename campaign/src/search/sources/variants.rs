@@ -17,8 +17,8 @@ pub(super) fn skip(block: &mut Block<'_>, why: Skip) {
     }
 }
 
-/// The variants that the verifier accepts, each with its tag, and how many it answered for. The others are counted, or
-/// judged if it did not survive them.
+/// The variants that the verifier accepts, each with its tag, and how many it answered for. Those that it
+/// refuses are counted as skipped.
 pub(super) fn accepted<T>(block: &mut Block<'_>, variants: Vec<(Variant, T)>) -> Result<(Vec<(Subject, T)>, u64)> {
     let (campaign, none) = (block.campaign, Pipeline::default());
     let judge = impatient(campaign.judge).until(campaign.deadline);
@@ -38,8 +38,10 @@ pub(super) fn accepted<T>(block: &mut Block<'_>, variants: Vec<(Variant, T)>) ->
             (_, Ok(subject)) => fatal.push(subject),
         }
     }
-    fatal.truncate(block.room(fatal.len()));
-    block.count_fed_back(fatal.len());
-    block.judge(&fatal, Route::Verifier)?;
+    // They are judged once without passes, which has them make a round trip.
+    let mut all: Vec<Subject> = accepted.iter().map(|(subject, _)| subject.clone()).chain(fatal).collect();
+    all.truncate(block.room(all.len()));
+    block.count_fed_back(all.len());
+    block.judge(&all, Route::Verifier)?;
     Ok((accepted, asked))
 }

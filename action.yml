@@ -12,6 +12,8 @@ inputs:
     description: The corpus folder, whose bugs are not new
   last-green:
     description: A folder in which the last build that passed is kept. The job fails only on what that build gets right
+  state:
+    description: A folder in which each night hands its corpus on to the next
   fail-on:
     description: The lowest priority that fails the job, which is high, normal or low
   seed:
@@ -76,6 +78,7 @@ runs:
         INPUT_TIME: ${{ inputs.time }}
         INPUT_KNOWN: ${{ inputs.known }}
         INPUT_LAST_GREEN: ${{ inputs.last-green }}
+        INPUT_STATE: ${{ inputs.state }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SEED: ${{ inputs.seed }}
         INPUT_SHARD: ${{ inputs.shard }}

@@ -2,13 +2,15 @@
 //!
 //! `cargo bench --bench recall -- [TARGET | OUTPUT-FOLDER].. [FLAGS OF fuzz]`
 //!
-//! A finding is a case's bug if it has the case's id, or else its kind, its pass and an op for each of its `ops` patterns.
+//! Each case is first put through `check`, which blames and reduces it as a campaign would. A campaign's finding is the same
+//! bug if it has the same id, or else the same kind, pass and rule, an op for each of the case's `ops` patterns, and no op
+//! that the case does not account for. Either way, the two must not name different rewrite patterns. A finding counts for one
+//! case only, and a match by id goes first.
 
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use plumbline_ir::Pipeline;
 use plumbline_reports::{Finding, Header, Summary};
 use regex::Regex;
 
@@ -25,37 +27,87 @@ fn campaign(target: &str, flags: &[String]) -> Result<Summary> {
     Ok(serde_json::from_slice(&command.stderr(std::process::Stdio::inherit()).output()?.stdout)?)
 }
 
-fn first_sighting(header: &Header, findings: &[Finding]) -> Result<Option<f64>> {
-    let pipeline: Pipeline = header.passes.as_deref().unwrap_or("none").parse()?;
-    let pass = pipeline.passes.last().map(|pass| &pass.name);
-    let patterns = header.ops.iter().map(|text| Regex::new(&format!("^({text})$")));
-    let patterns = patterns.collect::<std::result::Result<Vec<_>, _>>()?;
-    let alike = |finding: &Finding| {
-        (Some(finding.kind), finding.pass.as_ref()) == (header.kind, pass)
-            && !patterns.is_empty()
-            && patterns.iter().all(|pattern| finding.ops.iter().any(|op| pattern.is_match(op)))
-    };
-    let same = |finding: &&Finding| finding.is_reduced() && (header.id.as_ref() == Some(&finding.id) || alike(finding));
-    Ok(findings.iter().filter(same).map(|finding| finding.found_after).min_by(f64::total_cmp))
+struct Case {
+    path: PathBuf,
+    ops: Vec<Regex>,
+    /// What `check` makes of it on the target.
+    findings: Vec<Finding>,
+    found_after: Option<f64>,
 }
 
-fn report(summary: &Summary, folder: &Path) -> Result<()> {
-    let target = &summary.targets.first().ok_or("the summary names no target")?.name;
+fn cases(folder: &Path, target: &String) -> Result<Vec<Case>> {
     let mut paths = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "mlir"));
     paths.sort();
-    let (mut found, mut all) = (0, 0);
+    let mut cases = Vec::new();
     for path in paths {
         let header = Header::parse(&std::fs::read_to_string(&path)?)?.unwrap_or_default();
         if header.affects.contains(target) {
-            let seconds = first_sighting(&header, &summary.findings)?;
-            (found, all) = (found + usize::from(seconds.is_some()), all + 1);
-            let when = seconds.map_or("missed".to_owned(), |seconds| format!("{seconds:.0} s"));
-            println!("{when:>8}  {}", path.file_stem().unwrap_or_default().display());
+            let (out, mut check) = (tempfile::tempdir()?, Command::new(env!("CARGO_BIN_EXE_plumbline")));
+            check.args(["check", "--json", "--timeout=2", "--target", target, "--out"]).arg(out.path()).arg(&path);
+            let findings = serde_json::from_slice::<Summary>(&check.output()?.stdout)?.findings;
+            let ops = header.ops.iter().map(|text| Ok(Regex::new(&format!("^({text})$"))?)).collect::<Result<_>>()?;
+            cases.push(Case { path, ops, findings, found_after: None });
         }
     }
-    let name = folder.file_name().unwrap_or_default().display();
-    println!("{target}, seed {}, {:.0} s: {found} of {all} in {name}\n", summary.seed, summary.seconds);
+    Ok(cases)
+}
+
+type Match = fn(&Case, &Finding, &Finding) -> bool;
+
+fn has_its_id(_: &Case, own: &Finding, found: &Finding) -> bool {
+    own.id == found.id
+}
+
+fn is_a_variant(case: &Case, own: &Finding, found: &Finding) -> bool {
+    let shows = |kind, pass: &Option<String>| (kind, pass) == (own.kind, &own.pass);
+    let is_described = |op: &String| own.ops.contains(op) || case.ops.iter().any(|pattern| pattern.is_match(op));
+    (shows(found.kind, &found.pass) || found.symptoms.iter().any(|symptom| shows(symptom.kind, &symptom.pass)))
+        && found.rule == own.rule
+        && !case.ops.is_empty()
+        && case.ops.iter().all(|pattern| found.ops.iter().any(|op| pattern.is_match(op)))
+        && found.ops.iter().all(is_described)
+}
+
+fn credit(cases: &mut [Case], mut findings: Vec<&Finding>) {
+    findings.retain(|finding| finding.is_reduced());
+    findings.sort_by(|one, other| one.found_after.total_cmp(&other.found_after));
+    for matches in [has_its_id as Match, is_a_variant] {
+        for case in cases.iter_mut().filter(|case| case.found_after.is_none()) {
+            let is_same = |own: &Finding, found: &Finding| {
+                let patterns = own.pattern.as_ref().zip(found.pattern.as_ref());
+                matches(case, own, found) && patterns.is_none_or(|(own, found)| own == found)
+            };
+            let at = findings.iter().position(|found| case.findings.iter().any(|own| is_same(own, found)));
+            case.found_after = at.map(|at| findings.remove(at).found_after);
+        }
+    }
+}
+
+fn report(summary: &Summary) -> Result<()> {
+    let target = &summary.targets.first().ok_or("the summary names no target")?.name;
+    let folders = ["corpus", "corpus/found"].map(|part| Path::new(env!("CARGO_MANIFEST_DIR")).join(part));
+    let mut all = Vec::new();
+    for folder in &folders {
+        all.extend(cases(folder, target)?);
+    }
+    credit(&mut all, summary.findings.iter().collect());
+    for folder in &folders {
+        let cases: Vec<&Case> = all.iter().filter(|case| case.path.parent() == Some(folder)).collect();
+        for case in &cases {
+            let when = case.found_after.map_or("missed".to_owned(), |seconds| format!("{seconds:.0} s"));
+            println!("{when:>8}  {}", case.path.file_stem().unwrap_or_default().display());
+        }
+        let (found, name) =
+            (cases.iter().flat_map(|case| case.found_after).count(), folder.file_name().unwrap_or_default());
+        println!(
+            "{target}, seed {}, {:.0} s: {found} of {} in {}\n",
+            summary.seed,
+            summary.seconds,
+            cases.len(),
+            name.display()
+        );
+    }
     Ok(())
 }
 
@@ -64,10 +116,7 @@ fn main() -> Result<()> {
     let (named, flags) = args.split_at(args.iter().position(|arg| arg.starts_with('-')).unwrap_or(args.len()));
     let usual = ["mlir@16", "mlir@19", "mlir@22"].map(String::from);
     for target in if named.is_empty() { &usual } else { named } {
-        let summary = campaign(target, flags)?;
-        for part in ["corpus", "corpus/found"] {
-            report(&summary, &Path::new(env!("CARGO_MANIFEST_DIR")).join(part))?;
-        }
+        report(&campaign(target, flags)?)?;
     }
     Ok(())
 }

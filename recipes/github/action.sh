@@ -7,6 +7,7 @@ fuzz=(plumbline fuzz --seed "$INPUT_SEED" --shard "$INPUT_SHARD" --out "$INPUT_O
 [[ -z ${INPUT_TARGET:-} ]] || fuzz+=(--target "$INPUT_TARGET")
 [[ -z ${INPUT_TIME:-} ]] || fuzz+=(--time "$INPUT_TIME")
 [[ -z ${INPUT_KNOWN:-} ]] || fuzz+=(--known "$INPUT_KNOWN")
+[[ -z ${INPUT_STATE:-} ]] || fuzz+=(--state "$INPUT_STATE")
 [[ -z ${INPUT_FAIL_ON:-} ]] || fuzz+=(--fail-on "$INPUT_FAIL_ON")
 keep_build() { bash "$(dirname "$0")/../keep-build.sh" "${INPUT_TARGET:?last-green needs a target}" "$INPUT_LAST_GREEN"; }
 if [[ -n ${INPUT_LAST_GREEN:-} && $INPUT_COMMAND != report ]]; then

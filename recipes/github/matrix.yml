@@ -37,6 +37,11 @@ jobs:
           path: last-green
           key: last-green-${{ github.run_id }}
           restore-keys: last-green-
+      - uses: actions/cache/restore@v4
+        with:
+          path: plumbline-state
+          key: plumbline-state-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: plumbline-state-
       - uses: OWNER/plumbline@main
         with:
           command: fuzz
@@ -44,6 +49,13 @@ jobs:
           time: 4h
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
           last-green: last-green
+          state: plumbline-state
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: plumbline-state-${{ matrix.shard }}
+          path: plumbline-state
+          overwrite: true
       - if: always()
         uses: actions/upload-artifact@v4
         with:
@@ -61,6 +73,18 @@ jobs:
         with:
           pattern: plumbline-shard-*
           path: plumbline-shards
+      # States merge by being copied into one folder.
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: plumbline-state-*
+          path: plumbline-state
+          merge-multiple: true
+      # A red night has learned as much as a green one.
+      - if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: plumbline-state
+          key: plumbline-state-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/download-artifact@v4
         with:
           name: compiler

@@ -19,11 +19,23 @@ jobs:
           path: last-green
           key: last-green-${{ github.run_id }}
           restore-keys: last-green-
+      - uses: actions/cache/restore@v4
+        with:
+          path: plumbline-state
+          key: plumbline-state-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: plumbline-state-
       - uses: OWNER/plumbline@main
         with:
           target: build/bin/my-opt
           time: 1h
           last-green: last-green
+          state: plumbline-state
+      # A red night has learned as much as a green one.
+      - if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: plumbline-state
+          key: plumbline-state-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -2,9 +2,10 @@
 # Runs a campaign as a Slurm job array, merges the shards, waits, and exits as `plumbline report --strict` does.
 #
 #   nightly.sh SHARDS FOLDER [FLAG..]      The flags go to `plumbline fuzz`.
-#   LAST_GREEN=runs/last-green nightly.sh 16 runs/today --target build/bin/my-opt --time 4h
+#   LAST_GREEN=runs/last-green nightly.sh 16 runs/today --target build/bin/my-opt --time 4h --state runs/state
 #
 # LAST_GREEN is a folder in which the last build that passed is kept. The job fails only on what that build gets right.
+# All shards can use one --state, and each night then starts where the last one ended.
 # The nodes must share FOLDER and the current folder, and have plumbline on PATH. Set SEED to repeat a campaign, and
 # sbatch's own variables (SBATCH_PARTITION, SBATCH_TIMELIMIT) or the lines in shard.sbatch to suit the cluster.
 set -euo pipefail

@@ -33,7 +33,14 @@ fn a_cancelled_shard_ends_cleanly_and_is_named() {
 }
 
 fn action(desk: &Desk, command: &str, shard: &str, report: &str) -> Ran {
-    let inputs = [("COMMAND", command), ("SHARD", shard), ("SEED", "1"), ("OUT", "$(touch ran)"), ("REPORT", report)];
+    let inputs = [
+        ("COMMAND", command),
+        ("SHARD", shard),
+        ("SEED", "1"),
+        ("OUT", "$(touch ran)"),
+        ("REPORT", report),
+        ("STATE", "state"),
+    ];
     let mut action = desk.program(&project("recipes/github/action.sh"));
     action.envs(inputs.map(|(name, value)| (format!("INPUT_{name}"), value)));
     let flags = CAMPAIGN.join("\n").replace("2100", "1000") + "\n";
@@ -45,6 +52,7 @@ fn the_action_fails_on_a_new_finding_and_on_a_missing_shard() {
     let desk = Desk::new();
     action(&desk, "both", "0/1", "report").exits(1).says("1 new finding");
     assert!(desk.read("report.md").contains("arith.extui") && !desk.path("ran").exists());
+    assert_eq!(std::fs::read_dir(desk.path("state/bugs")).unwrap().count(), 1);
     let desk = Desk::new();
     action(&desk, "fuzz", "0/2", "report").exits(1);
     action(&desk, "report", "0/1", "report").exits(2).says("shard 1/2 is missing");

@@ -162,3 +162,19 @@ fn another_answer_from_the_compiler_does_not_change_the_programs_that_follow() {
     let shared = later.iter().filter(|program| fed_back.contains(program)).count();
     assert!(shared > 100 && 2 * shared > later.len(), "{shared} of the {} later programs are the same", later.len());
 }
+
+#[test]
+#[ignore = "needs mlir@22"]
+fn a_resource_comes_back_from_the_tool_with_its_elements() {
+    let program = r#"func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
+      %w = arith.constant dense_resource<weights> : tensor<2xi32>
+      %y = arith.muli %w, %x : tensor<2xi32>
+      return %y : tensor<2xi32>
+    }
+    {-# dialect_resources: { builtin: { weights: "0x040000000100000002000000" } } #-}"#;
+    let desk = Desk::new();
+    desk.write("model.mlir", program);
+    desk.run("check model.mlir --target mlir@22 --passes=--convert-elementwise-to-linalg")
+        .exits(0)
+        .says("same results");
+}

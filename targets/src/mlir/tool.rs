@@ -18,9 +18,10 @@ use crate::{Cancel, Crash, Settings, TargetError};
 pub(super) const PROBE_TIME: Duration = Duration::from_secs(30);
 /// Threads only cost time when there is a process for each core.
 pub(super) const NO_THREADS: &str = "--mlir-disable-threading";
+const LOCAL_SCOPE: &str = "--mlir-print-local-scope";
 /// Generic form, without aliases. Only weights are in hexadecimal, because MLIR takes minutes to print them in decimal.
 pub(super) const GENERIC: [&str; 3] =
-    ["--mlir-print-op-generic", "--mlir-print-local-scope", "--mlir-print-elementsattrs-with-hex-if-larger=65536"];
+    ["--mlir-print-op-generic", LOCAL_SCOPE, "--mlir-print-elementsattrs-with-hex-if-larger=65536"];
 
 #[derive(Clone)]
 pub(crate) struct Tool {
@@ -112,7 +113,11 @@ impl Tool {
 
     /// Runs it on MLIR.
     pub fn transform(&self, flags: &[&str], input: &[u8], limits: Limits) -> Result<Ran, TargetError> {
-        self.run(&[&[NO_THREADS], flags].concat(), input, limits)
+        // In local scope the tool prints no resources, and bytecode may hold some.
+        let has_resources = str::from_utf8(input).map_or(true, |text| text.contains("dialect_resources"));
+        let mut flags = [&[NO_THREADS], flags].concat();
+        flags.retain(|&flag| !(has_resources && flag == LOCAL_SCOPE));
+        self.run(&flags, input, limits)
     }
 
     /// Runs it on one program, as a user would.

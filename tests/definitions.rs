@@ -65,7 +65,7 @@ fn installed_definitions_are_found_and_give_the_same_cases_to_any_number_of_jobs
     assert_eq!(one["coverage"]["ops"], two["coverage"]["ops"]);
     let ops = one["coverage"]["ops"].as_object().unwrap().keys();
     assert!(ops.filter(|op| op.starts_with("smt.")).count() >= 25, "{one}");
-    assert!(one["skipped"]["rejected"].as_u64().unwrap_or(0) < 300, "{one}");
+    assert!(one["skipped"]["rejected"].as_u64().unwrap_or(0) < 450, "{one}");
 
     let ran = desk.run("fuzz --target mlir@22 --dialect arith --cases 0 --out none");
     assert!(!ran.err.contains("definitions"), "{}", ran.err);

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock, Once};
 use plumbline_compiler::{CompileError, Compiler};
 use plumbline_ir::dialects::tosa::Tosa;
 use plumbline_ir::versions::{Change, Difference, Spelling, When};
-use plumbline_ir::{Float, Module, OpKind, Pipeline};
+use plumbline_ir::{Float, Module, OpKind, Pipeline, Type};
 
 use crate::budget::has_passed;
 use crate::catalog::{Family, Installer, Spec};
@@ -22,17 +22,15 @@ const NAME: &str = "builtin";
 /// What is generated for it.
 pub const DIALECTS: &[&str] = &["arith", "index", "scf", "tosa", "kernel"];
 
-/// Nothing is learned from the TOSA ops that it leaves alone.
+/// Nothing is learned from the TOSA ops that it leaves alone, or from floats that it has no arithmetic for.
 pub fn spelling() -> Arc<Spelling> {
     let others = Tosa::ALL.iter().filter(|&&op| !plumbline_compiler::lowers_tosa(op));
-    static OTHER_TYPES: LazyLock<Difference> = LazyLock::new(|| Difference {
+    static NARROW_FLOATS: LazyLock<Difference> = LazyLock::new(|| Difference {
         ops: OpKind::all().collect(),
         when: When::OpMissing,
-        change: Change::Lacks(|op| {
-            op.types().any(|ty| ty.complex().is_some() || ty.float().is_some_and(Float::is_narrow))
-        }),
+        change: Change::Lacks(|op| op.types().filter_map(Type::float).any(Float::is_narrow)),
     });
-    Spelling::new([&*OTHER_TYPES], others.map(|&op| op.into())).into()
+    Spelling::new([&*NARROW_FLOATS], others.map(|&op| op.into())).into()
 }
 
 struct Builtin {

@@ -65,6 +65,7 @@ macro_rules! with_format {
 }
 
 impl Float {
+    /// All formats of 16 bits or more, which every target has.
     pub const ALL: [Float; 4] = [Float::F16, Float::BF16, Float::F32, Float::F64];
     /// The formats of fewer than 16 bits.
     pub const NARROW: [Float; 11] = [

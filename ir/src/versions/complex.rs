@@ -21,11 +21,11 @@ pub(super) fn differences() -> Vec<Difference> {
     rows
 }
 
-/// Old releases print an infinite or NaN `f64` in a list without its type, so it reads as an integer.
+/// Old releases list an `f64` without its type even in hexadecimal, so it reads as an enormous integer.
 fn part(attr: &Attr) -> Option<(u128, Float)> {
     match *attr {
         Attr::Scalar(bits, Type::Float(format)) if !format.is_narrow() => Some((bits, format)),
-        Attr::Scalar(bits, Type::I64) if !Float::F64.decode(bits).is_finite() => Some((bits, Float::F64)),
+        Attr::Scalar(bits, Type::I64) if bits >> Float::F64.fraction_bits() != 0 => Some((bits, Float::F64)),
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! Runs a function on constants, and collects what its caller could see.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use plumbline_ir::source_signature::{parameter_types, source_signature};
 use plumbline_ir::{Attr, Module, Op, ValueId};
@@ -23,6 +24,7 @@ pub struct Interpreter<'m> {
     loose_floats: bool,
     vscale: usize,
     is_scalable: OnceLock<bool>,
+    taken: AtomicU64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +52,7 @@ impl<'m> Interpreter<'m> {
             loose_floats: false,
             vscale: 1,
             is_scalable: OnceLock::new(),
+            taken: AtomicU64::new(0),
         }
     }
 
@@ -76,6 +79,11 @@ impl<'m> Interpreter<'m> {
     #[doc(hidden)]
     pub fn unresolved(self) -> Interpreter<'m> {
         Interpreter { functions: Functions::none(), ..self }
+    }
+
+    /// Over all its runs so far, however they ended.
+    pub fn steps_taken(&self) -> u64 {
+        self.taken.load(Ordering::Relaxed)
     }
 
     pub fn set_step_limit(&mut self, steps: u64) {
@@ -144,11 +152,14 @@ impl<'m> Interpreter<'m> {
             }
             let (symbols, steps, loose_floats) = (self.fixed_symbols(), self.steps, self.loose_floats);
             let fixed = Interpreter { steps, loose_floats, is_scalable: false.into(), ..Interpreter::of(&symbols) };
-            return fixed.run_in(world, entry, &inputs);
+            let run = fixed.run_in(world, entry, &inputs);
+            self.taken.fetch_add(fixed.steps_taken(), Ordering::Relaxed);
+            return run;
         }
         (world.steps_left, world.loose_floats) = (self.steps, self.loose_floats);
         let (mut machine, mut effects) = (Machine::new(&self.symbols, &self.functions, world), Effects::default());
         let ended = run_entry(&mut machine, entry, inputs, &mut effects);
+        self.taken.fetch_add(self.steps.saturating_sub(machine.world.steps_left), Ordering::Relaxed);
         let (events, site) = (machine.trace.events, machine.site);
         let outputs = match ended {
             Ok(outputs) => outputs,

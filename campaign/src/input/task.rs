@@ -25,7 +25,7 @@ const MOST_NATIVE_WORK: u64 = 1 << 31;
 pub(crate) struct Effort {
     /// Of all its inputs together.
     lanes: usize,
-    /// For the original, on all its inputs together. The first that can be judged may take more.
+    /// For both programs, on all inputs together. The first that can be judged may take more.
     budget: u64,
     /// For the original, on one input.
     step_limit: u64,
@@ -37,12 +37,12 @@ impl Effort {
     /// About a second.
     pub const THOROUGH: Effort = Effort {
         lanes: 4_000_000,
-        budget: 20_000_000,
+        budget: 40_000_000,
         step_limit: plumbline_oracle::DEFAULT_STEPS,
         most_work: 20_000_000,
     };
     /// For one of the thousands in a test suite.
-    pub const BRISK: Effort = Effort { lanes: 100_000, budget: 300_000, step_limit: 4_000_000, most_work: 500_000 };
+    pub const BRISK: Effort = Effort { lanes: 100_000, budget: 600_000, step_limit: 4_000_000, most_work: 500_000 };
 }
 
 /// What a piece holds.
@@ -71,6 +71,8 @@ pub(crate) struct Task {
     effort: Effort,
     /// The program, if it has private functions.
     closed: Option<Module>,
+    /// Its pipelines come from `RUN` lines, so nobody has said that they keep floats exact.
+    is_tested: bool,
     /// The program and, if it has private functions, a copy in which they are public.
     pub subjects: Vec<Subject>,
 }
@@ -207,8 +209,9 @@ impl Task {
         if !private.is_empty() {
             subjects.push(Subject::new(&*target, with_public_functions(&module), calls(&private)?)?);
         }
+        let is_tested = !tested.is_empty();
         let closed = (!private.is_empty()).then(|| module.clone());
-        Ok(Some(Task { place, header, target, pipelines, lowerings, effort, closed, subjects }))
+        Ok(Some(Task { place, header, target, pipelines, lowerings, effort, closed, is_tested, subjects }))
     }
 
     /// Every piece of the file. The first that cannot be read is an error.
@@ -228,7 +231,8 @@ impl Task {
         self.equip(options.judge(&*self.target, if are_drawn { Preserving::Listed } else { Preserving::All }))
     }
 
-    fn equip<'t>(&'t self, judge: Judge<'t>) -> Judge<'t> {
+    fn equip<'t>(&'t self, mut judge: Judge<'t>) -> Judge<'t> {
+        judge.is_lenient = self.is_tested;
         // A stored wrong result may rest on a guess, which was put to the test before the case was stored.
         let guesses = judge.guesses || self.header.kind == Some(Kind::WrongResult);
         judge.within_steps(self.effort.step_limit).interpreting_up_to(self.effort.most_work).guessing(guesses)

@@ -67,6 +67,8 @@ pub(crate) struct Judge<'t> {
     pub most_work: Option<u64>,
     /// Unknown ops that the passes bring in are taken to mean what their form suggests.
     pub guesses: bool,
+    /// Passes that are not listed may regroup float arithmetic, keep excess precision, and assume ordinary floats.
+    pub is_lenient: bool,
     /// Every program makes a round trip, and not only learned ones.
     round_trips_all: bool,
     /// No compiler is started after this.
@@ -90,6 +92,7 @@ impl<'t> Judge<'t> {
             lowerings: None,
             most_work: None,
             guesses: false,
+            is_lenient: false,
             round_trips_all: false,
             deadline: None,
         }

@@ -27,6 +27,8 @@ struct Comparison<'m> {
     pipeline: &'m Pipeline,
     step_limit: u64,
     most_work: Option<u64>,
+    /// The passes may treat floats as fast math allows.
+    is_lenient: bool,
 }
 
 pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, mut output: Module) -> Judgement {
@@ -84,14 +86,33 @@ fn calls(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Opti
             pipeline,
             step_limit,
             most_work: judge.most_work,
+            is_lenient: judge.is_lenient
+                && pipeline.passes.iter().any(|pass| !is_listed(pass) && !pass.runs_schedule()),
         };
         for call in calls {
+            // A suite's batch may hold minutes of interpreting.
+            if call.budget.is_some() && judge.target.info().settings.cancel.is_cancelled() {
+                let skip = Some(Skip::new(Reason::NotRun, "the command was stopped"));
+                tallies.push(Tally { entry: call.entry.clone(), skip, ..Tally::default() });
+                continue;
+            }
             let (tally, wrong) = comparison.call(call, &call.entry[path.len() - name.len()..]);
             tallies.push(tally);
             failures.extend(wrong.map(Failure::wrong));
         }
     }
     Judgement::of_calls(tallies, failures)
+}
+
+/// Whether it holds a NaN, an infinity, -0, or a number so large that a sum may overflow.
+fn has_special_floats(input: &Attr) -> bool {
+    let contents = Placement::split(input).0;
+    let Some((format, lanes)) = contents.ty().and_then(|ty| ty.float()).zip(contents.bits()) else { return false };
+    let large = format.decode(format.infinity().saturating_sub(1)).abs().sqrt().max(16.0);
+    lanes
+        .iter()
+        .map(|&bits| format.decode(bits))
+        .any(|it| it.is_nan() || it.abs() > large || (it == 0.0 && it.is_sign_negative()))
 }
 
 impl Comparison<'_> {
@@ -103,9 +124,8 @@ impl Comparison<'_> {
             _ => (&call.inputs, call.budget.unwrap_or(self.step_limit.saturating_mul(2))),
         };
         let mut tally = Tally { entry: call.entry.clone(), ..Tally::default() };
-        if let Some(most) = self.most_work
-            && self.original.function(name).is_some_and(|function| work(function) > most)
-        {
+        let work = self.most_work.and(self.original.function(name)).map_or(0, work);
+        if self.most_work.is_some_and(|most| work > most) {
             tally.count_skip(Skip::new(Reason::InterpreterLimit, "its shapes are too large for the interpreter"));
             return (tally, None);
         }
@@ -120,21 +140,28 @@ impl Comparison<'_> {
             }
             let is_extra = call.budget.is_some() && tally.judged > 0;
             self.before.set_step_limit(if is_extra { self.step_limit.min(steps_left) } else { self.step_limit });
+            let taken = self.steps_taken();
             let expected = self.before.run(name, input);
             if is_extra && steps_left < self.step_limit && matches!(expected, Err(Stop::Limit(_))) {
                 tally.tried -= 1;
                 break;
             }
-            steps_left = steps_left.saturating_sub(match &expected {
+            let mut cost = match &expected {
                 Ok(evaluation) => evaluation.steps,
                 Err(Stop::Limit(_) | Stop::Endless) => self.step_limit,
                 Err(_) => 1,
-            });
+            };
+            let is_defined = expected.is_ok();
             match expected.map_err(Skip::from).and_then(|expected| self.compare(call, name, input, expected)) {
                 Ok(Some(wrong)) => return (Tally { judged: tally.judged + 1, failed: true, ..tally }, Some(wrong)),
                 Ok(None) => tally.judged += 1,
                 Err(skip) => tally.count_skip(skip),
             }
+            if call.budget.is_some() {
+                // The steps of a long contraction count for less than they take.
+                cost = cost.max(self.steps_taken() - taken).max(if is_defined { work } else { 0 });
+            }
+            steps_left = steps_left.saturating_sub(cost);
             let is_hopeless = tally.judged == 0 && tally.met_unsupported;
             // Where nothing changed, one defined input settles a brief call.
             let is_settled = self.after.is_none() && call.brief && tally.judged > 0;
@@ -144,6 +171,10 @@ impl Comparison<'_> {
         }
         tally.exhaustive = inputs.exhaustive && tally.tried == inputs.sets.len();
         (tally, None)
+    }
+
+    fn steps_taken(&self) -> u64 {
+        self.before.steps_taken() + self.after.as_ref().map_or(0, |(_, after)| after.steps_taken())
     }
 
     fn more_inputs(&self, call: &Call, name: &str) -> Option<Inputs> {
@@ -172,7 +203,16 @@ impl Comparison<'_> {
         // Lowering multiplies the steps, but not without bound.
         let steps = expected.steps.saturating_mul(300).saturating_add(20_000);
         after.set_step_limit(steps.min(self.step_limit.saturating_mul(8)));
-        match after.refines(&self.before, name, input, &expected) {
+        let mut verdict = after.refines(&self.before, name, input, &expected);
+        if self.is_lenient && matches!(verdict, Verdict::Wrong(_)) {
+            if input.iter().any(has_special_floats) {
+                return Err(Skip::new(Reason::MeaningNotCompared, "the passes may assume that floats are ordinary"));
+            }
+            let loose = Interpreter::new(self.original).with_step_limit(self.step_limit).with_loose_floats(true);
+            expected = loose.run(name, input)?;
+            verdict = after.refines(&loose, name, input, &expected);
+        }
+        match verdict {
             Verdict::Same => Ok(None),
             Verdict::NotJudged(why) => Err(why.into()),
             Verdict::Wrong(actual) => {

@@ -31,7 +31,7 @@ pub(crate) struct Call {
     pub is_given: bool,
     /// The arguments that a lowering has put into buffers. The function is free to overwrite them.
     pub scratch: Vec<usize>,
-    /// The steps that the original may take over all inputs, once one of them is judged.
+    /// The steps that both programs may take over all inputs, once one of them is judged.
     pub budget: Option<u64>,
 }
 

@@ -57,6 +57,13 @@ fn copy_for(program: &Module, tally: &Tally) -> Option<(Module, Detour)> {
 /// copies.
 pub(super) fn judge(judge: Judge<'_>, pipeline: &Pipeline, cases: &mut [Case<'_>]) -> Result<Vec<Vec<Failing>>> {
     let (mut owners, mut copies) = (Vec::new(), Vec::new());
+    for (_, subject, judgement) in cases.iter_mut() {
+        // Its size is not what stands in the way.
+        let is_unknown = |tally: &Tally| !function_at(&subject.module, &tally.entry).is_some_and(is_interpretable);
+        for tally in judgement.tallies.iter_mut().filter(|tally| tally.is_too_large() && is_unknown(tally)) {
+            tally.skip = Some(Skip::new(Reason::Unsupported, "it is large, and has an unknown op or type"));
+        }
+    }
     for (position, (unit, subject, judgement)) in cases.iter().enumerate() {
         for (tally, call) in judgement.tallies.iter().zip(&subject.calls) {
             if !call.is_given

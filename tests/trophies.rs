@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use common::{Desk, project};
@@ -27,12 +28,21 @@ fn the_page_has_one_row_for_each_case_with_its_reason() {
 #[test]
 #[ignore = "needs mlir@16, mlir@19, mlir@21, mlir@22, xla@0.12.1 and iree@3.14.0"]
 fn each_case_replays_on_each_release_that_it_affects() {
+    let mut affected: BTreeMap<String, Vec<(String, String)>> = BTreeMap::new();
     for (path, text) in cases() {
         let header = Header::parse(&text).unwrap().unwrap();
         assert!(!header.affects.is_empty(), "{path:?}");
-        for target in &header.affects {
-            let replayed = Desk::new().run(&format!("replay '{}' --target {target}", path.display()));
-            replayed.exits(1).says(&format!("reproduces on {target}: {}", header.kind.unwrap()));
+        let case = (path.display().to_string(), header.kind.unwrap().to_string());
+        for target in header.affects {
+            affected.entry(target).or_default().push(case.clone());
+        }
+    }
+    // Opening a target costs far more than a case does.
+    for (target, cases) in affected {
+        let paths: Vec<String> = cases.iter().map(|(path, _)| format!("'{path}'")).collect();
+        let mut replayed = Desk::new().run(&format!("replay {} --target {target}", paths.join(" "))).exits(1);
+        for (path, kind) in cases {
+            replayed = replayed.says(&format!("{path}:1: reproduces on {target}: {kind}"));
         }
     }
 }

@@ -20,7 +20,7 @@ const AFTER_HELP: &str = concat!(
         "check test.mlir --target build/bin/my-opt --passes=--my-pass"
     ),
     "\n\nExit status: 2 for bad usage, an unreadable file or a missing target; else 1 for a new finding (see --fail-on); \
-     else 3 if nothing could be judged; else 0."
+     else 3 if something could not be judged; else 0."
 );
 
 #[derive(Debug, Parser)]

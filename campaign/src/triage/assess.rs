@@ -61,8 +61,8 @@ fn what_went_wrong(failure: &Failure) -> String {
         (_, Some(Manner::Undefined)) => "becomes undefined",
         (_, Some(Manner::Effect)) => "has other effects",
         (Kind::Crash, _) if failure.round_trip.is_some() => "cannot be printed and read",
-        (Kind::Crash, _) => "kills the compiler",
-        (Kind::Hang, _) => "is never done with",
+        (Kind::Crash, _) => "crashes the compiler",
+        (Kind::Hang, _) => "makes the compiler hang",
         (Kind::RejectsValid, _) => "is refused though valid",
         _ if failure.round_trip.is_some() => "does not read back as printed",
         (Kind::InvalidOutput, _) => match complaint(&failure.message).0 {
@@ -76,7 +76,9 @@ fn what_went_wrong(failure: &Failure) -> String {
 
 fn title(finding: &Finding, failure: &Failure, place: &Place) -> String {
     let mut ops: Vec<&str> = Vec::new();
-    for op in place.op().into_iter().chain(finding.ops.iter().rev().map(String::as_str)) {
+    // The pattern may have been at work on an op that the pass itself made.
+    let root = place.op().filter(|&op| finding.ops.is_empty() || finding.ops.iter().any(|own| own == op));
+    for op in root.into_iter().chain(finding.ops.iter().rev().map(String::as_str)) {
         if !ops.contains(&op) {
             ops.push(op);
         }

@@ -85,6 +85,15 @@ impl Bug {
         ids.into_iter().any(|id| other.causes.iter().any(|cause| cause.id == *id))
     }
 
+    /// For a stored case whose header names no pattern.
+    pub(super) fn may_share_a_pattern_with(&self, other: &Bug) -> bool {
+        let pass = |bug: &Bug| bug.failing.pass().map(|pass| pass.name.clone());
+        self.pattern().is_none()
+            && other.pattern().is_some()
+            && pass(self) == pass(other)
+            && telling(&self.needs) == telling(&other.needs)
+    }
+
     /// Whether a later failure is this bug again.
     pub(super) fn explains(&self, other: &Bug) -> bool {
         if self.shares_an_id_with(other) {

@@ -170,7 +170,8 @@ impl Causes {
         let mut alike = Vec::new();
         for cause in &self.0 {
             if let Standing::Known(known) = &cause.standing {
-                let by_id = known.bugs.iter().filter(|own| own.shares_an_id_with(bug));
+                let by_id =
+                    known.bugs.iter().filter(|own| own.shares_an_id_with(bug) || own.may_share_a_pattern_with(bug));
                 alike.extend(by_id.chain(known.relative_of(&bug.failing)).cloned());
             }
         }

@@ -19,6 +19,7 @@ pub struct Capabilities<'t> {
     pub round_trip: Option<&'t dyn RoundTrip>,
     pub pipeline_check: Option<&'t dyn PipelineCheck>,
     pub crash_search: Option<&'t dyn CrashSearch>,
+    pub complaints: Option<&'t dyn Complaints>,
     pub rewrites: Option<&'t dyn crate::Rewrites>,
     pub runner: Option<&'t dyn Runner>,
     pub instrument: Option<&'t dyn Instrument>,
@@ -82,6 +83,12 @@ pub trait Instrumented: Sync {
     /// As [`Target::compile`], with the blocks that each program was the first to reach, and the `watched` ones that it
     /// reached at all.
     fn compile(&self, batch: &Batch<'_>, watched: &[BlockId]) -> Result<Vec<(Outcome, Vec<BlockId>)>, TargetError>;
+}
+
+/// For a compiler that takes several runs to tell invalid output from a refusal, or from invalid input.
+pub trait Complaints {
+    /// The error with which the passes end on each program, whatever lies behind it. A reducer needs no more.
+    fn complaints(&self, batch: &Batch<'_>) -> Result<Vec<Option<crate::Diagnostic>>, TargetError>;
 }
 
 /// For a compiler whose code can be run.

@@ -29,7 +29,8 @@ mod tpu;
 pub use batch::{Batch, Execution, Goal, Outcome, Run};
 pub use cache::cached;
 pub use capabilities::{
-    BulkReader, Capabilities, CrashSearch, Dialects, Instrument, Instrumented, PipelineCheck, RoundTrip, Runner, Syntax,
+    BulkReader, Capabilities, Complaints, CrashSearch, Dialects, Instrument, Instrumented, PipelineCheck, RoundTrip,
+    Runner, Syntax,
 };
 pub use catalog::{Listing, install, is_known_name, list, open};
 pub use coverage::{BlockId, Code, HookKind, NoCoverage};

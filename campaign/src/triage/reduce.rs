@@ -6,7 +6,7 @@ use plumbline_ir::{Attr, Module, Op, ValueId, verify};
 use plumbline_oracle::{Interpreter, Stop};
 use plumbline_reducer::{Case, Predicate};
 use plumbline_reports::Kind;
-use plumbline_targets::{Goal, Speed};
+use plumbline_targets::{Diagnostic, Goal, Speed};
 use rustc_hash::FxHashMap;
 
 use super::Failing;
@@ -82,6 +82,15 @@ impl StillFails<'_> {
         }
     }
 
+    /// On programs that are known to be valid, the verifier's words can only be about the passes' output.
+    fn is_told_by_complaint(&self, cases: &[Case]) -> bool {
+        !self.careful
+            && self.like.kind == Kind::InvalidOutput
+            && self.like.round_trip.is_none()
+            && self.like.diagnostic.as_ref().is_some_and(|diagnostic| !diagnostic.on_rereading)
+            && cases.iter().all(|case| verify(&case.module).is_well_typed())
+    }
+
     /// The positions of the cases that fail: all of them or, where each would cost a process, the first.
     fn among(&self, cases: &[Case]) -> Result<Vec<usize>> {
         let Some(first) = cases.first() else { return Ok(Vec::new()) };
@@ -96,6 +105,18 @@ impl StillFails<'_> {
                 rest.programs = &rest.programs[at + 1..];
             }
             return Ok(Vec::new());
+        }
+        if let Some(compiler) = self.judge.target.capabilities().complaints
+            && self.is_told_by_complaint(cases)
+        {
+            let programs: Vec<&Module> = cases.iter().map(|case| &case.module).collect();
+            let complaints = compiler.complaints(&self.judge.batch(&programs, &first.pipeline, Goal::Compile))?;
+            let is_like = |said: Diagnostic| self.like.is_like(&Failure::reported(Kind::InvalidOutput, said));
+            return Ok(complaints
+                .into_iter()
+                .enumerate()
+                .filter_map(|(at, said)| is_like(said?).then_some(at))
+                .collect());
         }
         let judgements = judge_again(self.judge, cases, self.like)?;
         let fails = |&at: &usize| judgements[at].failures.iter().any(|failure| self.like.is_like(failure));

@@ -10,7 +10,7 @@ use super::tool::Answer;
 use super::trace::Trace;
 use super::{Mlir, lacks, schedules};
 use crate::budget::{Time, has_passed};
-use crate::{Batch, Crash, Diagnostic, Goal, Outcome, TargetError};
+use crate::{Batch, Complaints, Crash, Diagnostic, Goal, Outcome, TargetError};
 
 const UNVERIFIED: &[&str] = &["--verify-each=false"];
 const NO_REASON: &str = "it failed without a message";
@@ -192,8 +192,31 @@ impl Mlir {
         };
         // The message is the one that the reproducer shows, since the parser may word the same fault in another way.
         // But a pattern that gives up can print an error of its own before the verifier's.
-        let gave_up = message.as_ref().is_some_and(|message| message.contains("not implemented"));
+        let gave_up = message.as_deref().is_some_and(gives_up);
         Ok(Some(if gave_up { complaint } else { message }.unwrap_or(NO_REASON.into())))
+    }
+}
+
+fn gives_up(message: &str) -> bool {
+    message.contains("not implemented")
+}
+
+impl Complaints for Mlir {
+    fn complaints(&self, batch: &Batch<'_>) -> Result<Vec<Option<Diagnostic>>, TargetError> {
+        let (spelled, pipeline) = (self.spell(batch.programs)?, self.anchored(batch.pipeline)?);
+        let (places, texts): (Vec<usize>, Vec<&str>) =
+            spelled.iter().enumerate().filter_map(|(at, text)| Some((at, text.as_deref().ok()?))).unzip();
+        let (mut complaints, answers) =
+            (vec![None; spelled.len()], self.job(&pipeline, &[], batch.time()).run(&texts, GROUP)?);
+        for ((at, text), answer) in places.into_iter().zip(texts).zip(answers) {
+            let message = match answer {
+                Answer::Failed(Some(message)) if !gives_up(&message) => Some(message),
+                Answer::Failed(_) => self.invalid_output(text, &pipeline, batch.time())?,
+                _ => None,
+            };
+            complaints[at] = message.map(Diagnostic::from);
+        }
+        Ok(complaints)
     }
 }
 

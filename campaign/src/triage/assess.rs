@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use plumbline_ir::{schedule, verify};
 use plumbline_reports::{Finding, Kind, Priority};
-use plumbline_targets::crash::Frame;
+use plumbline_targets::crash::{Frame, Reason};
 use plumbline_targets::one_line;
 use regex::Regex;
 
@@ -109,7 +109,9 @@ fn mistake(failure: &Failure, needs: &Features, place: &Place) -> Option<String>
         return Some(format!("{} is overlooked", need.name()));
     }
     let words = wording::words(failure);
-    match (failure.crash.as_ref().and_then(|crash| crash.frames.first()), place) {
+    // A crash that says something has the function that prints it on top.
+    let silent = failure.crash.as_ref().filter(|crash| matches!(crash.reason, Reason::Ended(_)));
+    match (silent.and_then(|crash| crash.frames.first()), place) {
         (Some(Frame::Named(top) | Frame::Address(top)), _) => Some(format!("a crash in {top}")),
         _ if !words.is_empty() => Some(one_line(complaint(&words).1, 100)),
         _ if needs.contains(&Feature::SignedZero) => Some("the sign of zero is overlooked".to_owned()),

@@ -22,8 +22,7 @@ pub fn parameter_types(function: &Op) -> Vec<Type> {
     source_signature(function).map_or_else(own, |source| source.inputs.clone())
 }
 
-/// Notes on each `llvm.func` of `lowered` the signature that it had in `source`, if that held a memref, a tensor, a
-/// complex number or a vector of rank 0.
+/// Notes on each `llvm.func` of `lowered` the signature that it had in `source`, where its own does not tell that.
 pub fn note_source_signatures(source: &Module, lowered: &mut Module) {
     note(&source.ops, &mut lowered.ops);
 }
@@ -40,13 +39,15 @@ fn note(source: &[Op], lowered: &mut [Op]) {
             }
         } else if op.is(Llvm::Func)
             && let Some(Signature { inputs, results }) = signature_among(&symbols, op)
-            && inputs.iter().chain(results).any(|ty| {
-                ty.is_memref() || ty.is_tensor() || ty.complex().is_some() || (ty.is_vector() && ty.rank() == Some(0))
-            })
+            && inputs.iter().chain(results).any(changes_form)
         {
             op.attrs.set(SOURCE_SIGNATURE, Attr::Type(Type::function(inputs.clone(), results.clone())));
         }
     }
+}
+
+fn changes_form(ty: &Type) -> bool {
+    ty.shaped().is_some() || ty.complex().is_some() || ty.float().is_some_and(|format| format.width() <= 8)
 }
 
 fn signature_among<'m>(symbols: &FxHashMap<&str, &'m Op>, lowered: &Op) -> Option<&'m Signature> {

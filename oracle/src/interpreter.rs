@@ -145,10 +145,10 @@ impl<'m> Interpreter<'m> {
         inputs: &[Attr],
     ) -> std::result::Result<Evaluation, Box<Stopped>> {
         if self.is_scalable() {
-            let parameters = self.symbols.get(entry).and_then(|function| function.block(0));
+            let parameters = self.symbols.get(entry).map(|function| parameter_types(function)).unwrap_or_default();
             let mut inputs = inputs.to_vec();
-            for (input, parameter) in inputs.iter_mut().zip(parameters.into_iter().flat_map(|block| &block.args)) {
-                *input = scalable::fixed_input(input, &parameter.ty, self.vscale);
+            for (input, parameter) in inputs.iter_mut().zip(&parameters) {
+                *input = scalable::fixed_input(input, parameter, self.vscale);
             }
             let (symbols, steps, loose_floats) = (self.fixed_symbols(), self.steps, self.loose_floats);
             let fixed = Interpreter { steps, loose_floats, is_scalable: false.into(), ..Interpreter::of(&symbols) };

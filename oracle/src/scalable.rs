@@ -1,7 +1,9 @@
 //! Scalable vectors. Their length is a multiple, `vscale`, that the hardware chooses, so a program is run as the
 //! fixed-length one that it is for one such multiple, and a pass has to be right for several.
 
-use plumbline_ir::dialects::llvm::Llvm;
+use plumbline_ir::dialects::llvm::{self, Llvm};
+use plumbline_ir::dialects::unverified::Unverified;
+use plumbline_ir::dialects::unverified::llvm::LowLevel;
 use plumbline_ir::dialects::vector::{Vector, int_array};
 use plumbline_ir::{Attr, Op, OpKind, Type};
 
@@ -15,7 +17,9 @@ pub(crate) fn is_scalable(op: &Op) -> bool {
     let mut found = false;
     op.walk(&mut |op| {
         let mut types = op.types().chain(op.blocks().flat_map(|block| &block.args).map(|arg| &arg.ty));
-        found |= op.is(Vector::VScale) || types.any(|ty| ty.is_scalable() || ty.elem().is_scalable());
+        found |= op.is(Vector::VScale)
+            || op.is_unverified(LowLevel::VScale)
+            || types.any(|ty| ty.is_scalable() || ty.elem().is_scalable() || llvm::at_vscale(ty, 1).is_some());
     });
     found
 }
@@ -36,14 +40,31 @@ pub(crate) fn fixed_type(ty: &Type, vscale: usize) -> Type {
         Type::Function(signature) => Type::function(all(&signature.inputs), all(&signature.results)),
         _ if ty.is_scalable() => Type::vector(&scaled(ty.dims().unwrap_or_default(), ty, vscale), ty.elem().clone()),
         _ if ty.elem().is_scalable() => ty.with_elem(fixed_type(ty.elem(), vscale)),
-        _ => ty.clone(),
+        _ => llvm::at_vscale(ty, vscale).unwrap_or_else(|| ty.clone()),
     }
 }
 
 /// Changes the attributes that count lanes. `None` for an op of which it is not known how its lanes scale.
 fn scale_attrs(op: &mut Op, vscale: usize) -> Option<()> {
     let (source, result) = (op.operands.first().map(|it| it.ty.clone()), op.results.first().map(|it| it.ty.clone()));
+    match op.unverified() {
+        Some(Unverified::LowLevel(LowLevel::VScale)) => {
+            let constant = Op::new(Llvm::Constant, &[]).with_attr("value", Attr::index(vscale as i64));
+            (op.name, op.attrs) = (constant.name, constant.attrs);
+            return Some(());
+        }
+        Some(Unverified::LowLevel(_)) => return Some(()),
+        _ => {}
+    }
     match op.kind()? {
+        // The only mask that LLVM allows there makes a splat.
+        OpKind::Llvm(Llvm::ShuffleVector) if result.as_ref().is_some_and(Type::is_scalable) => {
+            let (mask, length) = (op.ints("mask")?, fixed_type(&result?, vscale).element_count()?);
+            if mask.iter().any(|&position| position != 0) || length > crate::datum::MAX_LANES {
+                return None;
+            }
+            op.attrs.set("mask", Attr::i32s(&vec![0; length]));
+        }
         OpKind::Vector(Vector::VScale) => {
             let constant = Op::new(OpKind::constant_for(None, &Type::Index), &[]);
             let constant = constant.with_attr("value", Attr::index(vscale as i64));

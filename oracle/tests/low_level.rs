@@ -390,3 +390,36 @@ fn a_memref_of_vectors_is_passed_on_and_matrices_lie_by_columns() {
     }";
     assert_eq!(run(text), "dense<[31, 42]>; dense<[1, 3, 2, 4]>");
 }
+
+#[test]
+fn lowered_scalable_vectors_are_judged_at_several_lengths() {
+    let before = "func.func @f() -> (index, vector<2x[1]xi8>) {
+      %n = vector.vscale  %v = arith.constant dense<0> : vector<2x[1]xi8>
+      return %n, %v : index, vector<2x[1]xi8>
+    }";
+    let after = |length: &str| {
+        format!(
+            "!pair = !llvm.struct<(i64, array<2 x vector<[1]xi8>>)>
+            \"llvm.func\"() ({{
+              %n = {length}
+              %zero = llvm.mlir.zero : !pair
+              %r = llvm.insertvalue %n, %zero[0] : !pair
+              llvm.return %r : !pair
+            }}) {{sym_name = \"f\", function_type = !llvm.func<!pair ()>}} : () -> ()"
+        )
+    };
+    assert_eq!(verdict(before, &after(r#""llvm.intr.vscale"() : () -> i64"#), &[]), Verdict::Same);
+    assert!(matches!(verdict(before, &after("llvm.mlir.constant(1 : i64) : i64"), &[]), Verdict::Wrong(_)));
+}
+
+#[test]
+fn a_narrow_float_is_passed_as_its_bits() {
+    let before = "func.func @f(%x: f8E5M2) -> f8E5M2 { %y = arith.negf %x : f8E5M2  return %y : f8E5M2 }";
+    let after = |sign: i32| {
+        format!(
+            "llvm.func @f(%x: i8) -> i8 {{ %s = llvm.mlir.constant({sign} : i8) : i8  %y = llvm.xor %x, %s : i8  llvm.return %y : i8 }}"
+        )
+    };
+    assert_eq!(verdict(before, &after(-128), &["1.5 : f8E5M2"]), Verdict::Same);
+    assert!(matches!(verdict(before, &after(1), &["1.5 : f8E5M2"]), Verdict::Wrong(_)));
+}

@@ -7,7 +7,7 @@ mod types;
 
 pub use stored::{Stored, bit_width, byte_size, pointee, stored};
 pub(crate) use syntax::syntax;
-pub use types::{is_pointer, structure};
+pub use types::{at_vscale, is_held_as_integer, is_pointer, structure};
 
 use super::arith::{FLOAT_PREDICATES, INT_PREDICATES, no_flags};
 use super::cf;

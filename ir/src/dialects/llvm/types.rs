@@ -15,6 +15,11 @@ pub fn structure(ty: &Type) -> Type {
     }
 }
 
+/// Whether the elements of `source` are floats that LLVM lacks, and those of `lowered` the integers that hold them.
+pub fn is_held_as_integer(source: &Type, lowered: &Type) -> bool {
+    source.float().is_some_and(|format| format.width() <= 8 && *lowered.elem() == Type::int(format.width()))
+}
+
 pub fn is_pointer(ty: &Type) -> bool {
     matches!(ty, Type::Opaque(text) if text.starts_with("!llvm.ptr"))
 }
@@ -73,4 +78,16 @@ pub(super) fn read(text: &str, depth: usize) -> Option<Type> {
     } else {
         parse_type(text).ok()
     }
+}
+
+/// One of the dialect's own types, with each scalable vector in it at its length for `vscale`. `None` if it has none.
+pub fn at_vscale(ty: &Type, vscale: usize) -> Option<Type> {
+    let Type::Opaque(text) = ty else { return None };
+    let (head, rest) = text.strip_prefix("!llvm.")?.split_once("vector<[")?;
+    let mut fixed = format!("!llvm.{head}");
+    for part in rest.split("vector<[") {
+        let (length, after) = part.split_once(']')?;
+        fixed += &format!("vector<{}{after}", length.parse::<usize>().ok()?.checked_mul(vscale)?);
+    }
+    Some(Type::Opaque(fixed.into()))
 }

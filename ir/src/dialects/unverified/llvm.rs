@@ -105,6 +105,7 @@ dialect! {
     Prefetch "intr.prefetch" => intrinsic(1).operands("hints", ANY).tolerates(&["cache", "hint", "rw"]),
     Assume "intr.assume" => intrinsic(1).operands("bundles", ANY).tolerates(&["op_bundle_sizes", "op_bundle_tags"]),
 
+    VScale "intr.vscale" => op().result("res", ANY),
     Deinterleave "intr.vector.deinterleave2" => intrinsic(1).result("res", ANY),
     MatrixTranspose "intr.matrix.transpose" => op()
         .operand("matrix", ANY)

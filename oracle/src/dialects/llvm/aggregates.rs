@@ -1,6 +1,6 @@
 //! LLVM's structs, arrays and vectors. A struct is a tuple, and an array of vectors is one array of higher rank.
 
-use plumbline_ir::dialects::llvm::{is_pointer, structure};
+use plumbline_ir::dialects::llvm::{is_held_as_integer, is_pointer, structure};
 use plumbline_ir::int::{mask, signed, wrap};
 use plumbline_ir::{Op, Type};
 
@@ -29,7 +29,7 @@ pub(super) fn constant(op: &Op) -> Result<Datum> {
         ensure(parts.iter().map(|part| part.ty()).eq(fields.iter().map(Some)))?;
         return parts.iter().map(Datum::from_attr).collect::<Result<_>>().map(Datum::Tuple);
     }
-    let from = value.ty().filter(|from| from.float() == to.float()).verified()?;
+    let from = value.ty().filter(|from| from.float() == to.float() || is_held_as_integer(from, &to)).verified()?;
     let (from_width, to_width) = from.width().zip(to.width()).filter(|&(a, b)| a.max(b) <= 128).verified()?;
     let widen = |bits| if from_width == 1 { bits } else { wrap(signed(bits, from_width), to_width) };
     shaped(&to, Datum::from_attr(value)?.lanes().iter().map(|lane| Lane::exact(widen(lane.bits))).collect())

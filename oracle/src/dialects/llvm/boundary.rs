@@ -1,12 +1,14 @@
 //! Where lowered code meets code that is not: at casts, at the entry function, and at functions without a body.
 
-use plumbline_ir::dialects::llvm::{is_pointer, signature, structure};
+use plumbline_ir::dialects::llvm::{is_held_as_integer, is_pointer, signature, structure};
 use plumbline_ir::source_signature::C_INTERFACE;
 use plumbline_ir::{Op, Signature, Type};
 
 use super::aggregates::{assembled, flattened, scalar_types, shaped};
 use super::descriptors::{self, are_words, has_descriptor, word_count};
+use crate::datum::lanewise;
 use crate::machine::Machine;
+use crate::scalar::float::bitcast;
 use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane};
 
@@ -17,6 +19,10 @@ fn other_signature() -> Stop {
 /// A value as another type that holds the same lanes: `index` and `i64`, a vector of rank 0 and one of size 1, a vector
 /// of higher rank and an array of vectors, a complex number and a struct of its parts.
 fn same_lanes(value: &Datum, from: &Type, to: &Type) -> Option<Datum> {
+    if is_held_as_integer(from, to) || is_held_as_integer(to, from) {
+        let bits = lanewise(std::slice::from_ref(value), |[lane]| Ok(bitcast(lane, from.float(), to.float()))).ok()?;
+        return same_lanes(&bits, &from.with_elem(to.elem().clone()), to);
+    }
     let form = |ty: &Type| (ty.width(), ty.float(), ty.container());
     let is_unit = |ty: &Type| ty.is_vector() && matches!(ty.dims(), Some([] | [1]));
     let parts = |format| Type::Tuple(vec![Type::Float(format); 2].into());

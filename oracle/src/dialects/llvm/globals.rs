@@ -1,6 +1,6 @@
 //! `llvm.mlir.global`. One that has the layout of a memref is kept and compared as a `memref.global` is.
 
-use plumbline_ir::dialects::llvm::Llvm;
+use plumbline_ir::dialects::llvm::{Llvm, is_held_as_integer};
 use plumbline_ir::dialects::unverified::llvm::{LowLevel, as_memref, is_exported};
 use plumbline_ir::{Attr, Op, Type};
 
@@ -81,11 +81,13 @@ fn initialise(m: &mut Machine<'_>, global: &Op, ty: &Type, pointer: Lane) -> Res
             return store(m, pointer, ty, &value);
         }
     };
-    let stated = global.attr("value").and_then(Attr::ty).map(|ty| (ty.width(), ty.float()));
+    let stated = global.attr("value").and_then(Attr::ty);
     // A splat holds one element.
     let mut elements = elements.iter().cycle();
     for_each_scalar(m, pointer, &in_memory(ty)?, &mut |m, pointer, scalar| {
-        ensure(stated.is_none_or(|stated| stated == (scalar.width(), scalar.float())))?;
+        ensure(
+            stated.is_none_or(|ty| ty.representation() == scalar.representation() || is_held_as_integer(ty, scalar)),
+        )?;
         m.world.memory.store_at(pointer, scalar, Lane::exact(*elements.next().verified()?))
     })
 }

@@ -423,3 +423,16 @@ fn a_narrow_float_is_passed_as_its_bits() {
     assert_eq!(verdict(before, &after(-128), &["1.5 : f8E5M2"]), Verdict::Same);
     assert!(matches!(verdict(before, &after(1), &["1.5 : f8E5M2"]), Verdict::Wrong(_)));
 }
+
+#[test]
+fn members_and_elements_are_read_in_custom_syntax() {
+    let body = "%all = llvm.mlir.zero : !llvm.struct<(i8, array<2 x array<1 x vector<2xi32>>>)>
+        %rows = llvm.extractvalue %all[1, 0] : !llvm.struct<(i8, array<2 x array<1 x vector<2xi32>>>)>
+        llvm.store %rows, %p : !llvm.array<1 x vector<2xi32>>, !llvm.ptr
+        %one = llvm.mlir.constant(1 : i32) : i32
+        %old = llvm.atomicrmw sub %p, %one acq_rel : !llvm.ptr, i32
+        %v = llvm.load %p : !llvm.ptr -> vector<2xi32>
+        %w = llvm.insertelement %one, %v[%one : i32] : vector<2xi32>
+        %r = llvm.shufflevector %v, %w [3, 0, 1] : vector<2xi32>";
+    assert_eq!(on_heap(body, "vector<3xi32>"), "dense<[1, -1, 0]>");
+}

@@ -72,9 +72,11 @@ pub(crate) fn tasks(options: &Options, request: &Request, before: &File, after: 
             [(before, &pieces), (after, &outputs)].map(|(file, pieces)| (file.source.name(), pieces.len()));
         return Err(Error::Usage(format!("{} has {} pieces, but {} has {}", before.0, before.1, after.0, after.1)));
     }
+    // Without a compiler to read them, the files are read as `run` reads them.
+    let compiler = reader.syntax().is_some().then_some(&*reader);
     let mut tasks = Vec::new();
     for (piece, output) in pieces.iter().zip(&outputs) {
-        let (mut module, stored) = (before.parse(piece, Some(&*reader))?, before.header(piece)?.unwrap_or_default());
+        let (mut module, stored) = (before.parse(piece, compiler)?, before.header(piece)?.unwrap_or_default());
         let (mut header, mut info) = (Header::default(), Info::default());
         (header.entry, header.args, module.pipeline) = (stored.entry, stored.args, None);
         (info.name, info.kind) = ("against".to_owned(), TargetKind::ToIr);
@@ -82,7 +84,7 @@ pub(crate) fn tasks(options: &Options, request: &Request, before: &File, after: 
         let is_asked_for = request.entry.is_some() || header.entry.is_some();
         let has_public =
             module.all_functions().iter().map(|(_, function)| *function).any(|function: &Op| is_public(function));
-        let (text, after) = (module.to_string(), after.parse(output, Some(&*reader))?);
+        let (text, after) = (module.to_string(), after.parse(output, compiler)?);
         let target = Arc::new(Against { info, before: text, after, reader: Arc::clone(&reader) });
         let program = Program { place: before.place(piece), header, module: module.clone() };
         let Some(mut task) = Task::of(options, request, target, program, &[], Effort::THOROUGH)? else { continue };

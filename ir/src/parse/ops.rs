@@ -109,10 +109,7 @@ impl<'a> Parser<'a> {
         let mut op = Op { offset: at, ..Op::new(kind, &[]) };
         let results = match (self.syntax_of(kind.def(), &mut op)?, kind) {
             (Some(results), _) => results,
-            (None, OpKind::Llvm(kind)) if self.only_to_run => match llvm::syntax(kind) {
-                Some(parse) => parse(self, &mut op)?,
-                None => return unknown(),
-            },
+            (None, OpKind::Llvm(kind)) if self.only_to_run => llvm::syntax(kind)(self, &mut op)?,
             (None, _) => return unknown(),
         };
         add_implicit_terminators(&mut op);

@@ -8,9 +8,9 @@ use crate::dialects::unverified::llvm::parse_linkage;
 use crate::parse::{Parser, Result};
 use crate::{Attr, Op, Type};
 
-pub(crate) fn syntax(kind: Llvm) -> Option<CustomSyntax> {
+pub(crate) fn syntax(kind: Llvm) -> CustomSyntax {
     use Llvm::*;
-    Some(match kind {
+    match kind {
         Func => function,
         Return => |parser, op| parser.typed_operands().map(|operands| op.operands = operands).map(|()| Vec::new()),
         Call => |parser, op| {
@@ -30,10 +30,11 @@ pub(crate) fn syntax(kind: Llvm) -> Option<CustomSyntax> {
         Poison | Undef | Zero => stated_types,
         ICmp | FCmp => comparison,
         InsertValue | ExtractValue => member,
-        InsertElement | ExtractElement | ShuffleVector => return None,
+        InsertElement | ExtractElement => element,
+        ShuffleVector => shuffle,
         _ if kind.name().starts_with("llvm.intr.") => intrinsic,
         _ => instruction,
-    })
+    }
 }
 
 fn function(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
@@ -98,5 +99,24 @@ fn member(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
     if op.is(Llvm::InsertValue) {
         return Ok(containers);
     }
-    Ok(containers.iter().filter_map(|container| types::member(container, &position)).collect())
+    Ok(containers.iter().filter_map(|container| types::written_member(container, &position)).collect())
+}
+
+/// `%value, %vector[%i : i32] : type`, or the same without a value.
+fn element(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
+    op.operands = parser.operands()?;
+    op.operands.reverse();
+    parser.expect("[")?;
+    op.operands.extend(parser.typed_operands()?);
+    parser.expect("]")?;
+    let vectors = stated_types(parser, op)?;
+    Ok(if op.is(Llvm::InsertElement) { vectors } else { vectors.iter().map(|ty| ty.elem().clone()).collect() })
+}
+
+/// `%a, %b [0, 2] : type`.
+fn shuffle(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
+    op.operands = parser.operands()?;
+    let mask = parser.list("[", "]", Parser::integer)?;
+    op.attrs.set("mask", Attr::i32s(&mask));
+    Ok(stated_types(parser, op)?.iter().map(|ty| ty.with_dims(&[mask.len() as i64])).collect())
 }

@@ -33,6 +33,22 @@ pub(super) fn member(aggregate: &Type, position: &[i64]) -> Option<Type> {
     })
 }
 
+/// As [`member`], but spelled as a program spells it.
+pub(super) fn written_member(aggregate: &Type, position: &[i64]) -> Option<Type> {
+    let Type::Opaque(text) = aggregate else { return None };
+    let mut text = text.trim_start_matches("!llvm.");
+    for &index in position {
+        let (name, body) = text.strip_suffix('>')?.split_once('<')?;
+        text = match name {
+            "struct" => split(body.trim().strip_prefix('(')?.strip_suffix(')')?, ',').nth(index.try_into().ok()?)?,
+            "array" => body.split_once('x')?.1,
+            _ => return None,
+        };
+        text = text.trim().trim_start_matches("!llvm.");
+    }
+    parse_type(text).or_else(|_| parse_type(&format!("!llvm.{text}"))).ok()
+}
+
 /// Splits at the separators that stand outside all brackets.
 pub(super) fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
     let mut depth = 0usize;

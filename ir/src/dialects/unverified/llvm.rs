@@ -37,6 +37,7 @@ const GLOBAL_ATTRS: &[&str] = &[
 ];
 const LINKAGES: &[&str] =
     &["private", "internal", "external", "linkonce", "linkonce_odr", "weak", "weak_odr", "common"];
+const ORDERINGS: &[&str] = &["not_atomic", "unordered", "monotonic", "", "acquire", "release", "acq_rel", "seq_cst"];
 pub const ATOMIC_OPERATORS: &[&str] = &[
     "xchg",
     "add",
@@ -83,7 +84,13 @@ dialect! {
         .operand("value", ANY)
         .operand("addr", ANY)
         .syntax("(? volatile ?) $value , $addr attrs : type:value , type:addr"),
-    AtomicRmw "atomicrmw" => access().operand("ptr", ANY).operand("val", ANY).result("res", ANY).tolerates(&["bin_op"]),
+    AtomicRmw "atomicrmw" => access()
+        .operand("ptr", ANY)
+        .operand("val", ANY)
+        .result("res", Same("val"))
+        .attr("bin_op", AttrKind::int_enum(Type::I64, ATOMIC_OPERATORS))
+        .optional_attr("ordering", AttrKind::int_enum(Type::I64, ORDERINGS))
+        .syntax("(? volatile ?) $bin_op $ptr , $val $ordering attrs : type:ptr , type:val"),
     CmpXchg "cmpxchg" => access().operand("ptr", ANY).operand("cmp", ANY).operand("val", ANY).result("res", ANY),
     PtrToInt "ptrtoint" => cast(),
     IntToPtr "inttoptr" => cast(),
@@ -94,11 +101,11 @@ dialect! {
     Memcpy "intr.memcpy" => intrinsic(3).operands("isVolatile", ANY),
     Memmove "intr.memmove" => intrinsic(3).operands("isVolatile", ANY),
     Memset "intr.memset" => intrinsic(3).operands("isVolatile", ANY),
-    MaskedLoad "intr.masked.load" => masked_read(),
-    Gather "intr.masked.gather" => masked_read(),
+    MaskedLoad "intr.masked.load" => masked_read().custom_syntax(parse_masked_read),
+    Gather "intr.masked.gather" => masked_read().custom_syntax(parse_masked_read),
     ExpandLoad "intr.masked.expandload" => masked_read(),
-    MaskedStore "intr.masked.store" => intrinsic(3),
-    Scatter "intr.masked.scatter" => intrinsic(3),
+    MaskedStore "intr.masked.store" => masked_write(),
+    Scatter "intr.masked.scatter" => masked_write(),
     CompressStore "intr.masked.compressstore" => intrinsic(3),
     StackSave "intr.stacksave" => op().result("res", ANY).syntax("attrs : type:res"),
     StackRestore "intr.stackrestore" => op().operand("ptr", ANY).syntax("$ptr attrs : type:ptr"),
@@ -148,6 +155,19 @@ fn intrinsic(operands: usize) -> OpDef {
 /// Pointers, a mask, and what the other lanes get.
 fn masked_read() -> OpDef {
     intrinsic(2).operands("pass_thru", ANY).result("res", ANY)
+}
+
+fn masked_write() -> OpDef {
+    let def = intrinsic(0).operand("value", ANY).operand("pointers", ANY).operand("mask", ANY);
+    def.syntax("$value , $pointers , $mask attrs : type:value , type:mask into type:pointers")
+}
+
+/// `%pointers, %mask, %pass_thru : (types) -> type`.
+fn parse_masked_read(parser: &mut Parser<'_>, op: &mut Op) -> Result<Vec<Type>> {
+    op.operands = parser.operands()?;
+    parser.attr_dict(op)?;
+    parser.expect(":")?;
+    parser.functional_type(&mut op.operands)
 }
 
 /// A start value, a vector, a mask and a length.

@@ -43,7 +43,7 @@ pub use draw::entropy;
 pub use generator::{Generator, NoCandidate, Program};
 #[doc(hidden)]
 pub use inputs::defined_inputs;
-pub use inputs::{Inputs, inputs, plain_inputs};
+pub use inputs::{Inputs, inputs, is_unusual, plain_inputs};
 pub use learned::{Definitions, DefinitionsError, LearnedMutant, Learner, learn_from_examples, learned_mutant};
 pub use mutants::Mutant;
 #[doc(hidden)]

@@ -67,7 +67,7 @@ pub(crate) struct Judge<'t> {
     pub most_work: Option<u64>,
     /// Unknown ops that the passes bring in are taken to mean what their form suggests.
     pub guesses: bool,
-    /// Passes that are not listed may regroup float arithmetic, keep excess precision, and assume ordinary floats.
+    /// Passes that are not listed may regroup float arithmetic, keep excess precision, and assume usual inputs.
     pub is_lenient: bool,
     /// Every program makes a round trip, and not only learned ones.
     round_trips_all: bool,

@@ -27,7 +27,7 @@ struct Comparison<'m> {
     pipeline: &'m Pipeline,
     step_limit: u64,
     most_work: Option<u64>,
-    /// The passes may treat floats as fast math allows.
+    /// See [`Judge::is_lenient`].
     is_lenient: bool,
 }
 
@@ -102,17 +102,6 @@ fn calls(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, output: Opti
         }
     }
     Judgement::of_calls(tallies, failures)
-}
-
-/// Whether it holds a NaN, an infinity, -0, or a number so large that a sum may overflow.
-fn has_special_floats(input: &Attr) -> bool {
-    let contents = Placement::split(input).0;
-    let Some((format, lanes)) = contents.ty().and_then(|ty| ty.float()).zip(contents.bits()) else { return false };
-    let large = format.decode(format.infinity().saturating_sub(1)).abs().sqrt().max(16.0);
-    lanes
-        .iter()
-        .map(|&bits| format.decode(bits))
-        .any(|it| it.is_nan() || it.abs() > large || (it == 0.0 && it.is_sign_negative()))
 }
 
 impl Comparison<'_> {
@@ -205,8 +194,8 @@ impl Comparison<'_> {
         after.set_step_limit(steps.min(self.step_limit.saturating_mul(8)));
         let mut verdict = after.refines(&self.before, name, input, &expected);
         if self.is_lenient && matches!(verdict, Verdict::Wrong(_)) {
-            if input.iter().any(has_special_floats) {
-                return Err(Skip::new(Reason::MeaningNotCompared, "the passes may assume that floats are ordinary"));
+            if input.iter().any(plumbline_generators::is_unusual) {
+                return Err(Skip::new(Reason::MeaningNotCompared, "the passes may assume ordinary floats and masks"));
             }
             let loose = Interpreter::new(self.original).with_step_limit(self.step_limit).with_loose_floats(true);
             expected = loose.run(name, input)?;

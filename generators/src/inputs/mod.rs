@@ -15,7 +15,7 @@ use crate::constants::{Numbers, constant, element, literal_type, within_range};
 use crate::draw::{Draw, entropy};
 pub use inherited::defined_inputs;
 use placement::Placer;
-pub use plain::plain_inputs;
+pub use plain::{is_unusual, plain_inputs};
 use shapes::{LARGEST_SIZE, Shapes};
 
 /// No input is made with more elements than this.

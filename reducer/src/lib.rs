@@ -72,10 +72,16 @@ pub trait Predicate {
 /// Each candidate is strictly smaller than the last that failed, and breaks no typing rule or learned constraint
 /// that the original keeps.
 /// The ops' source offsets are not preserved.
-pub fn reduce(mut case: Case, predicate: &mut dyn Predicate) -> Case {
-    search::shrink(&mut case, Aim::LargeShapes, predicate);
+pub fn reduce(case: Case, predicate: &mut dyn Predicate) -> Case {
+    let mut case = shrink_shapes(case, predicate);
     pipeline::shrink(&mut case, predicate);
     // A smaller program may need fewer passes, and the other way round.
     while search::shrink(&mut case, Aim::Everything, predicate) && pipeline::shrink(&mut case, predicate) {}
+    case
+}
+
+/// The first part of [`reduce`]: makes large shapes smaller, and leaves the ops and the pipeline as they are.
+pub fn shrink_shapes(mut case: Case, predicate: &mut dyn Predicate) -> Case {
+    search::shrink(&mut case, Aim::LargeShapes, predicate);
     case
 }

@@ -54,7 +54,8 @@ pub(crate) fn blame_and_reduce(judge: Judge<'_>, failing: Failing, deadline: Ins
         }
         _ => failing,
     };
-    let failing = narrow::bisect(judge, confirm::out_of_its_module(judge, failing)?)?;
+    let failing = reduce::shrink_shapes(judge, confirm::out_of_its_module(judge, failing)?, deadline)?;
+    let failing = narrow::bisect(judge, failing)?;
     // Each hanging run costs a whole time-out, and the reducer drops passes under a shorter one.
     let blamed = if failing.failure.kind == Kind::Hang { failing } else { blame::first_bad_pass(judge, failing)? };
     let blamed = narrow::first_bad_step(judge, blamed)?;

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::judge::{Judge, reprint};
 
 /// From this many interpreter steps on, it pays to halve a pipeline and not to try each of its prefixes.
-const MANY_STEPS: u64 = 200_000;
+pub(super) const MANY_STEPS: u64 = 200_000;
 
 /// Cuts the schedule short after the first step that fails and, where that is enough, starts from that step's input.
 pub(super) fn first_bad_step(judge: Judge<'_>, failing: Failing) -> Result<Failing> {

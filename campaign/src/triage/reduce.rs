@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Failing;
 use super::confirm::{confirm, judge_again};
+use super::narrow::MANY_STEPS;
 use crate::judge::{Failure, Judge, contained, entry};
 use crate::{Error, Result};
 
@@ -150,6 +151,24 @@ impl Predicate for StillFails<'_> {
 
     fn exhausted(&self) -> bool {
         self.error.is_some() || Instant::now() >= self.deadline
+    }
+}
+
+/// A wrong result of a large model, on smaller shapes. Blame runs the case many times, and after a lowering its sizes
+/// are spread over loops and addresses, where they can no longer change together.
+pub(super) fn shrink_shapes(judge: Judge<'_>, failing: Failing, deadline: Instant) -> Result<Failing> {
+    let is_dear = failing.failure.wrong.as_ref().is_some_and(|wrong| wrong.expected.steps >= MANY_STEPS);
+    if !is_dear || failing.case.pipeline.passes.len() < 2 {
+        return Ok(failing);
+    }
+    let deadline = deadline - deadline.saturating_duration_since(Instant::now()) / 2;
+    let like = &failing.failure;
+    let mut predicate = StillFails { judge, like, deadline, keeps_defined: true, careful: true, error: None };
+    let smaller = contained(|| plumbline_reducer::shrink_shapes(failing.case.clone(), &mut predicate));
+    predicate.error.map_or(Ok(()), Err)?;
+    match smaller {
+        Ok(smaller) if smaller != failing.case => Ok(confirm(judge, smaller, like)?.unwrap_or(failing)),
+        _ => Ok(failing),
     }
 }
 

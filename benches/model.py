@@ -29,7 +29,7 @@ PASSES = """
     expand-strided-metadata canonicalize convert-scf-to-cf convert-math-to-llvm convert-arith-to-llvm
     convert-index-to-llvm finalize-memref-to-llvm convert-func-to-llvm convert-cf-to-llvm reconcile-unrealized-casts
     canonicalize cse llvm-legalize-for-export
-""".split()
+"""
 # After each of these passes, the one op becomes the other.
 PLANTED = {
     "sccp": ("arith.maximumf", "arith.minimumf"),
@@ -64,7 +64,8 @@ def network() -> str:
   }} -> {rows}"""
         for n in range(2)
     )
-    return f"func.func @mlp(%x0: {rows}) -> {rows} {{\n  %zero = arith.constant 0.0 : f32{layers}\n  return %x2 : {rows}\n}}\n"
+    body = f"  %zero = arith.constant 0.0 : f32{layers}\n  return %x2 : {rows}"
+    return f"func.func @mlp(%x0: {rows}) -> {rows} {{\n{body}\n}}\n"
 
 
 def faulty_opt(planted: str, args: list[str]) -> None:
@@ -74,18 +75,19 @@ def faulty_opt(planted: str, args: list[str]) -> None:
         os.execvp(OPT, [OPT, *args])
     head, rest = pipeline.split(planted, 1)
     depth = head.count("(") - head.count(")")
-    first, second = head + planted + ")" * depth, "--pass-pipeline=" + "builtin.module(" * depth + rest.lstrip(",")
     flags = [arg for arg in args if arg != pipeline]
-    before = subprocess.run([OPT, first, *flags], stdout=subprocess.PIPE, text=True)
-    if before.returncode != 0:
-        print(before.stdout, end="")
-        sys.exit(before.returncode)
-    sys.exit(subprocess.run([OPT, second, *flags], input=before.stdout.replace(*PLANTED[planted]), text=True).returncode)
+    first = subprocess.run([OPT, head + planted + ")" * depth, *flags], stdout=subprocess.PIPE, text=True)
+    rewritten = first.stdout.replace(*PLANTED[planted])
+    if first.returncode != 0 or not rest.startswith(","):
+        print(rewritten, end="")
+        sys.exit(first.returncode)
+    others = "--pass-pipeline=" + "builtin.module(" * depth + rest[1:]
+    sys.exit(subprocess.run([OPT, others, *flags], input=rewritten, text=True).returncode)
 
 
 def main(plumbline: str, *planted: str) -> None:
     random.seed(1)
-    pipeline = "builtin.module(" + ",".join(PASSES) + ")"
+    passes = f"--passes=--pass-pipeline='builtin.module({','.join(PASSES.split())})'"
     with tempfile.TemporaryDirectory() as name:
         model = Path(name, "mlp.mlir")
         model.write_text(network())
@@ -95,8 +97,7 @@ def main(plumbline: str, *planted: str) -> None:
             tool.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
             tool.chmod(0o755)
             start, before = time.monotonic(), os.times()
-            check = [plumbline, "check", model, "--target", tool, f"--passes=--pass-pipeline='{pipeline}'", "--out", out]
-            status = subprocess.run(check).returncode
+            status = subprocess.run([plumbline, "check", model, "--target", tool, passes, "--out", out]).returncode
             seconds, cpu = time.monotonic() - start, sum(os.times()[2:4]) - sum(before[2:4])
             findings = json.loads((out / "summary.json").read_text())["findings"]
             blamed = [(finding["pass"], finding["op_count"]) for finding in findings]

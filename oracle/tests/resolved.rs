@@ -153,7 +153,8 @@ fn a_contraction_gives_the_lanes_and_bounds_of_its_body() {
             let mut input = |ty: &Type| {
                 let mut lane = || {
                     state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-                    let (number, is_special) = ((state >> 58) as f64 - 32.0, round >= 4 && (state >> 40) % 8 == 0);
+                    let (number, is_special) =
+                        ((state >> 58) as f64 - 32.0, round >= 4 && (state >> 40).is_multiple_of(8));
                     match ty.float() {
                         Some(format) if is_special => format.encode(FLOATS[(state >> 50) as usize % FLOATS.len()]),
                         Some(format) => format.encode(if round % 2 == 0 { number } else { number / 7.0 }),

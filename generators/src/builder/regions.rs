@@ -46,7 +46,7 @@ impl Builder<'_, '_> {
             self.worlds
                 .iter_mut()
                 .zip(&sample.data)
-                .for_each(|(world, datum)| _ = world.values.insert(value.id, datum.clone()));
+                .for_each(|(world, datum)| world.values.insert(value.id, datum.clone()));
             value
         };
         samples.iter().map(value).collect()

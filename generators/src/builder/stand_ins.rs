@@ -28,7 +28,7 @@ impl Builder<'_, '_> {
         });
         match made {
             Some(data) => {
-                self.worlds.iter_mut().zip(data).for_each(|(world, datum)| _ = world.values.insert(value.id, datum));
+                self.worlds.iter_mut().zip(data).for_each(|(world, datum)| world.values.insert(value.id, datum));
             }
             None => _ = self.dataless.insert(value.id),
         }

@@ -83,7 +83,7 @@ fn replay(campaign: &Campaign<'_>, entries: &[Arc<Entry>]) -> Result<()> {
     let (judge, route) = (impatient(campaign.judge).until(campaign.deadline), Route::Passes(pipeline));
     let judgements = guide.judge(judge, &subjects, route)?;
     for (entry, judgement) in entries.iter().zip(&judgements) {
-        entry.note_rewritten(judgement.changed);
+        entry.note(judgement.into());
         let is_redundant = judgement.new_blocks.is_empty() && !judgement.was_not_run() && !pipeline.is_empty();
         if is_redundant && campaign.corpus.kept() > MOST_ENTRIES / 2 {
             campaign.state.iter().for_each(|state| state.forget(entry));

@@ -4,6 +4,7 @@ use plumbline_generators::{defined_inputs, is_small, windows};
 use plumbline_ir::{Attr, Module, Pipeline, verify};
 use plumbline_targets::{BlockId, Goal, Outcome};
 
+use super::entry::Course;
 use super::{Entry, MOST_ENTRIES};
 use crate::Result;
 use crate::judge::{Claim, Judge, Judgement, Reason, Subject, contained};
@@ -21,7 +22,7 @@ struct Find {
     candidates: Vec<(Module, Vec<Vec<Attr>>)>,
     blocks: Vec<BlockId>,
     ops: Vec<String>,
-    was_rewritten: bool,
+    course: Course,
 }
 
 fn is_worth_keeping(subject: &Subject, judgement: &Judgement) -> bool {
@@ -84,8 +85,7 @@ fn keep(campaign: &Campaign<'_>, judge: Judge<'_>, pipeline: &Pipeline, finds: V
     let guide = campaign.guide.as_ref();
     let (small, large): (Vec<_>, Vec<_>) =
         finds.into_iter().partition(|it| it.candidates.len() == 1 || guide.is_none());
-    let mut kept =
-        Vec::from_iter(small.into_iter().filter_map(|mut it| Some((it.candidates.pop()?, it.was_rewritten))));
+    let mut kept = Vec::from_iter(small.into_iter().filter_map(|mut it| Some((it.candidates.pop()?, it.course))));
     if let (Some(guide), false) = (guide, large.is_empty()) {
         let most = (WATCHED / large.len()).clamp(1, WATCHED_FOR_ONE);
         let spread = |all: &[BlockId]| Vec::from_iter(all.iter().copied().step_by(all.len().div_ceil(most).max(1)));
@@ -95,15 +95,14 @@ fn keep(campaign: &Campaign<'_>, judge: Judge<'_>, pipeline: &Pipeline, finds: V
         let answers = guide.watch(&judge.batch(&programs, pipeline, goal), &watched.concat())?;
         let mut answers = &answers[..];
         for (find, watched) in large.into_iter().zip(watched) {
-            let (own, was_rewritten) =
-                (answers.split_off(..find.candidates.len()).unwrap_or_default(), find.was_rewritten);
-            kept.extend(find.covering(watched, own).into_iter().map(|candidate| (candidate, was_rewritten)));
+            let (own, course) = (answers.split_off(..find.candidates.len()).unwrap_or_default(), find.course);
+            kept.extend(find.covering(watched, own).into_iter().map(|candidate| (candidate, course)));
         }
     }
-    for ((mut module, inputs), was_rewritten) in kept {
+    for ((mut module, inputs), course) in kept {
         campaign.registry.bind(&mut module);
         let entry = Entry::new(module, inputs, pipeline.clone());
-        entry.note_rewritten(was_rewritten);
+        entry.note(course);
         campaign.state.iter().try_for_each(|state| state.keep(&entry))?;
         campaign.corpus.add(entry);
     }
@@ -129,13 +128,13 @@ pub(in crate::search) fn admit(
                 return None;
             }
             let candidates = contained(|| candidates(program, subject)).ok()?;
-            Some(Find { candidates, blocks: blocks.to_vec(), ops, was_rewritten: judgement.changed })
+            Some(Find { candidates, blocks: blocks.to_vec(), ops, course: judgement.into() })
         };
         // A schedule is kept only to regain its coverage. An edit of its steps could break what they assume.
         if pipeline.runs_schedule() {
             let (candidates, blocks) = (vec![(subject.module.clone(), Vec::new())], judgement.new_blocks.clone());
             if !blocks.is_empty() {
-                finds.push(Find { candidates, blocks, ops: Vec::new(), was_rewritten: false });
+                finds.push(Find { candidates, blocks, ops: Vec::new(), course: Course::default() });
             }
             continue;
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use plumbline_generators::{cost, has_unlisted_options, is_stock_op, is_stock_pass, preserves_meaning};
 use plumbline_ir::{Attr, Module, Op, Pipeline};
 
-use crate::judge::{Call, Claim, Subject};
+use crate::judge::{Call, Claim, Judgement, Subject};
 
 /// A pipeline that rewrote a program has more to get wrong on its variants than one that only looked at it.
 const REWRITTEN_BOOST: usize = 4;
@@ -26,9 +26,24 @@ pub(crate) struct Entry {
     pub size: usize,
     worth: usize,
     was_rewritten: AtomicBool,
+    was_lowered: AtomicBool,
     /// Its turns as a parent, and those of its variants that reached something new.
     picks: AtomicUsize,
     finds: AtomicUsize,
+}
+
+/// What became of an entry under its pipeline.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Course {
+    was_rewritten: bool,
+    /// Its results were compared through a lowering.
+    was_lowered: bool,
+}
+
+impl From<&Judgement> for Course {
+    fn from(judgement: &Judgement) -> Course {
+        Course { was_rewritten: judgement.changed, was_lowered: judgement.was_lowered }
+    }
 }
 
 fn is_compared(module: &Module, pipeline: &Pipeline) -> bool {
@@ -52,12 +67,23 @@ impl Entry {
             (!pipeline.passes.iter().all(|pass| is_stock_pass(&pass.name)), OWN_BOOST),
         ];
         let (size, boost) = (cost(&module), boosts.iter().filter(|it| it.0).map(|it| it.1).product::<usize>());
-        let (was_rewritten, picks, finds) = Default::default();
-        Entry { module, inputs, pipeline, size, worth: boost * 10_000 / (10 + size), was_rewritten, picks, finds }
+        let (was_rewritten, was_lowered, picks, finds) = Default::default();
+        Entry {
+            module,
+            inputs,
+            pipeline,
+            size,
+            worth: boost * 10_000 / (10 + size),
+            was_rewritten,
+            was_lowered,
+            picks,
+            finds,
+        }
     }
 
-    pub fn note_rewritten(&self, was_rewritten: bool) {
-        self.was_rewritten.store(was_rewritten, Relaxed);
+    pub fn note(&self, course: Course) {
+        self.was_rewritten.store(course.was_rewritten, Relaxed);
+        self.was_lowered.store(course.was_lowered, Relaxed);
     }
 
     pub fn was_rewritten(&self) -> bool {
@@ -76,6 +102,8 @@ impl Entry {
     /// Falls with each turn in which no variant reaches anything new.
     pub(super) fn energy(&self) -> usize {
         let (picks, finds) = (1 + self.picks.load(Relaxed), 1 + self.finds.load(Relaxed));
-        self.worth * if self.was_rewritten() { REWRITTEN_BOOST } else { 1 } * finds.min(picks) / (picks * picks)
+        let boost = |flag: &AtomicBool, boost: usize| if flag.load(Relaxed) { boost } else { 1 };
+        let worth = self.worth * boost(&self.was_rewritten, REWRITTEN_BOOST) * boost(&self.was_lowered, COMPARED_BOOST);
+        worth * finds.min(picks) / (picks * picks)
     }
 }

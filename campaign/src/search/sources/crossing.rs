@@ -15,6 +15,8 @@ use crate::search::affinity::Prospect;
 use crate::search::corpus;
 
 const PERCENT: u8 = 20;
+/// A project's own tests say better which passes suit its ops.
+const PERCENT_BESIDE_TESTS: u8 = 10;
 /// The corpus has examples of too few ops before it has so many entries.
 const LEAST_ENTRIES: usize = 200;
 /// The ops of promising dialects in one round. Those that the pass has met make up the least.
@@ -91,7 +93,8 @@ fn cross(block: &mut Block<'_>, offer: &Offer, pipeline: &Pipeline, prospect: Pr
 impl Source for Crossing {
     fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
         let is_free = round.given.is_none() && campaign.deadline.is_some() && campaign.descriptions.is_some();
-        is_free && campaign.is_guided() && campaign.corpus.kept() >= LEAST_ENTRIES && round.is_due(PERCENT)
+        let percent = if campaign.seed_index.has_own { PERCENT_BESIDE_TESTS } else { PERCENT };
+        is_free && campaign.is_guided() && campaign.corpus.kept() >= LEAST_ENTRIES && round.is_due(percent)
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {

@@ -78,7 +78,7 @@ impl Descriptions {
         let offers = Offers::new(info, &described.chain(Dialect::ALL.iter().map(|dialect| dialect.name())).collect());
         let has_own_ops = learner.dialects().any(|(dialect, _)| !is_stock_op(dialect));
         let percent = match is_named {
-            _ if with_tests => 25,
+            _ if with_tests => 15,
             true if learner.has_required_ops() || wanted.declared(learner.registry()).is_empty() => 100,
             true => 50,
             false if has_own_ops => 80,

@@ -134,7 +134,8 @@ impl Lane {
         let (taken, other) = if condition.bits != 0 { (if_true, if_false) } else { (if_false, if_true) };
         match (condition.state, float) {
             (State::Exact, _) => taken,
-            (State::Uninitialised | State::Poison, _) => taken.given(&[condition]),
+            // What is unspecified may become poison, which even equal arms do not hide.
+            (State::Unspecified | State::Uninitialised | State::Poison, _) => taken.given(&[condition]),
             _ if taken == other => taken,
             (State::Inexact, Some(format)) if other.is_bounded() && taken.is_bounded() => {
                 taken.or_within(format, other.interval(format))

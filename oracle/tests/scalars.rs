@@ -63,6 +63,14 @@ fn wide_products_casts_and_loops() {
         // Through f64 this would round twice, and down.
         ("9007199791611905", "0", "i64", "%r = arith.sitofp %a : i64 to f32", "f32", "9007200000000000.0"),
         ("128.0", "0.0", "f32", "%r = arith.fptosi %a : f32 to i8", "i8", "unspecified"),
+        (
+            "1.0",
+            "2.0",
+            "f32",
+            "%c = arith.fptosi %a : f32 to i1  %r = arith.select %c, %b, %b : f32",
+            "f32",
+            "unspecified",
+        ),
         ("1.0001", "0.0", "f32", "%r = arith.truncf %a upward : f32 to bf16", "bf16", "1.0078125"),
         (
             "1",

@@ -166,9 +166,20 @@ fn what_the_specification_leaves_open_is_not_exact() {
         (program("clamp min_val = 0.0 : f32, max_val = -0.0 : f32", &["1.0 : f32"], "f32"), State::Bounded),
         (program("reduce_sum axis = 0 : i32", &["0.1 : 3xf32"], "1xf32"), State::Bounded),
         (program("maximum", &["true : i1", "false : i1"], "i1"), State::Unknown),
+        (
+            program("apply_scale rounding_mode = SINGLE_ROUND", &["1 : 1xi32", "1 : 1xi32", "0 : 1xi8"], "1xi32"),
+            State::Unknown,
+        ),
     ] {
         assert_eq!(run(&module).unwrap().lanes()[0].state, state, "{module}");
     }
+}
+
+#[test]
+fn a_rescale_keeps_its_shape() {
+    let op = format!("rescale rounding_mode = SINGLE_ROUND, {RESCALE}");
+    let broken = verify(&program(&op, &["2 : 1xi8", "1 : 1xi32", "2 : 1xi8", ZERO, ZERO], "1x1xi8")).violations;
+    assert_eq!(Vec::from_iter(broken.iter().map(Violation::name)), ["tosa.rescale.same-shape"]);
 }
 
 #[test]

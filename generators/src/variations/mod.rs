@@ -96,6 +96,13 @@ pub struct Variant {
     pub edits: Vec<&'static str>,
 }
 
+/// A compiler may go by an op's name and ignore a body that the name implies, so no edit may reach into one.
+fn could_be_written(program: &Module) -> bool {
+    let mut could = true;
+    program.walk(&mut |op| could &= !op.defies_custom_syntax());
+    could
+}
+
 impl Corpus {
     /// The program after a few edits. `scale` gives an edit's weight in percent of its usual one.
     pub fn vary(&self, u: &mut Unstructured<'_>, program: &Module, scale: &dyn Fn(&str) -> usize) -> Variant {
@@ -138,9 +145,44 @@ impl Corpus {
         }
         // The compiler may take a test that the reference verifier does not.
         let broken = verify(&editor.module).violations.len();
-        if (broken == 0 || broken <= verify(before).violations.len()) && sizes::stay_modest(before, &editor.module) {
+        if (broken == 0 || broken <= verify(before).violations.len())
+            && sizes::stay_modest(before, &editor.module)
+            && could_be_written(&editor.module)
+        {
             variant.module = editor.module;
             variant.edits.push(edit.name);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_edit_reaches_into_a_body_that_a_name_implies() {
+        let program = plumbline_ir::parse(
+            "func.func @f(%a: tensor<2x2xf32>) -> tensor<2x2xf32> {
+               %r = linalg.matmul ins(%a, %a : tensor<2x2xf32>, tensor<2x2xf32>) outs(%a : tensor<2x2xf32>) -> tensor<2x2xf32>
+               return %r : tensor<2x2xf32>
+             }",
+        )
+        .unwrap();
+        let corpus = Corpus::new([&program]);
+        for seed in 0..60 {
+            let bytes = crate::entropy(&[seed], 4000);
+            let u = &mut Unstructured::new(&bytes);
+            for variant in [corpus.vary_details(u, &program).module, variation(u, &program)] {
+                let bodies = variant
+                    .counted_ops()
+                    .into_iter()
+                    .filter(|op| op.name() == "linalg.matmul")
+                    .flat_map(|op| op.blocks());
+                assert!(
+                    bodies.into_iter().all(|body| body.ops.len() == 3 && body.ops[0].operands == body.args[..2]),
+                    "{variant}"
+                );
+            }
         }
     }
 }

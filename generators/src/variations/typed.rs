@@ -24,7 +24,11 @@ pub fn variation(u: &mut Unstructured<'_>, program: &Module) -> Module {
         } else {
             edit_an_op(u, &mut candidate)
         };
-        let is_valid = |module: &Module| verify(module).violations.is_empty() && breaches(module).len() <= breached;
+        let is_valid = |module: &Module| {
+            verify(module).violations.is_empty()
+                && breaches(module).len() <= breached
+                && super::could_be_written(module)
+        };
         if edited.is_some() && candidate.ops != varied.ops && is_valid(&candidate) {
             (varied, edits) = (candidate, edits - 1);
         }

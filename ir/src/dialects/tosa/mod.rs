@@ -271,7 +271,7 @@ dialect! {
         .result("output", TENSOR)
         .keeps_element_type(),
     Table "table" => shaped!(SameShape; plain().operand("input1", TENSOR).operand("table", RANK_1).result("output", TENSOR)),
-    Rescale "rescale" => shaped!(Scales; plain())
+    Rescale "rescale" => shaped!(Scales, SameShape; plain())
         .operand("input", TENSOR)
         .operand("multiplier", LIST.such_that("of rank 1, with i16 or i32 elements", |ty| ty.rank() == Some(1) && matches!(ty.width(), Some(16 | 32))))
         .operand("shift", LIST.such_that("of rank 1, with i8 elements", |ty| ty.rank() == Some(1) && ty.width() == Some(8)))

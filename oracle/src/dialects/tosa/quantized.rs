@@ -20,7 +20,8 @@ fn rounding(op: &Op) -> (bool, State) {
     (mode == Some("DOUBLE_ROUND"), if mode == Some("INEXACT_ROUND") { State::Inexact } else { State::Exact })
 }
 
-/// Lowerings use it for `tosa.mul` too, so it has none of the ranges that `tosa.rescale` requires.
+/// Lowerings use it for `tosa.mul` too, so it has none of the ranges that `tosa.rescale` requires. But its rounding term has
+/// no meaning for a shift of 0.
 pub(super) fn apply_scale(op: &Op, args: &[Datum]) -> Result<Datum> {
     let numbers = ["value", "multiplier", "output"].map(|name| Number::of(op.ty(name).verified()?));
     let [Ok(Number::Int(from)), Ok(Number::Int(by)), Ok(Number::Int(to))] = numbers else {
@@ -29,7 +30,7 @@ pub(super) fn apply_scale(op: &Op, args: &[Datum]) -> Result<Datum> {
     let (double, state) = rounding(op);
     let known = from.signed && by.signed && to == I32 && from.width + by.width <= 64;
     lanewise(args, |lanes @ [value, multiplier, shift]| {
-        let result = (known && shift.bits < 64)
+        let result = (known && (1..64).contains(&shift.bits))
             .then(|| scaled(from.value(value.bits), by.value(multiplier.bits), shift.bits as u32, double));
         let result = result.filter(|&result| to.holds(result)).map_or(Lane::UNKNOWN, |result| to.wrapped(result, &[]));
         Ok(result.at_most(state).at_most(Lane::exact(0).given(&lanes).state))

@@ -179,8 +179,14 @@ impl Scalar<'_> {
         let is_single = self.op.results[0].ty == Type::F32;
         Some(Box::new(move |world| {
             let (Some(a), Some(b)) = (world.values.exact(a), world.values.exact(b)) else { return otherwise(world) };
-            let compute = |format: Float| format.encode(on_host(format.decode(a.into()), format.decode(b.into())));
-            world.values.set_exact(result, if is_single { compute(Float::F32) } else { compute(Float::F64) } as u64);
+            let compute = |format: Float| on_host(format.decode(a.into()), format.decode(b.into()));
+            let value = if is_single { compute(Float::F32) } else { compute(Float::F64) };
+            // Which NaN the host gives depends on how plumbline was compiled.
+            if value.is_nan() {
+                return otherwise(world);
+            }
+            let bits = if is_single { Float::F32.encode(value) } else { Float::F64.encode(value) };
+            world.values.set_exact(result, bits as u64);
             Some(())
         }))
     }

@@ -47,6 +47,7 @@ const EDITS: &[Edit] = &[
     edit("splice", 14, splice::from_another_test),
     edit("chain", 8, splice::chain),
     edit("replace-op", 6, splice::replace),
+    edit("related-op", 8, typed::related_op),
     edit("remove-op", 4, splice::remove),
     edit("trim", 3, windows::trim),
     edit("argument-to-constant", 8, operands::argument_to_constant),
@@ -133,7 +134,7 @@ impl Corpus {
 
     /// The program with its arrangement of ops kept, and other widths, shapes, constants, flags or operands.
     pub fn vary_details(&self, u: &mut Unstructured<'_>, program: &Module) -> Variant {
-        const OF_OPS: [&str; 4] = ["splice", "replace-op", "remove-op", "trim"];
+        const OF_OPS: [&str; 5] = ["splice", "replace-op", "related-op", "remove-op", "trim"];
         self.vary(u, program, &|edit| if FORMS.contains(&edit) || OF_OPS.contains(&edit) { 0 } else { 100 })
     }
 

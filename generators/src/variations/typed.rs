@@ -3,7 +3,7 @@
 use arbitrary::Unstructured;
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::registry::breaches;
-use plumbline_ir::{Attr, Float, Module, Op, Type, Value, verify};
+use plumbline_ir::{Attr, Float, Module, Op, OpKind, Scope, Type, Value, verify, verify_op};
 
 use crate::constants::{Numbers, constant};
 use crate::draw::Draw;
@@ -49,6 +49,33 @@ pub(super) fn any_constant(u: &mut Unstructured<'_>, ty: &Type) -> Option<Attr> 
     (fits && !ty.is_memref() && ty.element_count()? <= 4096).then(|| constant(u, ty, numbers, 50))
 }
 
+/// Another op of the same dialect that takes the same operands, and gives the same results.
+fn related(u: &mut Unstructured<'_>, op: &Op) -> Option<Op> {
+    let own = op.kind().filter(|_| op.regions.is_empty() && !op.is_terminator())?;
+    let mut kinds = own.dialect().ops();
+    kinds.retain(|&kind| kind != own && kind.def().operands.len() == op.operands.len() && crate::is_generated(kind));
+    u.shuffle(&mut kinds);
+    let with_kind = |kind: OpKind| {
+        let mut other = Op::new(kind, &op.operands).with_results(op.results.clone());
+        other.attrs = op.attrs.clone();
+        other.attrs.retain(|name, _| kind.def().attr_def(name).is_some());
+        other
+    };
+    kinds.into_iter().map(with_kind).find(|other| verify_op(other, &Scope::default()).is_empty())
+}
+
+pub(super) fn related_op(e: &mut super::Editor<'_, '_>) -> Option<()> {
+    let mut results = Vec::new();
+    e.module.walk(&mut |op| results.extend(op.results.first().filter(|_| !op.operands.is_empty()).cloned()));
+    let (result, mut done) = (e.u.any_of(&results)?, None);
+    e.module.walk_mut(&mut |op| {
+        if op.results.first() == Some(result) {
+            done = related(e.u, op).map(|other| *op = other);
+        }
+    });
+    done
+}
+
 fn edit_an_op(u: &mut Unstructured<'_>, module: &mut Module) -> Option<()> {
     let (mut ops, mut values) = (Vec::new(), Vec::new());
     module.walk(&mut |op| {
@@ -77,16 +104,7 @@ fn edit_an_op(u: &mut Unstructured<'_>, module: &mut Module) -> Option<()> {
             let attr = attrs.into_iter().nth(at)?;
             *attr = other_attr(u, attr)?;
         }
-        _ => {
-            let (kind, arity) =
-                (op.kind().filter(|_| op.regions.is_empty() && !op.is_terminator())?, op.operands.len());
-            let mut related = kind.dialect().ops();
-            related.retain(|&other| other.def().operands.len() == arity && crate::is_generated(other));
-            let (kind, mut attrs) = (*u.any_of(&related)?, op.attrs);
-            attrs.retain(|name, _| kind.def().attr_def(name).is_some());
-            op = Op::new(kind, &op.operands).with_results(op.results);
-            op.attrs = attrs;
-        }
+        _ => op = related(u, &op)?,
     }
     let (mut seen, mut replacement, user) = (0, Some(op), supplier.as_ref().map(|op| op.results[0].clone()));
     module.walk_mut(&mut |op| {

@@ -7,7 +7,7 @@ use plumbline_targets::crash::Frame;
 
 use super::culprit::{Culprit, Place};
 use super::features::{Features, telling};
-use super::outline::Outline;
+use super::outline::{Manner, Outline};
 use super::{Cause, Failing, telling_ops, wording};
 use crate::Result;
 use crate::judge::Judge;
@@ -117,7 +117,9 @@ impl Bug {
                 !theirs.contradicts(own) && (own_needs.is_subset(&their_needs) || their_needs.is_subset(&own_needs))
             }
             Some(stored) if stored.has_needs => {
-                own_needs == their_needs || (own_needs.is_subset(&their_needs) && own.manner == theirs.manner)
+                // A wrong value that serves as an index or a divisor makes the program undefined.
+                let may_follow = [own.manner, Manner::Undefined].contains(&theirs.manner);
+                own_needs == their_needs || (own_needs.is_subset(&their_needs) && may_follow)
             }
             Some(_) => true,
         };

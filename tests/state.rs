@@ -4,7 +4,7 @@ mod common;
 
 use std::time::Duration;
 
-use common::{Desk, project};
+use common::Desk;
 use serde_json::Value;
 
 fn files(desk: &Desk, folder: &str) -> usize {
@@ -28,9 +28,12 @@ fn a_bug_that_the_state_has_seen_is_not_new_and_its_corpus_replays() {
 }
 
 #[test]
+#[ignore = "needs mlir-opt-22"]
 fn a_tool_that_cannot_be_measured_is_searched_unguided() {
-    let tool = project("targets/tests/fake-opt");
-    let ran = Desk::new().run(&format!("fuzz --target '{tool}' --passes=--tidy --dialect arith --cases 8 --json"));
+    let desk = Desk::new();
+    desk.script("opt", "exec env -u LD_PRELOAD mlir-opt-22 \"$@\"");
+    let ran = desk.run("fuzz --target ./opt --passes=--cse --dialect arith --cases 8 --json");
+    assert_eq!(ran.json()["cases"], 8);
     assert_eq!(ran.err.matches("the search is unguided").count(), 1, "{}", ran.err);
     assert!(ran.json()["coverage"]["code"].is_null());
 }

@@ -68,7 +68,7 @@ impl Selection {
         let ops = ops.iter().map(op).collect::<Result<Vec<_>, _>>()?;
         let others: Vec<&str> = dialects.iter().copied().filter(|name| *name != schedule::DIALECT).collect();
         let (dialects, schedule_percent) = match (others.len() < dialects.len(), others.is_empty()) {
-            (true, true) => (&config::PAYLOAD_DIALECTS[..], 100),
+            (true, true) => (&crate::schedules::payloads::DIALECTS[..], 100),
             (true, false) => (&others[..], config::NAMED_SCHEDULE_PERCENT),
             (false, true) if ops.is_empty() => (dialects, config::SCHEDULE_PERCENT),
             (false, _) => (dialects, 0),

@@ -45,7 +45,7 @@ impl Progress {
             for lowering in &summary.lowerings {
                 note!("unknown ops get their meaning from `{lowering}`");
             }
-            if summary.seeds.is_some() && summary.lowerings.is_empty() {
+            if summary.seeds.as_ref().is_some_and(|seeds| seeds.learned_ops > 0) && summary.lowerings.is_empty() {
                 note!("unknown ops have no lowering, so they can show no wrong result; name one with --lower");
             }
             if known.cases > 0 {

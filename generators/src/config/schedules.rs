@@ -4,18 +4,6 @@
 pub const SCHEDULE_PERCENT: u8 = 3;
 /// The same where `transform` is named beside other dialects.
 pub const NAMED_SCHEDULE_PERCENT: u8 = 50;
-/// The dialects of payloads, where only `transform` is named.
-pub const PAYLOAD_DIALECTS: [&str; 6] = ["arith", "linalg", "memref", "scf", "tensor", "vector"];
-/// The ops that a payload is made around. Most steps are for structured ops, and lead to the others.
-pub const PAYLOAD_OPS: [(&[&str], usize); 7] = [
-    (&["linalg.generic", "linalg.index", "linalg.reduce"], 8),
-    (&["linalg.matmul", "linalg.batch_matmul", "linalg.contract", "linalg.fill", "linalg.add"], 3),
-    (&["linalg.conv_2d_nhwc_hwcf", "linalg.depthwise_conv_2d_nhwc_hwcm", "linalg.pooling_nhwc_max"], 2),
-    (&["linalg.pack", "linalg.unpack", "linalg.transpose"], 3),
-    (&["tensor.pad", "tensor.concat", "tensor.extract_slice", "tensor.insert_slice", "tensor.expand_shape"], 2),
-    (&["vector.contract", "vector.transfer_read", "vector.transfer_write", "vector.mask", "vector.scan"], 3),
-    (&["scf.for", "scf.forall"], 1),
-];
 /// The sizes of a payload's dimensions. Some have factors to split by, and few are multiples of a tile.
 pub const PAYLOAD_SIZES: [i64; 12] = [4, 3, 6, 5, 2, 8, 7, 4, 6, 1, 9, 2];
 /// How many different sizes a group of payloads has.

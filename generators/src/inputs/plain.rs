@@ -66,7 +66,7 @@ pub fn plain_inputs(function: &Op, lanes: usize) -> Vec<Vec<Attr>> {
     }
     let mut sizes = vec![USUAL_SIZES[0]];
     if has_index || types.iter().any(|ty| ty.element_count().is_none()) {
-        let mut own = BTreeSet::new();
+        let mut own: BTreeSet<i64> = types.iter().filter_map(Type::dims).flatten().copied().collect();
         function.walk(&mut |op| own.extend(op.types().filter_map(Type::dims).flatten().copied()));
         own.retain(|size| *size > 1 && !USUAL_SIZES.contains(size));
         sizes.extend(USUAL_SIZES[1..].iter().copied().chain(own.into_iter().take(OWN_SIZES)));

@@ -6,6 +6,7 @@
 mod loops;
 mod nests;
 mod patterns;
+pub(crate) mod payloads;
 mod preconditions;
 
 use std::collections::BTreeSet;
@@ -185,7 +186,7 @@ impl Generator {
     /// A profile for short programs of the ops that steps rewrite.
     pub fn payload_profile(&self, u: &mut Unstructured<'_>) -> Profile {
         let is_selected = |op: &OpKind| self.spelling.has(*op) && self.selection.dialects.contains(&op.dialect());
-        let focus = u.one_by_weight(config::PAYLOAD_OPS).iter().filter_map(|name| OpKind::named(name));
+        let focus = u.one_by_weight(payloads::OPS).iter().filter_map(|name| OpKind::named(name));
         let mut profile = Profile::new(u, &self.selection, &self.spelling, &Vec::from_iter(focus.filter(is_selected)));
         profile.sizes = (0..config::PAYLOAD_SIZE_COUNT).map(|_| u.one_of(config::PAYLOAD_SIZES)).collect();
         (profile.longest, profile.encoding_percent, profile.scalable_percent) = (config::PAYLOAD_LENGTH, 0, 0);

@@ -1,4 +1,4 @@
-//! `--mutate` and globs: tests of upstream dialects that plumbline does not know, read by a real MLIR.
+//! `--mutate` and globs: tests of upstream dialects, read by a real MLIR.
 
 mod common;
 
@@ -44,6 +44,12 @@ gpu.module @kernels {
 ml_program.global private mutable @state(dense<0> : tensor<4xi32>) : tensor<4xi32>
 "#;
 
+const ROOTS: &str = "func.func @roots(%x: vector<8xf32>, %y: vector<8xf32>) -> vector<8xf32> {
+  %sum = arith.addf %x, %y : vector<8xf32>
+  %root = x86vector.avx.rsqrt %sum : vector<8xf32>
+  return %root : vector<8xf32>
+}";
+
 fn desk_with_tests() -> Desk {
     let desk = Desk::new();
     std::fs::create_dir(desk.path("tests")).unwrap();
@@ -88,10 +94,11 @@ printf %s "$input" | mlir-opt-22 "$@""#;
 #[ignore = "needs mlir@22"]
 fn a_learned_op_can_be_asked_for_and_most_variants_verify() {
     let desk = desk_with_tests();
-    let line = "fuzz --target mlir@22 --mutate tests --ops complex.m* --lower none --cases 200 --seed 1 --json";
+    desk.write("tests/roots.mlir", ROOTS);
+    let line = "fuzz --target mlir@22 --mutate tests --ops x86vector.avx.rs* --lower none --cases 200 --seed 1 --json";
     let summary = desk.run(line).json();
     let count = |value: &serde_json::Value| value.as_u64().unwrap();
-    assert!(count(&summary["coverage"]["ops"]["complex.mul"]) * 2 > count(&summary["cases"]), "{summary}");
+    assert!(count(&summary["coverage"]["ops"]["x86vector.avx.rsqrt"]) * 2 > count(&summary["cases"]), "{summary}");
     assert!(count(&summary["seeds"]["accepted_variants"]) * 10 > count(&summary["seeds"]["variants"]) * 6);
     desk.run("fuzz --target mlir@22 --mutate tests --ops complex.nothing").exits(2).says("complex.nothing");
 }

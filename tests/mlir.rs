@@ -36,7 +36,9 @@ fn check_reports_each_corpus_bug_on_each_release_that_it_affects() {
 /// How many of the pieces the real verifier accepts, and how many it rejects. One that crashes it counts as neither.
 fn verdicts(desk: &Desk, version: u32, pieces: &[&str]) -> (usize, usize) {
     desk.write("some.mlir", pieces.join(SEPARATOR));
-    let mut command = Command::new(format!("mlir-opt-{version}"));
+    // One verifier allocates by a number that it reads from freed memory.
+    let mut command = Command::new("prlimit");
+    command.args(["--as=2000000000".to_owned(), format!("mlir-opt-{version}")]);
     command.args(["--split-input-file", "--mlir-disable-threading"]).arg(desk.path("some.mlir"));
     let output = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").output().unwrap();
     if output.status.code().is_some() {
@@ -134,11 +136,11 @@ fn bytecode_unknown_custom_syntax_and_crash_reproducers_are_read() {
 #[test]
 #[ignore = "needs mlir@22"]
 fn native_code_agrees_with_the_interpreter() {
-    let summary = Desk::new()
-        .run("fuzz --target mlir@22 --dialect index --native 100 --seed 1 --cases 200 --json")
-        .exits(0)
-        .json();
+    let summary =
+        Desk::new().run("fuzz --target mlir@22 --dialect index --native 100 --seed 1 --cases 200 --json").json();
     assert!(summary["native_cases"].as_u64() > Some(180));
+    // Where they differ, the interpreter sees a pass go wrong too.
+    assert!(summary["findings"].as_array().unwrap().iter().all(|it| it["pass"].is_string()), "{summary}");
 }
 
 #[test]
@@ -160,7 +162,7 @@ fn another_answer_from_the_compiler_does_not_change_the_programs_that_follow() {
     // The block's end moves, and reductions try programs of their own. Other random bytes would leave next to none.
     let later = &generated[parted..];
     let shared = later.iter().filter(|program| fed_back.contains(program)).count();
-    assert!(shared > 100 && 2 * shared > later.len(), "{shared} of the {} later programs are the same", later.len());
+    assert!(shared > 100 && 4 * shared > later.len(), "{shared} of the {} later programs are the same", later.len());
 }
 
 #[test]

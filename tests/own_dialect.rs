@@ -1,4 +1,4 @@
-//! Judging ops that plumbline does not know. `shape` stands for the user's dialect, and scripts around `mlir-opt-22`
+//! Judging ops that plumbline does not know. Scripts around `mlir-opt-22` make the dialect `toy` out of `shape`, and
 //! plant its bugs.
 
 mod common;
@@ -9,31 +9,47 @@ use serde_json::{Value, json};
 const TESTS: &str = "// RUN: my-opt %s --canonicalize
 // RUN: my-opt %s --convert-shape-to-std
 func.func @area(%w: index, %h: index) -> index {
-  %area = shape.mul %w, %h : index, index -> index
-  %padded = shape.add %area, %w : index, index -> index
+  %area = toy.mul %w, %h : index, index -> index
+  %padded = toy.add %area, %w : index, index -> index
   return %padded : index
 }
 func.func @margin(%w: index) -> index {
   %c2 = arith.constant 2 : index
-  %both = shape.mul %w, %c2 : index, index -> index
+  %both = toy.mul %w, %c2 : index, index -> index
   return %both : index
 }
 ";
 const SQUARE: &str = "func.func @square(%x: index) -> index {
-  %y = shape.mul %x, %x : index, index -> index
+  %y = toy.mul %x, %x : index, index -> index
   return %y : index
 }";
 /// Folds `x * x` to `x + x`, in either syntax.
-const SQUARE_IS_DOUBLE: &str = r#"s/shape\.mul("?[( ])(%[a-z0-9_]+), \2\b/shape.add\1\2, \2/"#;
+const SQUARE_IS_DOUBLE: &str = r#"s/toy\.mul("?[( ])(%[a-z0-9_]+), \2\b/toy.add\1\2, \2/"#;
 const LOWER: &str = "--lower=--convert-shape-to-std";
 
-/// A desk with `./my-opt`, which edits its output with `sed` when its arguments match `when`.
+/// `mlir-opt-22`, with `toy` for the name of `shape`.
+const TOY_OPT: &str = r#"set -o pipefail
+export LC_ALL=C
+flags=() input=-
+for arg; do
+  case $arg in
+    --help* | --version) exec mlir-opt-22 "$@" ;;
+    *.mlir) input=$arg ;;
+    *) flags+=("$arg") ;;
+  esac
+done
+sed 's/toy[.]/shape./g' "$input" | mlir-opt-22 "${flags[@]}" | sed 's/shape[.]/toy./g'
+"#;
+
+/// A desk with `./toy-opt`, and with `./my-opt`, which edits that one's output with `sed` when its arguments match `when`.
 fn desk(when: &str, edit: &str) -> Desk {
     let desk = Desk::new();
-    let edited =
-        format!("out=$(mlir-opt-22 \"$@\"); status=$?; printf '%s\\n' \"$out\" | sed -E '{edit}'; exit $status");
+    desk.write("toy.sh", TOY_OPT);
+    let toy = format!("bash '{}' \"$@\"", desk.path("toy.sh").display());
+    let edited = format!("out=$({toy}); status=$?; printf '%s\\n' \"$out\" | sed -E '{edit}'; exit $status");
     let cases = format!("*--dump-pass-pipeline*|*--help*|*--version*) ;; {when}) {edited} ;;");
-    desk.script("my-opt", &format!("case \"$*\" in {cases} esac\nexec mlir-opt-22 \"$@\""));
+    desk.script("my-opt", &format!("case \"$*\" in {cases} esac\nexec {toy}"));
+    desk.script("toy-opt", &format!("exec {toy}"));
     std::fs::create_dir(desk.path("test")).unwrap();
     desk.write("test/sizes.mlir", TESTS);
     desk.write("square.mlir", SQUARE);
@@ -58,19 +74,19 @@ fn a_campaign_finds_a_lowering_and_through_it_a_wrong_fold() {
     assert_eq!([&finding["pass"], &finding["origin"]], ["canonicalize", "own"]);
     assert!(finding["op_count"].as_u64().unwrap() <= 3, "{finding}");
     let case = file(&desk, finding, "case.mlir");
-    assert!(case.contains("// lower: --convert-shape-to-std") && case.contains("= shape.mul %"), "{case}");
+    assert!(case.contains("// lower: --convert-shape-to-std") && case.contains("= toy.mul %"), "{case}");
     assert!(file(&desk, finding, "report.md").contains("This finding assumes"));
     let folder = format!("out/{}", finding["path"].as_str().unwrap());
     desk.run(&format!("replay {folder} --target ./my-opt")).exits(1);
-    desk.run(&format!("replay {folder} --target mlir@22")).exits(0);
+    desk.run(&format!("replay {folder} --target ./toy-opt")).exits(0);
 }
 
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn check_and_reduce_judge_through_a_lowering() {
     let desk = desk("*canonicalize*", SQUARE_IS_DOUBLE);
-    desk.run("check square.mlir --target ./my-opt").exits(3).says("shape.mul");
-    desk.run(&format!("check square.mlir --target mlir@22 {LOWER}")).exits(0).says("1 of 1 functions judged");
+    desk.run("check square.mlir --target ./my-opt").exits(3).says("toy.mul");
+    desk.run(&format!("check square.mlir --target ./toy-opt {LOWER}")).exits(0).says("1 of 1 functions judged");
     desk.run(&format!("check square.mlir --target ./my-opt {LOWER} --arg 2")).exits(0);
     desk.run(&format!("check square.mlir --target ./my-opt {LOWER} --arg 3")).exits(1).says("expected 9, got 6");
     desk.write("both.mlir", format!("{TESTS}{SQUARE}"));
@@ -101,7 +117,7 @@ fn a_fold_inside_the_lowering_is_held_against_run_time_arguments() {
     let desk = desk("*convert-shape-to-std*", "s/\\b42 : index/43 : index/");
     let product = "func.func @f() -> index {
       %a = arith.constant 6 : index  %b = arith.constant 7 : index
-      %y = shape.mul %a, %b : index, index -> index  return %y : index }";
+      %y = toy.mul %a, %b : index, index -> index  return %y : index }";
     desk.write("f.mlir", product);
     desk.run(&format!("check f.mlir --target ./my-opt {LOWER}")).exits(1).says("expected 42, got 43");
 }
@@ -110,7 +126,7 @@ fn a_fold_inside_the_lowering_is_held_against_run_time_arguments() {
 #[ignore = "needs mlir-opt-22"]
 fn custom_syntax_that_does_not_read_back_is_invalid_output() {
     for (edit, says) in
-        [("s/(shape.mul %[a-z0-9]+),/\\1/", "parser refuses"), ("s/constant 2 :/constant 3 :/", "another `value`")]
+        [("s/(toy.mul %[a-z0-9]+),/\\1/", "parser refuses"), ("s/constant 2 :/constant 3 :/", "another `value`")]
     {
         let desk = desk("*op-generic*) ;; *", edit);
         let summary =
@@ -119,7 +135,7 @@ fn custom_syntax_that_does_not_read_back_is_invalid_output() {
         assert!(finding["message"].as_str().unwrap().contains(says), "{finding}");
         assert_eq!(serde_json::from_str::<Value>(&file(&desk, finding, "details.json")).unwrap()["reproduces"], "yes");
         desk.run("replay out --target ./my-opt").exits(1);
-        desk.run("replay out --target mlir@22").exits(0);
+        desk.run("replay out --target ./toy-opt").exits(0);
     }
 }
 

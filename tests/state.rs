@@ -22,9 +22,9 @@ fn a_bug_that_the_state_has_seen_is_not_new_and_its_corpus_replays() {
     let first = desk.run(campaign).exits(1).json();
     let second = desk.run(campaign).exits(0).json();
     assert_eq!((&first["findings"][0]["status"], &second["findings"][0]["status"]), (&"new".into(), &"known".into()));
-    assert!(files(&desk, "state/corpus") > 10);
-    let replayed = desk.run("replay state/corpus --json");
-    assert!(replayed.json()["cases"].as_u64() > Some(10) && replayed.json()["findings"] == Value::Array(Vec::new()));
+    let replayed = desk.run("replay state/corpus").says("is clean on builtin");
+    assert_eq!(replayed.out.matches(".mlir:1: ").count(), files(&desk, "state/corpus"));
+    assert!(!replayed.out.contains("reproduces"), "{}", replayed.out);
 }
 
 #[test]

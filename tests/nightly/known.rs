@@ -143,5 +143,6 @@ fn a_reworded_message_is_still_known() {
     let first = desk.run(&format!("{line} --out first")).exits(1).json();
     opt("no room is left in the hash map");
     assert_ne!(each(&desk.run(line).exits(1).json(), "id"), each(&first, "id"));
-    assert_eq!(each(&desk.run(&format!("{line} --known first")).exits(0).json(), "id"), each(&first, "id"));
+    // No finding is new, and the campaign is blind because every case crashes.
+    assert_eq!(each(&desk.run(&format!("{line} --known first")).exits(3).json(), "id"), each(&first, "id"));
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::Failing;
 use super::confirm::{confirm, judge_again};
 use super::narrow::MANY_STEPS;
+use super::outline::Manner;
 use crate::judge::{Failure, Judge, contained, entry};
 use crate::{Error, Result};
 
@@ -50,6 +51,12 @@ fn is_always_undefined(case: &Case) -> bool {
     );
     !inputs.sets.is_empty()
         && inputs.sets.iter().all(|input| matches!(interpreter.run(entry, input), Err(Stop::Undefined(_))))
+}
+
+/// Smaller inputs often run into another bug of the same op, which gives NaN.
+fn stays_like(like: &Failure, other: &Failure) -> bool {
+    let gives_nan = |failure: &Failure| failure.wrong.as_ref().is_some_and(|wrong| Manner::of(wrong) == Manner::Nan);
+    like.is_like(other) && (gives_nan(like) || !gives_nan(other))
 }
 
 impl StillFails<'_> {
@@ -120,7 +127,7 @@ impl StillFails<'_> {
                 .collect());
         }
         let judgements = judge_again(self.judge, cases, self.like)?;
-        let fails = |&at: &usize| judgements[at].failures.iter().any(|failure| self.like.is_like(failure));
+        let fails = |&at: &usize| judgements[at].failures.iter().any(|failure| stays_like(self.like, failure));
         Ok((0..judgements.len()).filter(fails).collect())
     }
 }

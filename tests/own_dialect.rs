@@ -7,7 +7,7 @@ use common::Desk;
 use serde_json::{Value, json};
 
 const TESTS: &str = "// RUN: my-opt %s --canonicalize
-// RUN: my-opt %s --convert-shape-to-std
+// RUN: my-opt %s --convert-toy-to-std
 func.func @area(%w: index, %h: index) -> index {
   %area = toy.mul %w, %h : index, index -> index
   %padded = toy.add %area, %w : index, index -> index
@@ -25,7 +25,7 @@ const SQUARE: &str = "func.func @square(%x: index) -> index {
 }";
 /// Folds `x * x` to `x + x`, in either syntax.
 const SQUARE_IS_DOUBLE: &str = r#"s/toy\.mul("?[( ])(%[a-z0-9_]+), \2\b/toy.add\1\2, \2/"#;
-const LOWER: &str = "--lower=--convert-shape-to-std";
+const LOWER: &str = "--lower=--convert-toy-to-std";
 
 /// `mlir-opt-22`, with `toy` for the name of `shape`.
 const TOY_OPT: &str = r#"set -o pipefail
@@ -33,12 +33,13 @@ export LC_ALL=C
 flags=() input=-
 for arg; do
   case $arg in
-    --help* | --version) exec mlir-opt-22 "$@" ;;
+    --help* | --version) mlir-opt-22 "$@" | sed 's/-shape-to-std/-toy-to-std/'; exit ;;
     *.mlir) input=$arg ;;
-    *) flags+=("$arg") ;;
+    *) flags+=("${arg//-toy-/-shape-}") ;;
   esac
 done
-sed 's/toy[.]/shape./g' "$input" | mlir-opt-22 "${flags[@]}" | sed 's/shape[.]/toy./g'
+renamed() { sed 's/shape[.]/toy./g; s/-shape-to-std/-toy-to-std/g'; }
+{ sed 's/toy[.]/shape./g' "$input" | mlir-opt-22 "${flags[@]}" 2>&1 >&3 | renamed >&2; } 3>&1 | renamed
 "#;
 
 /// A desk with `./toy-opt`, and with `./my-opt`, which edits that one's output with `sed` when its arguments match `when`.
@@ -69,12 +70,12 @@ fn file(desk: &Desk, finding: &Value, name: &str) -> String {
 fn a_campaign_finds_a_lowering_and_through_it_a_wrong_fold() {
     let desk = desk("*canonicalize*", SQUARE_IS_DOUBLE);
     let line = "fuzz --target ./my-opt --mutate test --seed 1 --cases 1000 --jobs 1 --out out --json";
-    let summary = desk.run(line).exits(1).says("get their meaning from `--convert-shape-to-std`").json();
+    let summary = desk.run(line).exits(1).says("get their meaning from `--convert-toy-to-std`").json();
     let finding = of_kind(&summary, "wrong-result")[0];
     assert_eq!([&finding["pass"], &finding["origin"]], ["canonicalize", "own"]);
     assert!(finding["op_count"].as_u64().unwrap() <= 3, "{finding}");
     let case = file(&desk, finding, "case.mlir");
-    assert!(case.contains("// lower: --convert-shape-to-std") && case.contains("= toy.mul %"), "{case}");
+    assert!(case.contains("// lower: --convert-toy-to-std") && case.contains("= toy.mul %"), "{case}");
     assert!(file(&desk, finding, "report.md").contains("This finding assumes"));
     let folder = format!("out/{}", finding["path"].as_str().unwrap());
     desk.run(&format!("replay {folder} --target ./my-opt")).exits(1);
@@ -91,7 +92,7 @@ fn check_and_reduce_judge_through_a_lowering() {
     desk.run(&format!("check square.mlir --target ./my-opt {LOWER} --arg 3")).exits(1).says("expected 9, got 6");
     desk.write("both.mlir", format!("{TESTS}{SQUARE}"));
     desk.run(&format!("reduce both.mlir --target ./my-opt {LOWER}")).exits(0).says("reduced 4 ops to 1");
-    desk.write("plumbline.toml", "[targets.mine]\ntool = './my-opt'\nlower = ['--convert-shape-to-std']");
+    desk.write("plumbline.toml", "[targets.mine]\ntool = './my-opt'\nlower = ['--convert-toy-to-std']");
     desk.run("check square.mlir --target mine").exits(1);
 }
 
@@ -99,9 +100,9 @@ fn check_and_reduce_judge_through_a_lowering() {
 #[ignore = "needs mlir-opt-22"]
 fn of_three_lowerings_the_odd_one_takes_the_blame_wherever_it_stands() {
     let [odd, one, other] =
-        ["sccp", "cse", "symbol-dce"].map(|pass| format!("'--lower=--convert-shape-to-std --{pass}'"));
+        ["sccp", "cse", "symbol-dce"].map(|pass| format!("'--lower=--convert-toy-to-std --{pass}'"));
     for lowerings in [format!("{odd} {one} {other}"), format!("{one} {odd} {other}")] {
-        let desk = desk("*convert-shape-to-std*sccp*", "s/arith.muli/arith.subi/");
+        let desk = desk("*convert-toy-to-std*sccp*", "s/arith.muli/arith.subi/");
         let line = format!("check square.mlir --target ./my-opt --passes=--cse {lowerings} --out out --json");
         let summary = desk.run(&line).exits(1).json();
         let findings = of_kind(&summary, "wrong-result");
@@ -114,7 +115,7 @@ fn of_three_lowerings_the_odd_one_takes_the_blame_wherever_it_stands() {
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn a_fold_inside_the_lowering_is_held_against_run_time_arguments() {
-    let desk = desk("*convert-shape-to-std*", "s/\\b42 : index/43 : index/");
+    let desk = desk("*convert-toy-to-std*", "s/\\b42 : index/43 : index/");
     let product = "func.func @f() -> index {
       %a = arith.constant 6 : index  %b = arith.constant 7 : index
       %y = toy.mul %a, %b : index, index -> index  return %y : index }";

@@ -142,6 +142,8 @@ impl Bug {
         let is_one_template =
             self.kind() == other.kind() && self.pattern().and_then(|it| template(&it)) == template(&pattern);
         let is_same = match self.pattern() == Some(pattern) {
+            // A pattern that builds invalid IR for one type may have a second slip in its arithmetic.
+            true if self.outline.is_some() != other.outline.is_some() => is_same_rarity,
             true => own == theirs || is_same_rarity,
             false => is_one_template && is_same_rarity,
         };

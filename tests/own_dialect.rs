@@ -150,3 +150,13 @@ fn a_bug_that_stock_mlir_shows_too_is_upstream_and_comes_last() {
     let origins: Vec<_> = of_kind(&summary, "wrong-result").iter().map(|finding| &finding["origin"]).collect();
     assert_eq!(origins, ["own", "upstream"]);
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn another_spelling_of_an_attribute_is_no_finding() {
+    let desk = desk("never", "");
+    let hint = "{hint = #llvm.loop_unroll<count = 2 : i32, disable = true>}";
+    let product = format!(r#"%y = "toy.mul"(%x, %x) {hint} : (index, index) -> index"#);
+    desk.write("f.mlir", format!("func.func @f(%x: index) -> index {{\n{product}\nreturn %y : index\n}}"));
+    desk.run(&format!("check f.mlir --target ./toy-opt --passes=--cse {LOWER}")).exits(0);
+}

@@ -4,7 +4,7 @@ use plumbline_ir::{Attr, Module, Op, Pipeline};
 use plumbline_reports::Kind;
 use plumbline_targets::{Diagnostic, Goal, Outcome};
 
-use super::{Claim, Failure, Judge, Judgement, Subject, outcome};
+use super::{Claim, Failure, Judge, Judgement, Subject, outcome, reprint};
 use crate::Result;
 
 /// A program that did not come back from its own text or bytecode.
@@ -57,26 +57,50 @@ fn difference(printed: &Module, read: &Module) -> Option<String> {
     printed.into_iter().zip(read).find_map(|(printed, read)| op_difference(printed, read))
 }
 
+/// How each program came back changed. The compiler may spell an attribute or a type in another way than the program
+/// does, so what counts is a difference from its own generic form.
+fn differences(judge: &Judge<'_>, programs: &[&Module], outcomes: &[Outcome]) -> Result<Vec<Option<String>>> {
+    let mut suspects = Vec::new();
+    for (at, outcome) in outcomes.iter().enumerate() {
+        if let Outcome::Compiled(read) = outcome
+            && difference(programs[at], read).is_some()
+        {
+            suspects.push((at, read));
+        }
+    }
+    let mut differences = vec![None; programs.len()];
+    if !suspects.is_empty() {
+        let originals: Vec<&Module> = suspects.iter().map(|&(at, _)| programs[at]).collect();
+        for ((at, read), generic) in
+            suspects.into_iter().zip(reprint::outputs(judge, &originals, &Pipeline::default())?)
+        {
+            differences[at] = generic.and_then(|generic| difference(&generic, read));
+        }
+    }
+    Ok(differences)
+}
+
 /// One judgement for each program, which the compiler's verifier is taken to accept.
 pub(super) fn judge(judge: &Judge<'_>, programs: &[&Module]) -> Result<Vec<Judgement>> {
     let Some(syntax) = judge.target.capabilities().round_trip else {
         return Ok(vec![Judgement::default(); programs.len()]);
     };
     let none = Pipeline::default();
-    let judgement = |(&program, outcome): (&&Module, Outcome)| {
-        let (mut judgement, differs) = match outcome {
-            Outcome::Compiled(read) => match difference(program, &read) {
-                Some(what) => (Failure::reported(Kind::InvalidOutput, Diagnostic::from(what)).into(), true),
-                None => (Judgement::default(), false),
-            },
-            other => (outcome::judge(judge, &Subject::uncalled(program.clone(), Claim::Learned), &none, other), false),
+    let outcomes = syntax.round_trip(&judge.batch(programs, &none, Goal::Verify))?;
+    let differences = differences(judge, programs, &outcomes)?;
+    let judgement = |((&program, outcome), difference): ((&&Module, Outcome), Option<String>)| {
+        let differs = difference.is_some();
+        let mut judgement = match (outcome, difference) {
+            (_, Some(what)) => Failure::reported(Kind::InvalidOutput, Diagnostic::from(what)).into(),
+            (Outcome::Compiled(_), None) => Judgement::default(),
+            (other, None) => outcome::judge(judge, &Subject::uncalled(program.clone(), Claim::Learned), &none, other),
         };
         for failure in &mut judgement.failures {
             failure.round_trip = Some(Box::new(RoundTrip { program: program.clone(), differs }));
         }
         judgement
     };
-    Ok(programs.iter().zip(syntax.round_trip(&judge.batch(programs, &none, Goal::Verify))?).map(judgement).collect())
+    Ok(programs.iter().zip(outcomes).zip(differences).map(judgement).collect())
 }
 
 /// Adds the failure of each program's round trip: that of the passes' output, or of the input where they changed nothing.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use plumbline_generators::stand_ins::{initialised, smaller};
-use plumbline_ir::{Module, Pipeline};
+use plumbline_ir::{Module, Op, Pipeline, signature};
 
 use super::account::is_interpretable;
 use super::verdicts::{Case, function_at};
@@ -28,7 +28,7 @@ fn is_treated_alike(own: (&Subject, &Judgement), copy: (&Subject, &Judgement), p
 }
 
 /// Whether an op has a setting in an unknown dialect. Such a one is often made for the op's sizes.
-fn is_configured(program: &Module) -> bool {
+fn is_configured(function: &Op) -> bool {
     let is_foreign = |attr: &plumbline_ir::Attr| {
         let text = attr.to_string();
         text.split('#')
@@ -36,8 +36,16 @@ fn is_configured(program: &Module) -> bool {
             .any(|name| plumbline_ir::Dialect::named(name.split(['.', '<']).next().unwrap_or(name)).is_none())
     };
     let mut found = false;
-    program.walk(&mut |op| found |= op.constant().is_none() && op.all_attrs().any(|(_, attr)| is_foreign(attr)));
+    function.walk(&mut |op| found |= op.constant().is_none() && op.all_attrs().any(|(_, attr)| is_foreign(attr)));
     found
+}
+
+/// A reason not to report a wrong result of a test's function whose sizes plumbline chose.
+pub(super) fn may_assume_sizes(program: &Module, entry: &str) -> Option<Skip> {
+    let function = function_at(program, entry)?;
+    let is_open = signature(function)?.inputs.iter().any(|ty| ty.shaped().is_some() && ty.element_count().is_none());
+    let why = "its settings may be made for other sizes than those on which its results differ";
+    (is_open && is_configured(function)).then(|| Skip::new(Reason::MeaningNotCompared, why))
 }
 
 fn copy_for(program: &Module, tally: &Tally) -> Option<(Module, Detour)> {
@@ -85,7 +93,7 @@ pub(super) fn judge(judge: Judge<'_>, pipeline: &Pipeline, cases: &mut [Case<'_>
         let is_alike = is_treated_alike((subject, judgement), (copy, &of_copy), &entry);
         let tally = judgement.tallies.iter_mut().find(|tally| tally.entry == entry);
         let Some((tally, stand_in)) = tally.zip(of_copy.tallies.pop()) else { continue };
-        if stand_in.failed && detour == Detour::Smaller && is_configured(&copy.module) {
+        if stand_in.failed && detour == Detour::Smaller && copy.module.ops.iter().any(is_configured) {
             let why = "it is too large, and its settings may not suit a smaller copy, whose results differ";
             tally.skip = Some(Skip::new(Reason::InterpreterLimit, why));
         } else if stand_in.failed || (stand_in.is_judged() && is_alike) {
@@ -100,4 +108,21 @@ pub(super) fn judge(judge: Judge<'_>, pipeline: &Pipeline, cases: &mut [Case<'_>
         }
     }
     Ok(failings)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_foreign_setting_beside_an_open_size_may_assume_sizes() {
+        let may_assume = |(size, attrs): (&str, &str)| {
+            let ty = format!("tensor<{size}xi8>");
+            let body = format!("%y = \"arith.addi\"(%x, %x) {attrs} : ({ty}, {ty}) -> {ty}");
+            let text = format!("func.func @f(%x: {ty}) -> {ty} {{ {body}  return %y : {ty} }}");
+            may_assume_sizes(&plumbline_ir::parse(&text).unwrap(), "f").is_some()
+        };
+        let setting = "{lanes = #my.config<4>}";
+        assert_eq!([("?", setting), ("4", setting), ("?", "{lanes = 4}")].map(may_assume), [true, false, false]);
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use plumbline_generators::is_stock_pass;
 use plumbline_ir::{Module, Op, Pipeline};
 use plumbline_reports::Kind;
 
@@ -71,6 +72,9 @@ impl Checker<'_> {
         let judge = self.judge_for(&task);
         let failings = stand_ins::judge(judge, setting.pipeline, &mut cases)?;
         for ((unit, subject, mut judgement), mut failings) in cases.into_iter().zip(failings) {
+            if setting.run.is_some() && !setting.pipeline.passes.iter().all(|pass| is_stock_pass(&pass.name)) {
+                judgement.waive(|wrong| stand_ins::may_assume_sizes(&subject.module, &wrong.entry));
+            }
             if !turn.is_found {
                 reprint::discount(&judge, std::slice::from_ref(subject), std::slice::from_mut(&mut judgement))?;
             }

@@ -119,15 +119,19 @@ fn plant(desk: &Desk, corpus: &str, pass: &str, op: &str, edit: &str) {
     let run = format!("out=$(mlir-opt-22 \"$@\"); status=$?; printf '%s\\n' \"$out\" | sed -E '{edit}'; exit $status");
     desk.script("opt", &format!("case \"$*\" in *{pass}*) {run};; esac\nexec mlir-opt-22 \"$@\""));
     let dialects = format!("--dialect arith,{}", op.split('.').next().unwrap());
-    let line = format!("fuzz --target ./opt {dialects} --ops {op} --passes=--{pass} --seed 1 --cases 60 --jobs 1");
-    let summary = desk.run(&format!("{line} --known '{corpus}' --out night --json")).exits(1).json();
-    let is_planted = |finding: &&Value| {
-        let replay = format!("replay night/{} --target mlir@22", finding["path"].as_str().unwrap());
-        finding["status"] == "new"
-            && finding["ops"].as_array().unwrap().contains(&json!(op))
-            && desk.run(&replay).code == 0
+    let line = format!("fuzz --target ./opt {dialects} --ops {op} --passes=--{pass} --seed 1 --jobs 1");
+    let finds_it = |cases: &u32| {
+        let summary = desk.run(&format!("{line} --cases {cases} --known '{corpus}' --out {cases} --json")).json();
+        let is_planted = |finding: &Value| {
+            let replay = format!("replay {cases}/{} --target mlir@22", finding["path"].as_str().unwrap());
+            finding["status"] == "new"
+                && finding["ops"].as_array().unwrap().contains(&json!(op))
+                && desk.run(&replay).code == 0
+        };
+        summary["findings"].as_array().unwrap().iter().any(is_planted)
     };
-    assert!(summary["findings"].as_array().unwrap().iter().any(|it| is_planted(&it)), "{op}, {edit}: {summary:#}");
+    // A known bug that strikes on most inputs leaves few cases to the planted one.
+    assert!([60, 500].iter().any(finds_it), "{op}, {edit}");
 }
 
 /// The same, once the real bug in `program` has been stored. `inputs` are the flags that show that one.

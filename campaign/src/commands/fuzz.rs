@@ -131,7 +131,7 @@ pub fn fuzz(options: &Options, plan: &Plan, mut watch: impl FnMut(Progress<'_>))
     }
     let mut judge = judge.through(&lowerings);
     if draws_passes && !seed_files.is_empty() {
-        judge.preserving = Preserving::Presumed;
+        (judge.preserving, judge.is_lenient) = (Preserving::Presumed, true);
     }
     let store = Store::create(plan.out.as_deref())?;
     let folder = store.folder().to_owned();

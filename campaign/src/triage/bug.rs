@@ -1,5 +1,6 @@
 //! A reduced failure with all that is known of its cause, and whether two of them are the same bug.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use plumbline_reports::Kind;
@@ -100,6 +101,7 @@ impl Bug {
             return !other.is_told_by_ops() || self.is_compatible_with(other);
         }
         (self.dies_like(other) && self.is_compatible_with(other))
+            || self.hangs_like(other)
             || (self.shares_pattern_and_needs_with(other) && self.goes_wrong_like(other))
     }
 
@@ -150,6 +152,14 @@ impl Bug {
         // A pattern that is right for its own op may still not suit the ops around it.
         let has_bystander = |bug: &Bug| wording::of_bystander(&bug.failing.failure).is_some();
         is_same && is_one_case && has_bystander(self) == has_bystander(other)
+    }
+
+    /// A folder or a driver that loops does so in every pass that runs it.
+    fn hangs_like(&self, other: &Bug) -> bool {
+        let ops =
+            |bug: &Bug| bug.failing.case.module.counted_ops().into_iter().map(|op| op.name().to_owned()).collect();
+        let (own, theirs): (BTreeSet<String>, _) = (ops(self), ops(other));
+        [self.kind(), other.kind()] == [Kind::Hang; 2] && !own.is_empty() && own == theirs && self.needs == other.needs
     }
 
     /// Ids leave out addresses, which change with each build. But both of these ran on the same one.

@@ -154,6 +154,10 @@ impl<'a> Symptoms<'a> {
 }
 
 impl Signature {
+    pub fn in_any_pass(&self) -> Signature {
+        Signature { pass: None, ..self.clone() }
+    }
+
     /// Whether ops alone decide a match, so that a new bug could be mistaken for this one.
     pub fn is_a_guess(&self) -> bool {
         !self.ops.is_empty()

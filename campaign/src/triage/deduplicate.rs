@@ -209,6 +209,10 @@ impl Causes {
         let seen = original.map(|original| cause.signature_for(original));
         learned.add_signatures([cause.narrow.clone()].into_iter().chain(seen).chain(wide));
         learned.add_variant(bug);
+        // Each further pass would cost a whole time-out.
+        if bug.kind() == Kind::Hang && learned.symptoms.len() > 1 {
+            learned.add_signatures([cause.narrow.in_any_pass()]);
+        }
         Some(learned.id.clone())
     }
 }

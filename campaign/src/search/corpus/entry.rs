@@ -14,6 +14,7 @@ const REWRITTEN_BOOST: usize = 4;
 const COMPARED_BOOST: usize = 4;
 /// For a project's own ops, and again for its own passes.
 const OWN_BOOST: usize = 8;
+const MOST_DEATHS: usize = 2;
 
 pub(crate) struct Entry {
     /// The function to call comes first.
@@ -30,6 +31,8 @@ pub(crate) struct Entry {
     /// Its turns as a parent, and those of its variants that reached something new.
     picks: AtomicUsize,
     finds: AtomicUsize,
+    /// The passes that crashed or hung on it.
+    deaths: AtomicUsize,
 }
 
 /// What became of an entry under its pipeline.
@@ -67,7 +70,7 @@ impl Entry {
             (!pipeline.passes.iter().all(|pass| is_stock_pass(&pass.name)), OWN_BOOST),
         ];
         let (size, boost) = (cost(&module), boosts.iter().filter(|it| it.0).map(|it| it.1).product::<usize>());
-        let (was_rewritten, was_lowered, picks, finds) = Default::default();
+        let (was_rewritten, was_lowered, picks, finds, deaths) = Default::default();
         Entry {
             module,
             inputs,
@@ -78,6 +81,7 @@ impl Entry {
             was_lowered,
             picks,
             finds,
+            deaths,
         }
     }
 
@@ -97,6 +101,15 @@ impl Entry {
 
     pub fn count_find(&self) {
         self.finds.fetch_add(1, Relaxed);
+    }
+
+    pub fn count_death(&self) {
+        self.deaths.fetch_add(1, Relaxed);
+    }
+
+    /// Whether it has a bug that most passes run into, so that it makes a dear example of its ops.
+    pub(super) fn is_deadly(&self) -> bool {
+        self.deaths.load(Relaxed) >= MOST_DEATHS
     }
 
     /// Falls with each turn in which no variant reaches anything new.

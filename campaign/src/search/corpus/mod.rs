@@ -113,9 +113,9 @@ impl Corpus {
     /// An entry with this op: the first, or else the smaller of two.
     pub fn example(&self, u: &mut Unstructured<'_>, op: &str, first: bool) -> Option<Arc<Entry>> {
         let shelves = self.shelves();
-        let with_it = &shelves.by_op.get(op)?[..];
-        let candidates = if first { with_it.get(..1)? } else { with_it };
-        let drawn = [(); 2].map(|()| u.choose(candidates).ok()).into_iter().flatten();
+        let with_it = shelves.by_op.get(op)?.iter().copied().filter(|&at| !shelves.all[at].0.is_deadly());
+        let candidates: Vec<usize> = with_it.take(if first { 1 } else { usize::MAX }).collect();
+        let drawn = [(); 2].map(|()| u.choose(&candidates).ok()).into_iter().flatten();
         drawn.map(|&at| &shelves.all[at].0).min_by_key(|entry| entry.size).cloned()
     }
 
@@ -186,6 +186,16 @@ mod tests {
         assert!(turns(&corpus, "arith.muli") > 30);
         (0..9).for_each(|_| _ = corpus.entries()[99].pick());
         assert!(turns(&corpus, "arith.muli") < 10);
+    }
+
+    #[test]
+    fn an_example_that_kills_two_passes_gives_way_to_the_next() {
+        let corpus = Corpus::new(vec![entry("addi", "--cse"), entry("addi", "--sccp")], true);
+        let example = || corpus.example(&mut Unstructured::new(&[0; 8]), "arith.addi", true).unwrap();
+        example().count_death();
+        assert_eq!(example().pipeline.to_string(), "--cse");
+        example().count_death();
+        assert_eq!(example().pipeline.to_string(), "--sccp");
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use arbitrary::Unstructured;
 use plumbline_generators::{CANONICALIZE, PassMenu, is_small, is_stock_op};
 use plumbline_ir::Pipeline;
+use plumbline_reports::Kind;
 
 use super::offers::{Offer, Offers};
 use super::{Block, Campaign, Purpose, Round, Source, weighted};
@@ -71,7 +72,7 @@ fn ops_for(block: &Block<'_>, u: &mut Unstructured<'_>, offer: &Offer, wanted: P
 fn cross(block: &mut Block<'_>, offer: &Offer, pipeline: &Pipeline, prospect: Prospect) -> Result<()> {
     let (campaign, bytes) = (block.campaign, block.entropy(Purpose::Case, CHOICE_BYTES));
     let (u, seed) = (&mut Unstructured::new(&bytes), block.take_spare_number());
-    let (mut ops, mut subjects) = (Vec::new(), Vec::new());
+    let (mut examples, mut subjects) = (Vec::new(), Vec::new());
     for op in ops_for(block, u, offer, prospect) {
         let is_first = !campaign.affinity().has_met(&offer.name, &op);
         if let Some(entry) = campaign.corpus.example(u, &op, is_first)
@@ -80,13 +81,18 @@ fn cross(block: &mut Block<'_>, offer: &Offer, pipeline: &Pipeline, prospect: Pr
             && let Ok(subject) =
                 contained(|| corpus::subject(entry.module.clone(), entry.inputs.clone(), pipeline, seed))
         {
-            ops.push(op);
+            examples.push((op, entry));
             subjects.push(subject);
         }
     }
     let judgements = block.judge_sample_first(subjects, pipeline)?;
     let mut affinity = campaign.affinity();
-    ops.iter().zip(judgements).for_each(|(op, it)| affinity.add(&offer.name, op, !it.new_blocks.is_empty()));
+    for ((op, entry), judgement) in examples.iter().zip(judgements) {
+        affinity.add(&offer.name, op, !judgement.new_blocks.is_empty());
+        if judgement.failures.iter().any(|failure| matches!(failure.kind, Kind::Crash | Kind::Hang)) {
+            entry.count_death();
+        }
+    }
     Ok(())
 }
 

@@ -4,14 +4,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use plumbline_ir::source_signature::{parameter_types, source_signature};
-use plumbline_ir::{Attr, Module, Op, ValueId};
+use plumbline_ir::{Attr, Attrs, Module, Op, ValueId};
 use rustc_hash::FxHashMap;
 
 use crate::machine::Machine;
 use crate::memory::Storage;
 use crate::resolved::Functions;
 use crate::stop::{Result, Stop, Stopped, Verified};
-use crate::{Abort, Effects, Global, Output, State, World, dialects, input, scalable};
+use crate::{Abort, Effects, Global, Output, State, World, dialects, input, scalable, simulator};
 
 /// About one step for each op and for each lane that it computes. In a long run, scalar ops and contractions count less.
 pub const DEFAULT_STEPS: u64 = 50_000_000;
@@ -19,6 +19,8 @@ pub const DEFAULT_STEPS: u64 = 50_000_000;
 #[derive(Debug)]
 pub struct Interpreter<'m> {
     pub(crate) symbols: FxHashMap<&'m str, &'m Op>,
+    /// Those of the module.
+    attrs: Option<&'m Attrs>,
     functions: Functions,
     steps: u64,
     loose_floats: bool,
@@ -40,13 +42,14 @@ pub struct Evaluation {
 
 impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Interpreter<'m> {
-        Interpreter::of(&module.ops)
+        Interpreter { attrs: Some(&module.attrs), ..Interpreter::of(&module.ops) }
     }
 
     fn of(ops: impl IntoIterator<Item = &'m Op>) -> Interpreter<'m> {
         let symbols = ops.into_iter().filter_map(|op| Some((op.symbol()?, op))).collect();
         Interpreter {
             symbols,
+            attrs: None,
             functions: Functions::default(),
             steps: DEFAULT_STEPS,
             loose_floats: false,
@@ -158,7 +161,7 @@ impl<'m> Interpreter<'m> {
         }
         (world.steps_left, world.loose_floats) = (self.steps, self.loose_floats);
         let (mut machine, mut effects) = (Machine::new(&self.symbols, &self.functions, world), Effects::default());
-        let ended = run_entry(&mut machine, entry, inputs, &mut effects);
+        let ended = run_entry(&mut machine, self.attrs, entry, inputs, &mut effects);
         self.taken.fetch_add(self.steps.saturating_sub(machine.world.steps_left), Ordering::Relaxed);
         let (events, site) = (machine.trace.events, machine.site);
         let outputs = match ended {
@@ -179,7 +182,18 @@ impl<'m> Interpreter<'m> {
     }
 }
 
-fn run_entry(machine: &mut Machine<'_>, entry: &str, inputs: &[Attr], effects: &mut Effects) -> Result<Vec<Output>> {
+fn run_entry(
+    machine: &mut Machine<'_>,
+    attrs: Option<&Attrs>,
+    entry: &str,
+    inputs: &[Attr],
+    effects: &mut Effects,
+) -> Result<Vec<Output>> {
+    if let (Some(attrs), Some(&function)) = (attrs, machine.symbols.get(entry))
+        && simulator::is_kernel(attrs, function)
+    {
+        return simulator::launch(machine, attrs, function, inputs);
+    }
     let function = machine.symbol(entry)?;
     let outputs = match dialects::tpu::launch(machine, function, inputs) {
         Some(outputs) => outputs?,

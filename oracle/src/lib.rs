@@ -35,6 +35,7 @@ mod resolved;
 mod scalable;
 mod scalar;
 mod shortcuts;
+mod simulator;
 mod site;
 mod stop;
 mod values;

@@ -20,7 +20,7 @@ use crate::stop::{Result, Stop, Verified};
 use crate::{Datum, Lane, State};
 
 /// LLVM packs them bit by bit, and memrefs do not. The documentation of `vector` leaves the difference open.
-const PACKED: Stop = Stop::Unclear("a vector whose elements are not whole bytes is kept in memory");
+pub(crate) const PACKED: Stop = Stop::Unclear("a vector whose elements are not whole bytes is kept in memory");
 
 pub(in crate::dialects) fn eval(m: &mut Machine<'_>, kind: LowLevel, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     use LowLevel::*;
@@ -38,7 +38,7 @@ pub(in crate::dialects) fn eval(m: &mut Machine<'_>, kind: LowLevel, op: &Op, ar
         AtomicRmw => {
             let (pointer, ty) = (args[0].lane()?, &op.operands[1].ty);
             let old = load(m, pointer, ty)?;
-            store(m, pointer, ty, &updated(op, ty, old.lane()?, args[1].lane()?)?.into())?;
+            store(m, pointer, ty, &updated(atomic_operator(op)?, ty, old.lane()?, args[1].lane()?)?.into())?;
             old
         }
         CmpXchg => {
@@ -198,10 +198,13 @@ fn enabled(kind: LowLevel, pointers: &Datum, mask: &Datum, element: &Type) -> Re
     Ok(found)
 }
 
+pub(crate) fn atomic_operator(op: &Op) -> Result<&'static str> {
+    ATOMIC_OPERATORS.get(op.int("bin_op").verified()? as usize).copied().verified()
+}
+
 /// What `llvm.atomicrmw` writes.
-fn updated(op: &Op, ty: &Type, old: Lane, value: Lane) -> Result<Lane> {
-    let operator = ATOMIC_OPERATORS.get(op.int("bin_op").verified()? as usize).verified()?;
-    let kind = match *operator {
+pub(crate) fn updated(operator: &str, ty: &Type, old: Lane, value: Lane) -> Result<Lane> {
+    let kind = match operator {
         "sub" => return IntOp::Sub.apply(ty.width().verified()?, old, value),
         "fsub" => return Ok(FloatOp::Sub.apply(ty.float().verified()?, old, value)),
         "xchg" => "assign",

@@ -77,6 +77,20 @@ fn a_kernel_runs_for_each_point_of_its_grid() {
     assert_eq!(evaluation.outputs[0].to_string(), "dense<[[8, 16], [24, 32], [5, 6]]>");
 }
 
+#[test]
+fn a_kernel_is_run_only_if_its_windows_stay_at_the_origin() {
+    let with_origin = |origin: &str| {
+        let attrs = ", iteration_bounds = array<i64: 2>, window_params = [{transform_indices = @origin}]";
+        let kernel = kernel("%i: i32, %out: memref<2xi32>", attrs, "memref.store %n7, %out[%c1] : memref<2xi32>");
+        let text = format!(
+            "{kernel} func.func @origin(%i: i32) -> i32 {{ %zero = arith.constant 0 : i32 return {origin} : i32 }}"
+        );
+        run(&text, &[Attr::i32(0), counting(&[2], Type::I32)])
+    };
+    assert_eq!(with_origin("%zero").unwrap().outputs[0].to_string(), "dense<[1, 7]>");
+    assert!(matches!(with_origin("%i"), Err(Stop::Unsupported(_))));
+}
+
 /// Narrows rows 1 to 15 of its input into the first 100 columns of its output.
 fn written() -> String {
     let (input, output) = ("memref<16x100xi32>", "memref<15x128xi16>");

@@ -19,6 +19,7 @@ pub struct Capabilities<'t> {
     pub round_trip: Option<&'t dyn RoundTrip>,
     pub pipeline_check: Option<&'t dyn PipelineCheck>,
     pub crash_search: Option<&'t dyn CrashSearch>,
+    pub stages: Option<&'t dyn Stages>,
     pub complaints: Option<&'t dyn Complaints>,
     pub rewrites: Option<&'t dyn crate::Rewrites>,
     pub runner: Option<&'t dyn Runner>,
@@ -69,6 +70,12 @@ pub trait PipelineCheck {
 pub trait CrashSearch {
     /// The position of the first program that crashes the compiler. A reducer needs no more.
     fn first_crash(&self, batch: &Batch<'_>) -> Result<Option<(usize, Crash)>, TargetError>;
+}
+
+/// For a whole compiler that can be stopped partway, so that a failure can be blamed on one of its passes.
+pub trait Stages {
+    /// The name of each stage that it can stop after, in order, with the outcome of compiling that far.
+    fn stages(&self, program: &Module, timeout: Duration) -> Result<Vec<(String, Outcome)>, TargetError>;
 }
 
 /// For a compiler whose own code coverage may be measurable.

@@ -30,7 +30,7 @@ pub use batch::{Batch, Execution, Goal, Outcome, Run};
 pub use cache::cached;
 pub use capabilities::{
     BulkReader, Capabilities, Complaints, CrashSearch, Dialects, Instrument, Instrumented, PipelineCheck, RoundTrip,
-    Runner, Syntax,
+    Runner, Stages, Syntax,
 };
 pub use catalog::{Listing, install, is_known_name, list, open};
 pub use coverage::{BlockId, Code, HookKind, NoCoverage};

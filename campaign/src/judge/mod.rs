@@ -182,6 +182,16 @@ impl<'t> Judge<'t> {
         Ok(self.all(std::slice::from_ref(subject), route)?.pop().unwrap_or_default())
     }
 
+    /// Each stage of a whole compiler, with the judgement of what has become of the subject by its end.
+    pub fn stages(&self, subject: &Subject) -> Result<Vec<(String, Judgement)>> {
+        let Some(compiler) = self.target.capabilities().stages else { return Ok(Vec::new()) };
+        let judge = |(name, outcome)| {
+            let judgement = contained(|| outcome::judge(self, subject, &Pipeline::default(), outcome));
+            (name, judgement.unwrap_or_else(Judgement::from))
+        };
+        Ok(compiler.stages(&subject.module, self.timeout)?.into_iter().map(judge).collect())
+    }
+
     /// Subjects that have one goal, in one batch.
     fn group(&self, subjects: &[&Subject], pipeline: &Pipeline, goal: Goal) -> Result<Vec<Judgement>> {
         if subjects.is_empty() {

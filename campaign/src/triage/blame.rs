@@ -45,6 +45,27 @@ pub(super) fn first_bad_pass(judge: Judge<'_>, failing: Failing) -> Result<Faili
     }
 }
 
+/// The stage of a whole compiler from which on the case fails. None, if what that stage was given cannot be judged.
+pub(super) fn first_bad_stage(judge: Judge<'_>, failing: &Failing) -> Result<Option<String>> {
+    // Only the verifier has a part in the first two, and a hang would cost a time-out for each stage.
+    if matches!(failing.failure.kind, Kind::AcceptsInvalid | Kind::RejectsValid | Kind::Hang)
+        || judge.target.capabilities().stages.is_none()
+    {
+        return Ok(None);
+    }
+    let mut blamed = None;
+    for (name, judgement) in judge.stages(&subject_of(judge, &failing.case)?)?.into_iter().rev() {
+        if judgement.failures.iter().any(|failure| failing.failure.is_like(failure)) {
+            blamed = Some(name);
+        } else if failing.failure.kind == Kind::WrongResult && judgement.skip.is_some() {
+            return Ok(None);
+        } else {
+            break;
+        }
+    }
+    Ok(blamed)
+}
+
 /// Looks for the step of the native lowering at which the interpreter sees the program go wrong.
 fn first_bad_step(judge: Judge<'_>, failing: Failing) -> Result<Failing> {
     let mut case = failing.case.clone();

@@ -220,6 +220,9 @@ impl Findings {
     /// Writes a case of the cause `id` up, unless the one that is there is as urgent and as small.
     fn store(&self, judge: Judge<'_>, id: &str, bug: &Bug, how: Meeting<'_>) -> Result<()> {
         let (failing, mut finding) = (&bug.failing, record(id, &bug.failing, judge.target.info()));
+        if finding.pass.is_none() {
+            finding.pass = super::blame::first_bad_stage(judge, failing)?;
+        }
         assess(&mut finding, failing, &bug.needs, bug.place());
         let rank = |finding: &Finding| (finding.priority, finding.op_count);
         if self.ledger.with_finding(id, rank).is_some_and(|stored| stored <= rank(&finding)) {

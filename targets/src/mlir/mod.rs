@@ -212,6 +212,7 @@ impl Target for Mlir {
             bulk_reader: Some(self),
             pipeline_check: Some(self),
             crash_search: Some(self),
+            stages: None,
             complaints: Some(self),
             rewrites: if self.logs_rewrites { Some(self) } else { None },
             instrument: Some(self),

@@ -15,11 +15,20 @@ pub(crate) struct Release {
     /// The position of the one that was asked for.
     pub variant: usize,
     pub environment: Environment,
+    /// Environments that hold its packages and more. The first that is installed takes the place of its own.
+    pub supersets: Vec<Environment>,
 }
 
 impl Release {
     pub fn new(product: &'static str, version: &'static str, environment: Environment) -> Release {
-        Release { product, version, variants: Vec::new(), variant: 0, environment }
+        Release { product, version, variants: Vec::new(), variant: 0, environment, supersets: Vec::new() }
+    }
+
+    fn with_installed_superset(mut self) -> Release {
+        if let Some(installed) = self.supersets.drain(..).find(|superset| superset.python().is_some()) {
+            self.environment = installed;
+        }
+        self
     }
 
     pub fn name(&self) -> String {
@@ -67,11 +76,14 @@ pub(crate) struct Packaged {
 }
 
 impl Packaged {
+    fn on_this_machine(&self) -> impl Iterator<Item = Release> {
+        (self.releases)().into_iter().map(Release::with_installed_superset)
+    }
+
     /// Without a version, a name means the newest release that is installed, or else the newest.
     fn named(&self, spec: Spec<'_>) -> Result<Release, TargetError> {
         let unknown = |why: String| TargetError::Usage(format!("there is no target {}; {why}", spec.text));
-        let mut releases = (self.releases)();
-        releases.retain(|release| release.product == spec.name);
+        let releases: Vec<Release> = self.on_this_machine().filter(|release| release.product == spec.name).collect();
         let versions: Vec<&str> = releases.iter().map(|release| release.version).collect();
         let release = match spec.version {
             Some(version) => releases.into_iter().find(|release| release.version == version),
@@ -107,7 +119,7 @@ impl Family for Packaged {
             package: format!("{} from PyPI", release.environment.packages.join(" ")),
             install: (!release.is_installed()).then(|| release.install_command()),
         };
-        (self.releases)().into_iter().map(listing).collect()
+        self.on_this_machine().map(listing).collect()
     }
 
     fn install(&self, spec: Spec<'_>, installer: Installer<'_>) -> Result<(), TargetError> {

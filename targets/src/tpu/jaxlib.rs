@@ -1,4 +1,4 @@
-//! jaxlib's copy of MLIR: the verifier of every TPU target, and the compiler of `mosaic`.
+//! jaxlib's copy of MLIR: the verifier of every TPU target, and their compiler up to 0.8.1.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -4,6 +4,7 @@ mod jaxlib;
 mod kernel;
 mod pallas;
 mod release;
+mod reproducer;
 mod script;
 mod verdict;
 
@@ -13,32 +14,28 @@ use std::time::Duration;
 use plumbline_ir::{Module, Pipeline};
 use serde_json::{Value, json};
 
-use self::release::{Route, Toolchain};
+use self::release::{Language, Toolchain};
 use crate::python::{Bindings, Launch, OFFLINE, Packaged, Pool, Release, Reply};
 use crate::tables::is_newer_jaxlib;
-use crate::{Batch, Capabilities, Goal, Info, Outcome, Reproducer, Settings, Speed, Target, TargetError, TargetKind};
+use crate::{
+    Batch, Capabilities, Goal, Info, Outcome, Reproducer, Settings, Speed, Stages, Target, TargetError, TargetKind,
+};
 
 pub(crate) const RELEASES: Packaged = Packaged { releases: release::releases, open };
 
 const LIBTPU_WORKER: (&str, &str) = ("libtpu_worker.py", include_str!("../../workers/libtpu_worker.py"));
-const SCRIPT: &str = "reproduce.py";
-const PALLAS_SCRIPT: &str = "kernel.py";
-/// How long the compilations that choose a finding's script may take.
-const COMPARISON_TIME: Duration = Duration::from_secs(30);
+const PALLAS_WORKER: (&str, &str) = ("pallas_worker.py", include_str!("../../workers/pallas_worker.py"));
+/// The stage from Python to Mosaic, as findings name it.
+const PALLAS_STAGE: &str = "pallas-lowering";
 
 fn open(release: Release, python: PathBuf, settings: &Settings) -> Result<Box<dyn Target>, TargetError> {
-    let toolchain @ Toolchain { route, jax, chip } = Toolchain::of(&release);
-    if route == Route::Mosaic {
+    let toolchain @ Toolchain { language, jax, libtpu, chip } = Toolchain::of(&release);
+    if libtpu.is_none() {
         release.refuse_args(settings)?;
     }
     let jaxlib = jaxlib::open(jax, python.clone(), &settings.cancel)?;
-    let passes = if route == Route::Mosaic { jaxlib::passes(&jaxlib, chip.generation)? } else { Vec::new() };
-    let launch = Launch {
-        python: python.clone(),
-        files: vec![LIBTPU_WORKER, OFFLINE, script::MOSAIC_CONTEXT, script::AHEAD_OF_TIME],
-        args: [&[chip.topology.to_owned()], &settings.args[..]].concat(),
-    };
-    let info = Info {
+    let passes = if toolchain.jaxlib_has_passes() { jaxlib::passes(&jaxlib, chip.generation)? } else { Vec::new() };
+    let mut info = Info {
         kind: TargetKind::ToIr,
         speed: Speed::Slow,
         dialects: vec!["kernel"],
@@ -46,37 +43,91 @@ fn open(release: Release, python: PathBuf, settings: &Settings) -> Result<Box<dy
         newer_than_tables: is_newer_jaxlib(jax),
         ..release.info(settings)
     };
-    let libtpu = Pool::new(launch, &settings.cancel);
-    Ok(Box::new(TpuTarget { info, release, toolchain, python, jaxlib, passes, libtpu }))
+    if let (Language::Pallas, Some(libtpu)) = (language, libtpu) {
+        info.version += &format!(" with libtpu {libtpu}");
+    }
+    let pool = |worker, library, args| {
+        let files = vec![worker, OFFLINE, script::MOSAIC_CONTEXT, library];
+        Pool::new(Launch { python: python.clone(), files, args }, &settings.cancel)
+    };
+    let pallas = pool(PALLAS_WORKER, script::PALLAS_LOWERING, vec![chip.device_kind.to_owned()]);
+    let libtpu = pool(LIBTPU_WORKER, script::AHEAD_OF_TIME, [&[chip.topology.to_owned()], &settings.args[..]].concat());
+    Ok(Box::new(TpuTarget { info, release, toolchain, python, jaxlib, passes, pallas, libtpu }))
 }
 
+/// No worker of a pool starts until it is needed.
 struct TpuTarget {
     info: Info,
     release: Release,
     toolchain: Toolchain,
     python: PathBuf,
     jaxlib: Bindings,
-    /// What [`Route::Mosaic`] runs.
+    /// Mosaic's passes, where jaxlib holds them.
     passes: Vec<String>,
-    /// The workers of the other routes. None starts until it is needed.
+    pallas: Pool,
     libtpu: Pool,
 }
 
+/// For each program, a worker's reply, or what could not be put to it.
+type Replies = Vec<Result<Reply, String>>;
+
+/// Sends each program as `case` writes it.
+fn ask(
+    pool: &Pool,
+    batch: &Batch<'_>,
+    case: impl Fn(&Module) -> Result<Value, String>,
+) -> Result<Replies, TargetError> {
+    pool.ask_some(batch.programs.iter().map(|program| case(program)).collect(), batch.time())
+}
+
+fn lowering_case(text: &str, passes: &[String]) -> Value {
+    json!({ "text": text, "passes": passes, "print": "generic" })
+}
+
 impl TpuTarget {
-    /// What to send to a worker, or what the route cannot express.
-    fn case(&self, route: Route, goal: Goal, program: &Module) -> Result<Value, String> {
-        let text = || self.jaxlib.spell(program);
-        Ok(match (goal, route) {
-            (Goal::Verify | Goal::Reject, _) => json!({ "text": text()? }),
-            (_, Route::Mosaic) => json!({ "text": text()?, "passes": self.passes, "print": "generic" }),
-            (_, Route::Libtpu) => json!({ "text": text()?, "script": script::custom_call(program)? }),
-            (_, Route::Pallas) => json!({ "text": "", "script": pallas::call(program)? }),
-        })
+    fn through_libtpu(&self, language: Language, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
+        let replies = ask(&self.libtpu, batch, |program| {
+            Ok(match language {
+                Language::Mosaic => {
+                    json!({ "text": self.jaxlib.spell(program)?, "script": script::custom_call(program)? })
+                }
+                Language::Pallas => json!({ "text": "", "script": pallas::call(program)? }),
+            })
+        })?;
+        Ok(self.outcomes(batch, replies))
     }
 
-    fn compile_by(&self, route: Route, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
-        let cases = batch.programs.iter().map(|program| self.case(route, batch.goal, program)).collect();
-        let pool = if batch.goal == Goal::Compile && route != Route::Mosaic { &self.libtpu } else { &self.jaxlib.pool };
+    /// Pallas's lowering, if the target starts from Python, and then `passes`.
+    fn through_passes(&self, passes: &[String], batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
+        let replies = match self.toolchain.language {
+            Language::Mosaic => {
+                ask(&self.jaxlib.pool, batch, |program| Ok(lowering_case(&self.jaxlib.spell(program)?, passes)))?
+            }
+            Language::Pallas => {
+                let modules = ask(&self.pallas, batch, |program| Ok(json!({ "script": pallas::call(program)? })))?;
+                if passes.is_empty() { modules } else { self.run_passes(passes, modules, batch)? }
+            }
+        };
+        Ok(self.outcomes(batch, replies))
+    }
+
+    /// Replaces each module among the replies by what the passes make of it. They run in jaxlib's worker, where a crash
+    /// costs a fork and not another import of jax.
+    fn run_passes(&self, passes: &[String], mut replies: Replies, batch: &Batch<'_>) -> Result<Replies, TargetError> {
+        let (mut cases, mut places) = (Vec::new(), Vec::new());
+        for reply in replies.iter_mut().flatten() {
+            if let Reply::Done(text) = reply {
+                cases.push(lowering_case(text, passes));
+                places.push(reply);
+            }
+        }
+        for (place, lowered) in places.into_iter().zip(self.jaxlib.pool.ask(&cases, batch.time())?) {
+            *place = lowered;
+        }
+        Ok(replies)
+    }
+
+    fn outcomes(&self, batch: &Batch<'_>, replies: Replies) -> Vec<Outcome> {
         let outcome = |(program, reply): (&&Module, Result<Reply, String>)| {
             let done = |text: &str| match batch.goal {
                 Goal::Compile => verdict::lowered(text, program, &self.jaxlib.spelling),
@@ -84,23 +135,7 @@ impl TpuTarget {
             };
             reply.map_or_else(Outcome::Lacks, |reply| reply.outcome(done, verdict::outcome))
         };
-        Ok(batch.programs.iter().zip(pool.ask_some(cases, batch.time())?).map(outcome).collect())
-    }
-
-    /// Whether the kernel written in Pallas fails just as its Mosaic text does.
-    fn fails_alike_in_pallas(&self, program: &Module) -> Result<bool, TargetError> {
-        let pipeline = &Pipeline::default();
-        let batch =
-            Batch { programs: &[program], pipeline, goal: Goal::Compile, timeout: COMPARISON_TIME, deadline: None };
-        let failure = |route| {
-            self.compile_by(route, &batch).map(|mut outcomes| match outcomes.pop() {
-                Some(Outcome::InternalError(diagnostic)) => Some(diagnostic.message),
-                Some(Outcome::Crash(crash)) => Some(crash.signature()),
-                _ => None,
-            })
-        };
-        let cause = failure(Route::Libtpu)?;
-        Ok(cause.is_some() && cause == failure(Route::Pallas)?)
+        batch.programs.iter().zip(replies).map(outcome).collect()
     }
 }
 
@@ -111,52 +146,40 @@ impl Target for TpuTarget {
 
     fn compile(&self, batch: &Batch<'_>) -> Result<Vec<Outcome>, TargetError> {
         self.info.check_names(batch.pipeline)?;
-        self.compile_by(self.toolchain.route, batch)
+        if batch.goal != Goal::Compile {
+            let replies = ask(&self.jaxlib.pool, batch, |program| Ok(json!({ "text": self.jaxlib.spell(program)? })))?;
+            return Ok(self.outcomes(batch, replies));
+        }
+        match self.toolchain.libtpu {
+            Some(_) => self.through_libtpu(self.toolchain.language, batch),
+            None => self.through_passes(&self.passes, batch),
+        }
     }
 
     fn reproducer(&self, program: &Module, _: &Pipeline) -> Result<Reproducer, TargetError> {
-        let (Toolchain { route, chip, .. }, flags) = (self.toolchain, &self.info.settings.args);
-        let valid = plumbline_ir::verify(program).violations.is_empty();
-        let mut in_pallas =
-            pallas::call(program).ok().filter(|_| valid).map(|call| script::with_pallas(&call, chip, flags));
-        let pallas_shows_it = match route {
-            Route::Mosaic => false,
-            Route::Libtpu => in_pallas.is_some() && self.fails_alike_in_pallas(program)?,
-            Route::Pallas => true,
-        };
-        let script = in_pallas.take_if(|_| pallas_shows_it).unwrap_or_else(|| match script::custom_call(program) {
-            Ok(call) if valid && route != Route::Mosaic => script::with_libtpu(&call, chip, flags),
-            _ => script::with_passes(&self.passes),
-        });
-        let mut files = vec![(SCRIPT.to_owned(), script)];
-        let packages = self.release.environment.packages.join(" ");
-        let mut notes = vec![format!("`{SCRIPT}` needs no TPU, only `pip install {packages}`.")];
-        if let Some(script) = in_pallas {
-            files.push((PALLAS_SCRIPT.to_owned(), script));
-            notes.push(format!(
-                "`{PALLAS_SCRIPT}` is the same kernel in Pallas, for jax with libtpu. Pallas may lower it to other ops, \
-                 which need not fail."
-            ));
-        }
-        if route != Route::Mosaic {
-            notes.push(
-                "The libtpu flag `--xla_mosaic_dump_to=DIR`, in `LIBTPU_INIT_ARGS`, shows each stage.".to_owned(),
-            );
-        }
-        notes.push(
-            "Results come from simulating the lowered kernel. The simulator's meanings are inferred, and not checked \
-             on hardware."
-                .to_owned(),
-        );
-        Ok(Reproducer {
-            command: vec![self.python.display().to_string(), SCRIPT.to_owned()],
-            files,
-            notes,
-            ..Reproducer::default()
-        })
+        reproducer::of(self, program)
     }
 
     fn capabilities(&self) -> Capabilities<'_> {
-        Capabilities { dialects: Some(&self.jaxlib.spelling), syntax: Some(&self.jaxlib), ..Capabilities::default() }
+        Capabilities {
+            dialects: Some(&self.jaxlib.spelling),
+            syntax: Some(&self.jaxlib),
+            stages: Some(self),
+            ..Capabilities::default()
+        }
+    }
+}
+
+impl Stages for TpuTarget {
+    fn stages(&self, program: &Module, timeout: Duration) -> Result<Vec<(String, Outcome)>, TargetError> {
+        let pipeline = &Pipeline::default();
+        let batch = Batch { programs: &[program], pipeline, goal: Goal::Compile, timeout, deadline: None };
+        let mut stages = Vec::new();
+        for length in usize::from(self.toolchain.language == Language::Mosaic)..=self.passes.len() {
+            let passes = &self.passes[..length];
+            let name = passes.last().and_then(|pass| pass.split('{').next()).unwrap_or(PALLAS_STAGE);
+            stages.extend(self.through_passes(passes, &batch)?.pop().map(|outcome| (name.to_owned(), outcome)));
+        }
+        Ok(stages)
     }
 }

@@ -9,6 +9,8 @@ const WITH_PASSES: [&str; 15] = [
     "0.4.34", "0.4.35", "0.4.36", "0.4.38", "0.5.0", "0.5.1", "0.5.3", "0.6.0", "0.6.1", "0.6.2", "0.7.0", "0.7.1",
     "0.7.2", "0.8.0", "0.8.1",
 ];
+/// The later releases of jax that `pallas` knows.
+const WITHOUT_PASSES: [&str; 1] = ["0.12.1"];
 /// Releases of libtpu, each with the jax that drives it, oldest first.
 const LIBTPUS: [(&str, &str); 2] = [("0.0.53.3", "0.12.1"), ("0.0.55", "0.12.1")];
 
@@ -18,39 +20,45 @@ pub(super) struct Chip {
     pub generation: u32,
     /// The smallest slice that libtpu can describe.
     pub topology: &'static str,
+    /// As jax calls it.
+    pub device_kind: &'static str,
 }
 
 /// The first is the default.
 const CHIPS: [Chip; 4] = [
-    Chip { name: "v5e", generation: 5, topology: "v5e:2x2" },
-    Chip { name: "v4", generation: 4, topology: "v4:2x2x1" },
-    Chip { name: "v5p", generation: 5, topology: "v5p:2x2x1" },
-    Chip { name: "v6e", generation: 6, topology: "v6e:2x2" },
+    Chip { name: "v5e", generation: 5, topology: "v5e:2x2", device_kind: "TPU v5 lite" },
+    Chip { name: "v4", generation: 4, topology: "v4:2x2x1", device_kind: "TPU v4" },
+    Chip { name: "v5p", generation: 5, topology: "v5p:2x2x1", device_kind: "TPU v5" },
+    Chip { name: "v6e", generation: 6, topology: "v6e:2x2", device_kind: "TPU v6 lite" },
 ];
 
+/// The form in which a compiler is given a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Route {
-    /// jaxlib's own passes.
+pub(super) enum Language {
     Mosaic,
-    /// libtpu, given Mosaic text.
-    Libtpu,
-    /// libtpu, given what Pallas makes of Python.
     Pallas,
 }
 
-/// Oldest first within each route.
+/// Oldest first within each product.
 pub(super) fn releases() -> Vec<Release> {
-    let release = |product, version, environment| Release {
+    let release = |product, version, environment, supersets| Release {
         variants: CHIPS.map(|chip| chip.name).to_vec(),
+        supersets,
         ..Release::new(product, version, environment)
     };
     let jaxlib = |jax| Environment::pinned("jaxlib", &["jaxlib"], jax, pythons(jax));
-    let mosaic = WITH_PASSES.map(|jax| release("mosaic", jax, jaxlib(jax)));
-    let libtpu = LIBTPUS.map(|(libtpu, jax)| release("libtpu", libtpu, with_libtpu(libtpu, jax)));
-    // Each jax is paired with the newest libtpu that it drives.
-    let newest = LIBTPUS.chunk_by(|a, b| a.1 == b.1).filter_map(<[_]>::last);
-    let pallas = newest.map(|&(libtpu, jax)| release("pallas", jax, with_libtpu(libtpu, jax)));
+    let mosaic = WITH_PASSES.map(|jax| release("mosaic", jax, jaxlib(jax), vec![with_jax(jax)]));
+    let libtpu = LIBTPUS.map(|(libtpu, jax)| release("libtpu", libtpu, with_libtpu(libtpu, jax), Vec::new()));
+    let pallas = WITH_PASSES.into_iter().chain(WITHOUT_PASSES).map(|jax| {
+        let newest_first = LIBTPUS.into_iter().rev().filter(|&(_, driver)| driver == jax);
+        release("pallas", jax, with_jax(jax), newest_first.map(|(libtpu, _)| with_libtpu(libtpu, jax)).collect())
+    });
     mosaic.into_iter().chain(libtpu).chain(pallas).collect()
+}
+
+/// `xla` and `stablehlo` of the same version run in it too.
+fn with_jax(jax: &str) -> Environment {
+    Environment::pinned("jax", &["jax", "jaxlib"], jax, pythons(jax))
 }
 
 fn with_libtpu(libtpu: &str, jax: &str) -> Environment {
@@ -83,20 +91,26 @@ pub(super) fn mlir_version(jax: &str) -> u32 {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Toolchain {
-    pub route: Route,
+    pub language: Language,
     /// The version of jax and of jaxlib.
     pub jax: &'static str,
+    /// The version of libtpu, if the environment has one.
+    pub libtpu: Option<&'static str>,
     pub chip: Chip,
 }
 
 impl Toolchain {
     pub fn of(release: &Release) -> Toolchain {
-        let route = match release.product {
-            "mosaic" => Route::Mosaic,
-            "libtpu" => Route::Libtpu,
-            _ => Route::Pallas,
-        };
-        let driver = LIBTPUS.iter().find(|(libtpu, _)| route == Route::Libtpu && *libtpu == release.version);
-        Toolchain { route, jax: driver.map_or(release.version, |&(_, jax)| jax), chip: CHIPS[release.variant] }
+        let pair = LIBTPUS.into_iter().find(|(libtpu, jax)| with_libtpu(libtpu, jax).name == release.environment.name);
+        Toolchain {
+            language: if release.product == "pallas" { Language::Pallas } else { Language::Mosaic },
+            jax: pair.map_or(release.version, |(_, jax)| jax),
+            libtpu: pair.map(|(libtpu, _)| libtpu),
+            chip: CHIPS[release.variant],
+        }
+    }
+
+    pub fn jaxlib_has_passes(&self) -> bool {
+        WITH_PASSES.contains(&self.jax)
     }
 }

@@ -10,6 +10,8 @@ use crate::python::{OFFLINE, quoted};
 
 pub(super) const MOSAIC_CONTEXT: (&str, &str) = ("mosaic_context.py", include_str!("../../workers/mosaic_context.py"));
 pub(super) const AHEAD_OF_TIME: (&str, &str) = ("ahead_of_time.py", include_str!("../../workers/ahead_of_time.py"));
+pub(super) const PALLAS_LOWERING: (&str, &str) =
+    ("pallas_lowering.py", include_str!("../../workers/pallas_lowering.py"));
 
 const READ_CASE: &str = "with open(\"case.mlir\") as case:\n    TEXT = case.read()\n";
 
@@ -66,21 +68,38 @@ fn set_attribute(kernel: &Kernel<'_>, name: &str, value: &str) -> String {
     format!("{function}.attributes[\"{name}\"] = ir.Attribute.parse('''{value}''', context)\n")
 }
 
-/// Runs jaxlib's passes on `case.mlir`, and prints the result.
-pub(super) fn with_passes(passes: &[String]) -> String {
+/// Runs jaxlib's passes on `module`, and prints the result.
+fn run_passes(passes: &[String]) -> String {
+    if passes.is_empty() {
+        return "print(module)\n".to_owned();
+    }
     let passes: String = passes.iter().map(|pass| format!("    \"{pass}\",\n")).collect();
-    let run = format!(
+    format!(
         "from jaxlib.mlir.passmanager import PassManager
 
 PASSES = [
 {passes}]
-module = ir.Module.parse(TEXT, context)
 for step in PASSES:
     PassManager.parse(f\"builtin.module(func.func({{step}}))\", context).run(module.operation)
 print(module)
 "
+    )
+}
+
+/// Runs jaxlib's passes on `case.mlir`, and prints the result.
+pub(super) fn with_passes(passes: &[String]) -> String {
+    script(&[], &[MOSAIC_CONTEXT.1, READ_CASE, "module = ir.Module.parse(TEXT, context)", &run_passes(passes)])
+}
+
+/// Lowers a Pallas kernel to the Mosaic function `name`, runs jaxlib's passes on that, and prints the result.
+pub(super) fn with_pallas_and_passes(call: &str, name: &str, chip: Chip, passes: &[String]) -> String {
+    let lower = format!(
+        "module = to_mosaic(call, inputs, \"{}\", context)
+module.body.operations[0].attributes[\"sym_name\"] = ir.StringAttr.get({}, context)",
+        chip.device_kind,
+        quoted(name),
     );
-    script(&[], &[MOSAIC_CONTEXT.1, READ_CASE, &run])
+    script(&[], &[call, MOSAIC_CONTEXT.1, PALLAS_LOWERING.1, &lower, &run_passes(passes)])
 }
 
 /// Compiles `case.mlir` with libtpu. `call` comes from [`custom_call`].
@@ -89,7 +108,7 @@ pub(super) fn with_libtpu(call: &str, chip: Chip, flags: &[String]) -> String {
 }
 
 /// Compiles a Pallas kernel with libtpu.
-pub(super) fn with_pallas(call: &str, chip: Chip, flags: &[String]) -> String {
+pub(super) fn with_pallas_and_libtpu(call: &str, chip: Chip, flags: &[String]) -> String {
     script(flags, &[call, AHEAD_OF_TIME.1, &compile(chip)])
 }
 

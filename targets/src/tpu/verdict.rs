@@ -48,6 +48,10 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
             Outcome::Rejected(core.into())
         };
     }
+    // A kernel is written for today's Pallas.
+    if failure.exception == "AttributeError" && core.starts_with("module 'jax.") {
+        return Outcome::Lacks(core.to_owned());
+    }
     let message = match (core, failure.exception.as_str()) {
         ("", "MLIRError") => format!("{} failed without a message", failure.stage),
         (_, "MLIRError" | "JaxRuntimeError" | "MosaicError") => Source::Package.normalise(core),
@@ -126,6 +130,9 @@ mod tests {
         assert_eq!(unread("'tpu.iota' op is wrong"), Outcome::Rejected("'tpu.iota' op is wrong".into()));
         assert!(matches!(unread("unregistered operation 'tpu.x' found"), Outcome::Lacks(_)));
         assert!(matches!(judge("NotImplementedError", "masked swap"), Outcome::Refused(_)));
+        let older = "module 'jax.experimental.pallas.tpu' has no attribute 'store'";
+        assert!(matches!(judge("AttributeError", older), Outcome::Lacks(_)));
+        assert!(matches!(judge("AttributeError", "'int' object has no attribute 'type'"), Outcome::InternalError(_)));
         assert_eq!(judge("AssertionError", "(2, 3)"), Outcome::InternalError("AssertionError: _".into()));
         let silent = Outcome::InternalError("a-pass failed without a message".into());
         assert_eq!(judge("MLIRError", "Failure while executing pass pipeline"), silent);

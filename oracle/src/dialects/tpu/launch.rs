@@ -47,7 +47,7 @@ fn run(m: &mut Machine<'_>, function: &Op, inputs: &[Attr]) -> Result<Vec<Output
     if inputs.len() != parameters.len() || positions.iter().any(|position| position.ty != Type::I32) {
         return Err(unfit());
     }
-    if has_windows(function, references) {
+    if has_windows(m, function, references) {
         return Err(Stop::unsupported("a kernel that sees its arguments in blocks"));
     }
     let (mut args, mut shapes) = (Vec::new(), Vec::new());
@@ -86,10 +86,24 @@ fn run(m: &mut Machine<'_>, function: &Op, inputs: &[Attr]) -> Result<Vec<Output
 }
 
 /// Whether an argument may be a block that moves over a larger array. Those moves are made outside the kernel.
-fn has_windows(function: &Op, references: &[Value]) -> bool {
+fn has_windows(m: &Machine<'_>, function: &Op, references: &[Value]) -> bool {
     let windows = function.attr("window_params").and_then(Attr::as_array).unwrap_or_default();
-    let moves = |window: &Attr| matches!(window, Attr::Dict(keys) if keys.get("transform_indices").is_some());
+    let moves = |window: &Attr| {
+        let Attr::Dict(keys) = window else { return false };
+        let Some(origin) = keys.get("transform_indices") else { return false };
+        let origin = origin.as_str().and_then(|name| m.symbols.get(name));
+        // An element window may start in padding.
+        keys.get("window_kind").is_some() || !origin.is_some_and(|origin| returns_only_zeros(origin))
+    };
     windows.iter().any(moves) && !references.iter().any(|reference| Tiling::is_layout_of(&reference.ty))
+}
+
+fn returns_only_zeros(function: &Op) -> bool {
+    let Some((last, ops)) = function.block(0).and_then(|body| body.ops.split_last()) else { return false };
+    let is_zero = |value: &Value| {
+        ops.iter().any(|op| op.results.contains(value) && op.constant().and_then(Attr::as_int) == Some(0))
+    };
+    last.successors.is_empty() && last.operands.iter().all(is_zero)
 }
 
 /// A copy in which each use of a tiled memref says so in its type and is a `tpu` op. Lowering leaves some standard

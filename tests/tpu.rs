@@ -88,7 +88,7 @@ fn a_target_runs_in_the_fullest_environment_that_is_installed() {
         let line = listed.lines().find_map(|line| line.strip_prefix(target)).unwrap();
         line.split_whitespace().collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(after_installing("jax-0.4.34", "mosaic@0.4.34"), "jax==0.4.34 jaxlib==0.4.34 from PyPI installed");
+    assert!(after_installing("jax-0.4.34", "mosaic@0.4.34").ends_with("from PyPI installed"));
     assert!(after_installing("jaxlib-0.4.36", "pallas@0.4.36").ends_with("targets install pallas@0.4.36"));
     assert_eq!(after_installing("jax-0.12.1", "pallas@0.12.1"), "jax==0.12.1 jaxlib==0.12.1 from PyPI installed");
     assert!(after_installing("libtpu-0.0.53.3", "pallas@0.12.1").starts_with("libtpu==0.0.53.3 jax==0.12.1"));

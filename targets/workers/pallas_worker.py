@@ -9,6 +9,9 @@ import offline  # noqa: F401
 import sys
 from typing import Any
 
+# If Pallas cannot be imported, the worker must not start: in a case, that would be a finding.
+import jax.experimental.pallas.tpu  # noqa: F401
+
 from mosaic_context import context
 from pallas_lowering import to_mosaic
 from serve import Case, serve

@@ -91,7 +91,7 @@ impl TpuTarget {
                 Language::Mosaic => {
                     json!({ "text": self.jaxlib.spell(program)?, "script": script::custom_call(program)? })
                 }
-                Language::Pallas => json!({ "text": "", "script": pallas::call(program)? }),
+                Language::Pallas => json!({ "text": "", "script": pallas::call(program, self.toolchain.jax)? }),
             })
         })?;
         Ok(self.outcomes(batch, replies))
@@ -104,7 +104,9 @@ impl TpuTarget {
                 ask(&self.jaxlib.pool, batch, |program| Ok(lowering_case(&self.jaxlib.spell(program)?, passes)))?
             }
             Language::Pallas => {
-                let modules = ask(&self.pallas, batch, |program| Ok(json!({ "script": pallas::call(program)? })))?;
+                let modules = ask(&self.pallas, batch, |program| {
+                    Ok(json!({ "script": pallas::call(program, self.toolchain.jax)? }))
+                })?;
                 if passes.is_empty() { modules } else { self.run_passes(passes, modules, batch)? }
             }
         };

@@ -58,7 +58,12 @@ pub(super) fn releases() -> Vec<Release> {
 
 /// `xla` and `stablehlo` of the same version run in it too.
 fn with_jax(jax: &str) -> Environment {
-    Environment::pinned("jax", &["jax", "jaxlib"], jax, pythons(jax))
+    let mut environment = Environment::pinned("jax", &["jax", "jaxlib"], jax, pythons(jax));
+    if WITH_PASSES.contains(&jax) {
+        // Some of these import it in Pallas, and do not ask pip for it.
+        environment.packages.push("absl-py".to_owned());
+    }
+    environment
 }
 
 fn with_libtpu(libtpu: &str, jax: &str) -> Environment {

@@ -28,8 +28,8 @@ pub(super) fn of(target: &TpuTarget, program: &Module) -> Result<Reproducer, Tar
         }
         Some(python) => {
             notes.push(format!(
-                "`{PALLAS_SCRIPT}` is the same kernel in Pallas, and also needs `jax=={jax}`. Pallas may lower it to \
-                 other ops, which need not fail."
+                "`{PALLAS_SCRIPT}` is the same kernel in Pallas, and also needs `jax=={jax}` and `absl-py`. Pallas may \
+                 lower it to other ops, which need not fail."
             ));
             vec![(SCRIPT, from_mosaic(target, program)), (PALLAS_SCRIPT, python)]
         }
@@ -62,7 +62,7 @@ fn from_mosaic(target: &TpuTarget, program: &Module) -> String {
 
 /// A script that holds the kernel in Pallas, if it can be written so.
 fn from_pallas(target: &TpuTarget, program: &Module) -> Option<String> {
-    let (call, chip) = (pallas::call(program).ok()?, target.toolchain.chip);
+    let (call, chip) = (pallas::call(program, target.toolchain.jax).ok()?, target.toolchain.chip);
     let name = kernel::entry(program).and_then(Op::symbol)?;
     Some(match target.toolchain.libtpu {
         Some(_) => script::with_pallas_and_libtpu(&call, chip, &target.info.settings.args),

@@ -48,7 +48,7 @@ pub(super) fn outcome(failure: &Failure) -> Outcome {
             Outcome::Rejected(core.into())
         };
     }
-    // A kernel is written for today's Pallas.
+    // An older Pallas lacks some of the functions that kernels are written with.
     if failure.exception == "AttributeError" && core.starts_with("module 'jax.") {
         return Outcome::Lacks(core.to_owned());
     }

@@ -21,7 +21,11 @@ impl Writer<'_> {
                 format!("{base}[{}] {}= {}", subscript()?, if op.is_set("add") { "+" } else { "" }, self.name(value)?)
             }
             ("tpu.vector_store", [value], [mask]) if !op.is_set("add") => {
-                format!("pltpu.store({base}.at[{}], {}, mask={})", subscript()?, self.name(value)?, self.name(mask)?)
+                let (view, value, mask) = (format!("{base}.at[{}]", subscript()?), self.name(value)?, self.name(mask)?);
+                match self.jax {
+                    ..701 => format!("pl.store({view}, ..., {value}, mask={mask})"),
+                    _ => format!("pltpu.store({view}, {value}, mask={mask})"),
+                }
             }
             ("tpu.memref_slice", [], []) => format!("{base}.at[{}]", subscript()?),
             ("tpu.memref_squeeze", [], []) => {

@@ -12,6 +12,7 @@ use plumbline_ir::{Attr, Block, Module, Op, Type, Value, ValueId, int};
 use rustc_hash::FxHashMap;
 
 use super::kernel::{Kernel, arrays, described, dtype, tuple};
+use super::release::number;
 
 const IMPORTS: &str = "import jax
 import jax.numpy as jnp
@@ -20,10 +21,10 @@ from jax.experimental import pallas as pl
 from jax.experimental.pallas import tpu as pltpu
 ";
 
-/// Python that defines `call` and its `inputs`. Fails with what Pallas cannot express.
-pub(super) fn call(module: &Module) -> Result<String, String> {
+/// Python for this release of jax that defines `call` and its `inputs`. Fails with what Pallas cannot express.
+pub(super) fn call(module: &Module, jax: &str) -> Result<String, String> {
     let kernel = Kernel::of(module)?;
-    let mut writer = Writer { depth: 1, ..Writer::default() };
+    let mut writer = Writer { jax: number(jax), depth: 1, ..Writer::default() };
     let mut parameters = Vec::new();
     for (role, references) in [("in", kernel.inputs), ("out", kernel.outputs), ("scratch", kernel.scratch)] {
         for (i, reference) in references.iter().enumerate() {
@@ -86,6 +87,8 @@ fn literal(constant: &Attr) -> Option<String> {
 /// Its methods give `None` for what has no translation.
 #[derive(Default)]
 struct Writer<'m> {
+    /// The release that is written for, as [`number`] gives it.
+    jax: u32,
     text: String,
     depth: usize,
     /// The Python expression for each value: a variable, or a constant written out.

@@ -19,10 +19,11 @@ const GENERIC: [&str; 11] = [
     "generators/src/passes/scheduler.rs",
 ];
 /// The files among those whose job is one dialect. MLIR's own `builtin` ops stand in for values of any other.
-const FOR_ONE_DIALECT: [&str; 4] = [
+const FOR_ONE_DIALECT: [&str; 5] = [
     "campaign/src/harness/relayout.rs",
     "reducer/src/edits/kernels.rs",
     "reducer/src/edits/tosa.rs",
+    "reducer/src/edits/triton",
     "generators/src/builder/stand_ins.rs",
 ];
 
@@ -54,7 +55,7 @@ fn no_generic_file_names_a_dialect_or_an_op() {
     let (root, pattern) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), dialect_name());
     let mut found = Vec::new();
     for path in GENERIC.iter().flat_map(|path| files(root.join(path))) {
-        if !FOR_ONE_DIALECT.iter().any(|file| path.ends_with(file)) {
+        if !FOR_ONE_DIALECT.iter().any(|file| path.ancestors().any(|part| part.ends_with(file))) {
             let text = std::fs::read_to_string(&path).unwrap();
             found.extend(matching(&pattern, &text).iter().map(|line| format!("{}: {line}", path.display())));
         }

@@ -9,11 +9,10 @@ use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Attr, Module, OpKind};
 
 use crate::builder::Builder;
+use crate::dialects::Kernels;
 use crate::draw::{Draw, entropy};
 use crate::learned::Learned;
-use crate::{
-    Discard, LearnedMutant, Mutant, Profile, Selection, SelectionError, config, dialects, kernel, learned, mutants,
-};
+use crate::{Discard, LearnedMutant, Mutant, Profile, Selection, SelectionError, config, dialects, learned, mutants};
 
 /// The choices made did not lead to anything usable. Trying again with other bytes is always safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,7 +63,7 @@ impl Generator {
         if let Some(op) = selection.ops.iter().find(|&&op| !usable(op)) {
             return Err(SelectionError::Lacking(op.name().to_owned()));
         }
-        if !selection.kernels && !selection.dialects.iter().flat_map(|dialect| dialect.ops()).any(usable) {
+        if selection.kernels.is_empty() && !selection.dialects.iter().flat_map(|dialect| dialect.ops()).any(usable) {
             let names: Vec<_> = selection.dialects.iter().map(|dialect| dialect.name()).collect();
             return Err(SelectionError::Lacking(names.join("`, `")));
         }
@@ -77,11 +76,11 @@ impl Generator {
     }
 
     pub fn makes_kernels(&self) -> bool {
-        self.selection.kernels
+        !self.selection.kernels.is_empty()
     }
 
     pub fn makes_only_kernels(&self) -> bool {
-        self.selection.kernels && self.selection.dialects.is_empty()
+        self.makes_kernels() && self.selection.dialects.is_empty()
     }
 
     /// Whether the target can read a program. It may print ops that it has no parser for.
@@ -112,7 +111,7 @@ impl Generator {
         ops: &[OpKind],
     ) -> Result<Program, Discard> {
         let program = if profile.kernel {
-            kernel::generate(u, &self.spelling, ops)?
+            u.any_of(&self.selection.kernels).unwrap_or(&Kernels::Mosaic).generate(u, &self.spelling, ops)?
         } else {
             Builder::new(u, profile, &self.spelling).program(ops)?
         };
@@ -154,7 +153,8 @@ impl Generator {
         declared.learned = Learned::default();
         let program = self.program_with(u, &declared, ops)?;
         let wanted = |op: OpKind| match ops {
-            [] => profile.kernel || self.selection.dialects.contains(&op.dialect()),
+            [] if profile.kernel => dialects::mutation::is_verified_by_its_compiler(op, &program.module),
+            [] => self.selection.dialects.contains(&op.dialect()),
             ops => ops.contains(&op),
         };
         mutants::mutate(u, &program.module, &self.spelling, wanted).or(Err(Discard::NoMutation))

@@ -34,6 +34,7 @@ mod selection;
 pub mod stand_ins;
 mod stock;
 mod sweeps;
+mod triton;
 mod variations;
 
 #[doc(hidden)]

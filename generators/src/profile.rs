@@ -127,7 +127,7 @@ impl Profile {
         let choices = selection.dialects.iter().map(|&dialect| (Some(dialect), traits(dialect).share));
         let choices =
             choices.filter(|(dialect, _)| dialect.is_some_and(|dialect| !available(dialect, spelling).is_empty()));
-        let choices: Vec<_> = choices.chain(selection.kernels.then_some((None, config::KERNEL_SHARE))).collect();
+        let choices: Vec<_> = choices.chain(selection.kernels.first().map(|_| (None, config::KERNEL_SHARE))).collect();
         let main = u.any_of(focus).map(|op| op.dialect()).or(u.weighted(&choices).copied().flatten());
         let mut ops = Vec::new();
         let mut present: Vec<Dialect> = main.into_iter().collect();

@@ -6,15 +6,13 @@ use plumbline_ir::registry::{Description, Registry};
 use plumbline_ir::{Dialect, OpKind, schedule};
 
 use crate::config;
-use crate::dialects::{ARITHMETIC, SELF_CONTAINED, Source, is_generated, traits};
+use crate::dialects::{ARITHMETIC, Kernels, SELF_CONTAINED, Source, is_generated, traits};
 use crate::learned::Learned;
-
-const KERNEL: &str = "kernel";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
     pub(crate) dialects: Vec<Dialect>,
-    pub(crate) kernels: bool,
+    pub(crate) kernels: Vec<Kernels>,
     /// The share of a campaign that goes to transform schedules.
     pub(crate) schedule_percent: u8,
     /// The ops that every program has.
@@ -50,7 +48,11 @@ fn generated_dialects() -> impl Iterator<Item = Dialect> {
 impl Selection {
     /// The names that [`Selection::new`] takes as dialects.
     pub fn names() -> Vec<&'static str> {
-        generated_dialects().map(Dialect::name).chain([KERNEL, schedule::DIALECT]).collect()
+        generated_dialects()
+            .map(Dialect::name)
+            .chain(Kernels::ALL.map(Kernels::name))
+            .chain([schedule::DIALECT])
+            .collect()
     }
 
     /// With no dialects: those of `ops` or, if there are none either, all that upstream MLIR has.
@@ -73,12 +75,13 @@ impl Selection {
             (false, true) if ops.is_empty() => (dialects, config::SCHEDULE_PERCENT),
             (false, _) => (dialects, 0),
         };
-        let mut kernels = dialects.contains(&KERNEL);
-        let mut dialects =
-            dialects.iter().filter(|name| **name != KERNEL).map(dialect).collect::<Result<Vec<_>, _>>()?;
-        if ops.iter().any(|op| traits(op.dialect()).source == Source::Kernels) {
-            (kernels, dialects) = (true, Vec::new());
-        } else if dialects.is_empty() && !kernels {
+        let mut kernels = Vec::from_iter(Kernels::ALL.into_iter().filter(|kind| dialects.contains(&kind.name())));
+        let is_dialect = |name: &&&str| !Kernels::ALL.map(Kernels::name).contains(name);
+        let mut dialects = dialects.iter().filter(is_dialect).map(dialect).collect::<Result<Vec<_>, _>>()?;
+        let has_op_of = |kind: &Kernels| ops.iter().any(|op| traits(op.dialect()).source == Source::Kernels(*kind));
+        if let Some(kind) = Kernels::ALL.into_iter().find(has_op_of) {
+            (kernels, dialects) = (vec![kind], Vec::new());
+        } else if dialects.is_empty() && kernels.is_empty() {
             dialects = if ops.is_empty() {
                 dialects_from(Source::Upstream).collect()
             } else {
@@ -125,16 +128,14 @@ impl Selection {
     pub fn reach(&self) -> Vec<Dialect> {
         let named: Vec<Dialect> =
             self.dialects.iter().copied().chain(self.ops.iter().chain(&self.one_of).map(|op| op.dialect())).collect();
-        if !self.kernels
+        if self.kernels.is_empty()
             && let Some(set) = SELF_CONTAINED.iter().find(|set| named.iter().all(|dialect| set.contains(dialect)))
         {
             return set.to_vec();
         }
         let mut reach: Vec<Dialect> = dialects_from(Source::Upstream).collect();
         reach.extend(dialects_from(Source::OutOfTree).filter(|dialect| named.contains(dialect)));
-        if self.kernels {
-            reach.extend(dialects_from(Source::Kernels));
-        }
+        reach.extend(self.kernels.iter().flat_map(|&kind| dialects_from(Source::Kernels(kind))));
         reach
     }
 }

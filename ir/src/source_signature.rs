@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::dialects::llvm::Llvm;
+use crate::dialects::triton::kernel;
 use crate::{Attr, Module, Op, Signature, Type, signature, types_of};
 
 pub const SOURCE_SIGNATURE: &str = "plumbline.source_signature";
@@ -19,6 +20,9 @@ pub fn source_signature(function: &Op) -> Option<&Signature> {
 /// The types of the constants that a function is called with.
 pub fn parameter_types(function: &Op) -> Vec<Type> {
     let own = || function.block(0).map(|entry| types_of(&entry.args)).unwrap_or_default();
+    if kernel::is_kernel(function) {
+        return own().into_iter().map(|ty| kernel::buffer_type(&ty).unwrap_or(ty)).collect();
+    }
     source_signature(function).map_or_else(own, |source| source.inputs.clone())
 }
 

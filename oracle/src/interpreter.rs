@@ -195,7 +195,9 @@ fn run_entry(
         return simulator::launch(machine, attrs, function, inputs);
     }
     let function = machine.symbol(entry)?;
-    let outputs = match dialects::tpu::launch(machine, function, inputs) {
+    let launched = dialects::tpu::launch(machine, function, inputs)
+        .or_else(|| dialects::triton::launch(machine, attrs, function, inputs));
+    let outputs = match launched {
         Some(outputs) => outputs?,
         None => call(machine, function, inputs, effects)?,
     };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Placement, Value, ValueId, signature, update_signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::edits::Edit;
+use crate::edits::{Edit, is_buffer_for};
 use crate::tree::{self, OpId, Site};
 use crate::{Case, constants, tidy};
 
@@ -132,7 +132,10 @@ impl Draft<'_> {
                 && (content.as_dense().is_some() || !value.ty.is_memref())
                 && content.ty().is_some_and(|ty| ty.elem() == value.ty.elem() && ty.shape_fits(&value.ty))
         };
-        known.filter(fits).cloned().or_else(|| constants::placeholder(&value.ty))
+        known
+            .filter(|content| fits(content) || is_buffer_for(content, &value.ty))
+            .cloned()
+            .or_else(|| constants::placeholder(&value.ty))
     }
 
     /// The input for an argument of the entry, with as much of its placement as its type still allows.

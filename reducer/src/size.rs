@@ -3,7 +3,7 @@
 use plumbline_ir::affine::AffineExpr;
 use plumbline_ir::{Attr, DYNAMIC, Float, Op, Placement, Type};
 
-use crate::edits::is_plain;
+use crate::edits::{is_plain, layout_cost};
 use crate::{Case, constants};
 
 /// Compared field by field, in this order.
@@ -35,7 +35,7 @@ impl Size {
 
     fn add(&mut self, op: &Op) {
         let args = || op.blocks().flat_map(|block| &block.args);
-        self.types += args().chain(&op.results).map(|value| type_cost(&value.ty)).sum::<u64>();
+        self.types += args().chain(&op.results).map(|value| type_cost(&value.ty) + layout_cost(&value.ty)).sum::<u64>();
         self.attributes +=
             op.all_attrs().map(|(_, attr)| attr.body().map_or(1, |body| body.split(',').count())).sum::<usize>();
         if let Some(value) = op.constant() {

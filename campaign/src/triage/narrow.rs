@@ -59,7 +59,8 @@ pub(super) fn bisect(judge: Judge<'_>, failing: Failing) -> Result<Failing> {
             }
         }
     }
-    if good == 0 {
+    // A kernel's passes run only from the start of their pipeline.
+    if good == 0 || input.has_kernel() {
         return Ok(shortest);
     }
     let case = Case { module: input, pipeline: shortest.case.pipeline.passes[good..].to_vec().into(), ..whole };

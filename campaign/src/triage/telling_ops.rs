@@ -25,10 +25,29 @@ fn drop_plumbing(ops: &mut Vec<&Op>) {
     ops.truncate(ops.iter().rposition(|op| !carries(op)).map_or(ops.len(), |last| last + 1));
 }
 
+/// In a kernel that works through pointers: the ops that move data between threads, or else those that compute on it,
+/// or else the accesses themselves.
+fn beside_addressing(kernel: &Module) -> Vec<&Op> {
+    let mut ops = kernel.ops_beside_addressing();
+    let moves_data = |op: &&Op| op.def().is_none_or(|def| !def.elementwise) && !op.operands.is_empty();
+    let tests: [fn(&&Op) -> bool; 2] = [moves_data, |op| !op.has_role(Role::Carrier)];
+    for tells in tests {
+        if ops.iter().any(tells) {
+            ops.retain(tells);
+        }
+    }
+    if ops.is_empty() {
+        ops.extend(kernel.counted_ops().into_iter().filter(|op| op.has_role(Role::PointerAccess)));
+    }
+    ops
+}
+
 /// The ops that tell this failure from others in its pass.
 pub(super) fn of_reduced(failing: &Failing) -> BTreeSet<String> {
     let mut ops = failing.case.module.counted_ops();
-    if failing.case.module.has_kernel() {
+    if ops.iter().any(|op| op.has_role(Role::PointerAccess)) {
+        ops = beside_addressing(&failing.case.module);
+    } else if failing.case.module.has_kernel() {
         drop_plumbing(&mut ops);
     }
     let Some(pass) = failing.pass() else { return names(ops) };

@@ -1,5 +1,6 @@
 //! Turns a failing case into a finding: its record, and the files of its folder.
 
+use plumbline_ir::source_signature::parameter_types;
 use plumbline_ir::{Literal, Module, OpKind};
 use plumbline_reports::{
     Details, Finding, Header, Kind, Lowering, Native, Reproduces, bug_report, command_line, lit_test, script,
@@ -60,11 +61,11 @@ pub(crate) fn header(id: &str, failing: &Failing, info: &Info) -> Header {
     }
     // Elements alone do not say the sizes of a splat, or of an empty tensor, where the type leaves them open.
     let (scope, entry) = case.module.scope_of(case.entry.as_deref().unwrap_or_default());
-    let types = scope.signature(entry).map_or(&[][..], |signature| &signature.inputs);
+    let types = scope.function(entry).map(parameter_types).unwrap_or_default();
     let literal = |(arg, ty): (_, &plumbline_ir::Type)| {
         if ty.element_count().is_some() { Literal(arg).to_string() } else { format!("{arg}") }
     };
-    header.args = case.args.iter().zip(types).map(literal).collect();
+    header.args = case.args.iter().zip(&types).map(literal).collect();
     if let (Some(wrong), Some(lowered)) = (&failure.wrong, failure.lowered()) {
         header.lower = lowered.lowerings.pipelines.iter().map(ToString::to_string).collect();
         header.args = wrong.input.iter().map(ToString::to_string).collect();

@@ -13,6 +13,7 @@ mod profiles;
 mod programs;
 mod schedules;
 mod sweeps;
+mod triton;
 
 pub(crate) use constants::*;
 pub(crate) use kernels::*;
@@ -22,3 +23,4 @@ pub(crate) use profiles::*;
 pub(crate) use programs::*;
 pub(crate) use schedules::*;
 pub(crate) use sweeps::*;
+pub(crate) use triton::*;

@@ -16,6 +16,7 @@ mod tensor;
 mod tosa;
 mod tpu;
 mod traits;
+mod triton;
 mod vector;
 
 pub(crate) use arith::{PLAIN_ARITHMETIC, bounded, is_literal, probe_range};
@@ -27,7 +28,9 @@ use plumbline_ir::dialects::quant::Quant;
 use plumbline_ir::dialects::tensor::Tensor;
 use plumbline_ir::dialects::ub::Ub;
 use plumbline_ir::{Op, OpKind, Type};
-pub(crate) use traits::{ARITHMETIC, FUNCTIONS, SELF_CONTAINED, Source, Traits, companions, suits_its_types, traits};
+pub(crate) use traits::{
+    ARITHMETIC, FUNCTIONS, Kernels, SELF_CONTAINED, Source, Traits, companions, suits_its_types, traits,
+};
 
 use crate::builder::Builder;
 use crate::draw::Draw;
@@ -72,6 +75,7 @@ pub(crate) fn recipe(op: OpKind) -> Recipe {
         OpKind::Tensor(op) => tensor::recipe(op),
         OpKind::Tosa(op) => tosa::recipe(op),
         OpKind::Tpu(op) => tpu::recipe(op),
+        OpKind::Tt(_) | OpKind::Ttg(_) => triton::recipe(op),
         OpKind::Ub(Ub::Poison) => Recipe::Built(10, poison),
         OpKind::Ub(Ub::Unreachable) => Recipe::Built(3, cf::graph),
         OpKind::Vector(op) => vector::recipe(op),

@@ -2,8 +2,11 @@
 
 use arbitrary::Unstructured;
 use plumbline_ir::dialects::stablehlo::{self, Record, Stablehlo, precision};
-use plumbline_ir::{Attr, Block, Op};
+use plumbline_ir::dialects::triton::tt::Tt;
+use plumbline_ir::dialects::triton::{Layout, kernel};
+use plumbline_ir::{Attr, Block, Dialect, Module, Op, OpKind, Value};
 
+use crate::Program;
 use crate::config::UNUSUAL_NUMBERS;
 use crate::draw::Draw;
 use crate::mutants::{other_list, other_number};
@@ -17,6 +20,25 @@ pub(crate) fn is_data(constant: &Op, user: &Op) -> bool {
 /// Whether the block is valid with nothing but a terminator that hands on outer values.
 pub(crate) fn may_only_yield(block: &Block) -> bool {
     block.ops.last().is_some_and(|end| end.is(Stablehlo::Return))
+}
+
+/// Whether a hole in the rules of this op of a kernel is its compiler's own. Triton only links in the other dialects.
+pub(crate) fn is_verified_by_its_compiler(op: OpKind, program: &Module) -> bool {
+    kernel::entry(program).is_none() || matches!(op.dialect(), Dialect::Tt | Dialect::Ttg)
+}
+
+/// A function around one op of `program`, that the program's compiler can read.
+pub(crate) fn entry_around(program: &Module, mut block: Block, results: &[Value]) -> Op {
+    if kernel::entry(program).is_none() {
+        return super::straight_entry(block, results);
+    }
+    block.ops.push(Op::new(Tt::Return, &[]));
+    kernel::kernel(Program::ENTRY, block)
+}
+
+/// Another encoding, if this one is a layout.
+pub(crate) fn other_encoding(u: &mut Unstructured<'_>, encoding: Option<&Attr>) -> Option<Attr> {
+    Layout::read(encoding?).map(|layout| super::triton::other_layout(u, layout))
 }
 
 /// Another value for an attribute whose form only its dialect knows.

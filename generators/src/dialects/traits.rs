@@ -1,8 +1,13 @@
 //! What profiles and selections need to know about each dialect.
 
+use arbitrary::Unstructured;
 use plumbline_ir::Dialect::{self, *};
 use plumbline_ir::dialects::{arith, tensor};
-use plumbline_ir::{Container, Float, Op, Type};
+use plumbline_ir::versions::Spelling;
+use plumbline_ir::{Container, Float, Op, OpKind, Type};
+
+use crate::generator::Result;
+use crate::{Program, kernel, triton};
 
 /// Serves every dialect, and fills the bodies of their ops.
 pub(crate) const ARITHMETIC: Dialect = Arith;
@@ -19,7 +24,33 @@ pub(crate) enum Source {
     /// It is generated only when it is asked for.
     OutOfTree,
     /// Its ops appear in kernels alone.
-    Kernels,
+    Kernels(Kernels),
+}
+
+/// The kinds of kernel. Each has a generator of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kernels {
+    Mosaic,
+    Triton,
+}
+
+impl Kernels {
+    pub const ALL: [Kernels; 2] = [Kernels::Mosaic, Kernels::Triton];
+
+    /// As `--dialect` names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kernels::Mosaic => "kernel",
+            Kernels::Triton => "triton",
+        }
+    }
+
+    pub fn generate(self, u: &mut Unstructured<'_>, spelling: &Spelling, required: &[OpKind]) -> Result<Program> {
+        match self {
+            Kernels::Mosaic => kernel::generate(u, spelling, required),
+            Kernels::Triton => triton::generate(u, spelling, required),
+        }
+    }
 }
 
 pub(crate) struct Traits {
@@ -59,7 +90,8 @@ pub(crate) fn traits(dialect: Dialect) -> Traits {
         Tensor => Traits { carries_encodings: true, ..on(Container::Tensor, 16) },
         Tosa => Traits { for_models: true, ..on(Container::Tensor, 20) },
         Stablehlo => Traits { for_models: true, source: Source::OutOfTree, complex: true, ..on(Container::Tensor, 20) },
-        Tpu => Traits { source: Source::Kernels, ..scalars },
+        Tpu => Traits { source: Source::Kernels(Kernels::Mosaic), ..scalars },
+        Tt | Ttg => Traits { source: Source::Kernels(Kernels::Triton), ..scalars },
         _ => scalars,
     }
 }

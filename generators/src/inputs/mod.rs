@@ -20,6 +20,8 @@ use shapes::{LARGEST_SIZE, Shapes};
 
 /// No input is made with more elements than this.
 const LARGEST: usize = 1 << 20;
+/// The elements behind a pointer, whose type does not say how many there are.
+const POINTED_AT: i64 = 4096;
 /// How often an input has other sizes than the known ones, on which the function is seldom defined.
 const RESIZED_PERCENT: usize = 20;
 
@@ -43,7 +45,11 @@ pub fn inputs(
     count: usize,
     exhaustive_up_to: usize,
 ) -> Inputs {
-    let Some(types) = module.function(entry).map(parameter_types) else { return Inputs::default() };
+    let Some(function) = module.function(entry) else { return Inputs::default() };
+    let mut types = parameter_types(function);
+    if plumbline_ir::dialects::triton::kernel::is_kernel(function) {
+        types.iter_mut().for_each(|ty| *ty = ty.with_dims(&[POINTED_AT]));
+    }
     let types = &types;
     let has_constants = |ty: &Type| {
         let sizes =
@@ -54,7 +60,7 @@ pub fn inputs(
     if !types.iter().all(has_constants) {
         return Inputs::default();
     }
-    let placer = module.function(entry).and_then(|function| Placer::new(function, types));
+    let placer = Placer::new(function, types);
     let every_plain = match every_input(types, exhaustive_up_to) {
         Some(sets) if placer.is_none() => return Inputs { sets, exhaustive: true },
         sets => sets.unwrap_or_default(),

@@ -36,7 +36,10 @@ pub(crate) fn other_type(u: &mut Unstructured<'_>, ty: &Type) -> Type {
             return if dims.iter().all(|&dim| dim >= 0 || dim == DYNAMIC) { ty.with_dims(&dims) } else { ty.clone() };
         }
         TypeEdit::Extra => match (shaped.container, &shaped.layout) {
-            (Container::Tensor, _) => other.encoding = u.one_of([None, Some("b"), Some("c")]).map(Attr::str),
+            (Container::Tensor, _) => {
+                other.encoding = mutation::other_encoding(u, ty.encoding())
+                    .or_else(|| u.one_of([None, Some("b"), Some("c")]).map(Attr::str));
+            }
             (Container::Vector, _) if !dims.is_empty() => other.scalable ^= 1 << u.below(dims.len()),
             (Container::MemRef, Some(layout)) if u.chance(config::ALTER_LAYOUT_PERCENT) => {
                 other.layout = other_attr(u, layout)

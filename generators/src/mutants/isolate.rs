@@ -6,7 +6,7 @@ use plumbline_ir::versions::Spelling;
 use plumbline_ir::{Block, Module, Op, Value, ValueId, verify};
 
 use crate::Program;
-use crate::dialects::{self, mutation};
+use crate::dialects::mutation;
 use crate::generator::{Candidate, Result};
 
 /// A well-typed program around `op`, and the op's position in a walk of it. An op that cannot stand alone, such as a
@@ -72,7 +72,7 @@ fn alone(program: &Module, op: &Op, keep_constants: bool) -> Module {
     let results: Vec<Value> = op.results.iter().filter(|result| result.ty.elem().is_scalar()).cloned().collect();
     block.ops.push(op);
     module.ops.retain(|op| op.symbol() != Some(Program::ENTRY));
-    module.ops.push(dialects::straight_entry(block, &results));
+    module.ops.push(mutation::entry_around(program, block, &results));
     let used: Vec<String> = module.used_symbols().into_iter().map(str::to_owned).collect();
     module
         .ops

@@ -27,6 +27,8 @@ pub enum Role {
     GuardedLoop,
     /// A loop whose results are reductions, so that its body has no arguments for them.
     ReducingLoop,
+    /// A plain load or store of its `value` through its `ptr`.
+    PointerAccess,
 }
 
 impl OpDef {

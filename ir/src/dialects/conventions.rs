@@ -21,10 +21,11 @@ impl Dialect {
 
     /// Whether its typing rules were written with this type in mind, so that breaking one proves an op ill-typed.
     pub fn has_rules_for(self, ty: &Type) -> bool {
-        use Dialect::{Chlo, Linalg, Llvm, Quant, Tosa, Tpu};
+        use Dialect::{Chlo, Linalg, Llvm, Quant, Tosa, Tpu, Tt, Ttg};
         match ty.elem() {
             Type::Complex(_) => !matches!(self, Chlo | Linalg | Llvm | Tosa | Tpu),
-            Type::Float(format) if format.is_narrow() => !matches!(self, Llvm | Tosa | Tpu),
+            Type::Float(format) if format.is_narrow() => !matches!(self, Llvm | Tosa | Tpu | Tt | Ttg),
+            Type::Opaque(_) if matches!(self, Tt | Ttg) => super::triton::is_own_type(ty),
             _ => !ty.is_opaque() || (self == Quant && Quantized::of(ty).is_some()),
         }
     }

@@ -6,7 +6,7 @@ pub use crate::function::{is_public, signature, update_signature};
 use crate::parse::{Parser, Result};
 use crate::{Attr, Attrs, Block, Op, Region, Scope, Signature, Type, Value, types_of};
 
-const SIGNATURE: AttrKind =
+pub(super) const SIGNATURE: AttrKind =
     AttrKind::Such("a function type", |attr| attr.as_type().and_then(Type::signature).is_some());
 pub(super) const VISIBILITY: AttrKind =
     AttrKind::Such("public, private or nested", |attr| matches!(attr.as_str(), Some("public" | "private" | "nested")));

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use self::triton::{tt, ttg};
 use crate::decl::OpDef;
 
 /// Declares a dialect's enum, and for each op its name and [`OpDef`].
@@ -102,6 +103,7 @@ pub mod stablehlo;
 pub mod tensor;
 pub mod tosa;
 pub mod tpu;
+pub mod triton;
 pub mod ub;
 pub mod unverified;
 pub mod vector;
@@ -127,6 +129,8 @@ dialects! {
     tensor Tensor,
     tosa Tosa,
     tpu Tpu,
+    tt Tt,
+    ttg Ttg,
     ub Ub,
     vector Vector,
 }

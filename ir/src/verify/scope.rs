@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Attr, Module, Op, Value, ValueId};
+use crate::{Attr, Attrs, Module, Op, Value, ValueId};
 
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -18,6 +18,8 @@ pub struct Scope<'a> {
     /// Each visible value's definition, and how many ancestors that has.
     pub(super) values: FxHashMap<ValueId, (Definition<'a>, usize)>,
     pub(super) symbols: FxHashMap<&'a str, &'a Op>,
+    /// Those of the outermost module, which is no ancestor.
+    pub(super) attrs: Option<&'a Attrs>,
 }
 
 impl<'a> Scope<'a> {
@@ -26,6 +28,7 @@ impl<'a> Scope<'a> {
         let results = |op: &'a Op| op.results.iter().map(move |result| (result.id, (Definition::Result(op), 0)));
         Scope {
             ancestors: Vec::new(),
+            attrs: Some(&module.attrs),
             values: earlier.into_iter().flat_map(results).collect(),
             symbols: module.ops.iter().filter_map(|op| Some((op.symbol()?, op))).collect(),
         }
@@ -43,6 +46,11 @@ impl<'a> Scope<'a> {
     /// A symbol of the nearest module.
     pub fn symbol(&self, name: &str) -> Option<&'a Op> {
         self.symbols.get(name).copied()
+    }
+
+    /// An attribute of the nearest module.
+    pub fn module_attr(&self, name: &str) -> Option<&'a Attr> {
+        self.ancestors.iter().rfind(|op| op.is_module()).map(|module| &module.attrs).or(self.attrs)?.get(name)
     }
 
     pub fn definition(&self, value: &Value) -> Option<Definition<'a>> {

@@ -39,6 +39,7 @@ pub(super) struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub(super) fn new(module: &'a Module, trusting: bool) -> Walk<'a> {
         let mut walk = Walk { trusting, ..Walk::default() };
+        walk.scope.attrs = Some(&module.attrs);
         walk.scope.symbols = walk.symbol_table(&module.ops);
         walk
     }

@@ -14,6 +14,7 @@ mod scalar;
 mod tensor;
 mod tosa;
 mod tpu;
+mod triton;
 mod vector;
 
 use std::borrow::Cow;
@@ -22,6 +23,7 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decl::SEGMENT_SIZES;
+use crate::dialects::triton::Gpu;
 use crate::{Attr, Dialect, Module, Op, OpKind, OpName, Type, Value, ValueId, Violation};
 
 /// How to tell whether a compiler is one of those that differ.
@@ -95,6 +97,7 @@ pub fn differences() -> &'static [Difference] {
             tensor::differences(),
             tosa::differences(),
             tpu::differences(),
+            triton::differences(),
             vector::differences(),
             mhlo::differences(),
         ];
@@ -213,6 +216,8 @@ pub(crate) fn modernize(module: &mut Module) {
 pub struct Spelling {
     changes: Table,
     missing: FxHashSet<OpKind>,
+    /// What Triton kernels are generated for.
+    pub gpu: Gpu,
 }
 
 impl Spelling {
@@ -221,7 +226,7 @@ impl Spelling {
         rows: impl IntoIterator<Item = &'static Difference>,
         missing: impl IntoIterator<Item = OpKind>,
     ) -> Spelling {
-        Spelling { changes: table(rows.into_iter()), missing: missing.into_iter().collect() }
+        Spelling { changes: table(rows.into_iter()), missing: missing.into_iter().collect(), gpu: Gpu::default() }
     }
 
     fn changes(&self, op: Option<OpKind>) -> &[&'static Change] {

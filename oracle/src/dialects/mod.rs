@@ -25,6 +25,7 @@ mod stablehlo;
 pub(crate) mod tensor;
 mod tosa;
 pub(crate) mod tpu;
+pub(crate) mod triton;
 mod twin;
 mod ub;
 pub(crate) mod unverified;
@@ -42,6 +43,7 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
     let Some(kind) = op.kind() else { return unverified::eval(m, op, args) };
     if matches!(kind, OpKind::Quant(_) | OpKind::Tensor(_) | OpKind::Tosa(_) | OpKind::Tpu(_))
         && op.types().any(|ty| ty.has_numbers() && !kind.dialect().has_rules_for(ty))
+        || matches!(kind, OpKind::Tt(_) | OpKind::Ttg(_)) && op.types().any(|ty| !kind.dialect().has_rules_for(ty))
     {
         check_well_typed(op)?;
     }
@@ -69,6 +71,8 @@ pub(crate) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<D
         OpKind::Tensor(kind) => tensor::eval(m, kind, op, args),
         OpKind::Tosa(kind) => tosa::eval(m, kind, op, args),
         OpKind::Tpu(kind) => tpu::eval(m, kind, op, args),
+        OpKind::Tt(kind) => triton::eval_tt(m, kind, op, args),
+        OpKind::Ttg(kind) => triton::eval_ttg(m, kind, op, args),
         OpKind::Ub(kind) => ub::eval(kind, op),
         OpKind::Vector(kind) => vector::eval(m, kind, op, args),
     }

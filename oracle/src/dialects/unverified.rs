@@ -23,6 +23,8 @@ pub(crate) fn understood(op: &Op) -> Result<Unverified> {
 
 pub(super) fn eval(m: &mut Machine<'_>, op: &Op, args: &[Datum]) -> Result<Vec<Datum>> {
     let results = match understood(op)? {
+        Unverified::Amdg(kind) => super::triton::eval_amdg(m, kind, op, args),
+        Unverified::Ttng(kind) => super::triton::eval_ttng(m, kind, op, args),
         Unverified::Async(kind) => asynchronous::eval(m, kind, op, args),
         Unverified::Emitc(kind) => emitc::eval(m, kind, op, args),
         Unverified::Gpu(kind) => gpu::eval(m, kind, op, args),

@@ -40,6 +40,8 @@ pub struct World {
     pub(crate) keeps_values: bool,
     /// Whether iterations that have no order run only once, as those of an ordinary loop.
     pub(crate) only_forwards: bool,
+    /// The Triton kernel that is running.
+    pub(crate) launch: Option<Box<dialects::triton::Launch>>,
     /// The thread of a launch that is running.
     pub(crate) thread: Option<Box<dialects::gpu::Thread>>,
 }

@@ -12,6 +12,7 @@ mod regions;
 mod sizes;
 mod steps;
 mod tosa;
+mod triton;
 mod types;
 
 use std::hash::{BuildHasher, Hash};
@@ -20,6 +21,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::draft::{Base, Draft};
 pub(crate) use ops::is_plain;
+pub(crate) use triton::{is_buffer_for, layout_cost};
 
 /// Trying each op in turn pays only once the long runs are gone.
 const LONG_RUN: usize = 32;
@@ -84,6 +86,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.long_runs();
     edits.early_returns();
     edits.early_stores();
+    edits.triton_cuts();
     edits.excerpts();
     edits.late_loads();
     edits.hoists();
@@ -95,6 +98,7 @@ pub(crate) fn list<'a>(base: &'a Base<'a>) -> Vec<Edit<'a>> {
     edits.forwards();
     edits.signatures();
     edits.kernel_signatures();
+    edits.triton_forms();
     edits.region_parts();
     edits.block_arguments();
     edits.operands();

@@ -66,7 +66,8 @@ impl Edits<'_> {
             draft.module.inline_resources();
             Some(())
         });
-        for (name, _) in self.base.case.module.attrs.iter() {
+        // Those of a kernel's module say what it is compiled for.
+        for (name, _) in self.base.case.module.attrs.iter().filter(|(name, _)| !super::triton::is_launch_attr(name)) {
             self.add(("module-attribute", name), move |draft| draft.module.attrs.remove(name).map(drop));
         }
         for op in self.base.sites.iter().map(|site| site.op) {

@@ -5,12 +5,14 @@
 //! from them. A declaration here gives only the least operands that the op's meaning needs, the attributes that are
 //! understood, and a custom syntax for files that no compiler is at hand to read.
 
+pub mod amdg;
 pub mod asynchronous;
 pub mod emitc;
 pub mod gpu;
 pub mod llvm;
 pub mod shape;
 pub mod spirv;
+pub mod ttng;
 
 use std::sync::LazyLock;
 
@@ -58,12 +60,14 @@ macro_rules! unverified {
 }
 
 unverified! {
+    amdg Amdg,
     asynchronous Async,
     emitc Emitc,
     gpu Gpu,
     llvm LowLevel,
     shape Shape,
     spirv Spirv,
+    ttng Ttng,
 }
 
 impl Unverified {

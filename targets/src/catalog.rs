@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Cancel, Settings, Target, TargetError, builtin, hlo, mlir, tpu};
+use crate::{Cancel, Settings, Target, TargetError, builtin, hlo, mlir, tpu, triton};
 
 /// A target's name, `NAME[@VERSION][:VARIANT]`, taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,7 @@ const FAMILIES: &[&dyn Family] = &[
     &builtin::Releases,
     &mlir::Releases,
     &tpu::RELEASES,
+    &triton::RELEASES,
     &hlo::dialect::RELEASES,
     &hlo::xla::RELEASES,
     &hlo::iree::RELEASES,

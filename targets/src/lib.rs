@@ -25,6 +25,7 @@ mod tablegen;
 mod tables;
 mod target;
 mod tpu;
+mod triton;
 
 pub use batch::{Batch, Execution, Goal, Outcome, Run};
 pub use cache::cached;

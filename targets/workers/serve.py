@@ -33,7 +33,7 @@ def _reply(case: Case, handle: Callable[[Case], str]) -> dict[str, Any]:
         return {"Failed": {"stage": _current_stage(), "exception": type(error).__name__, "message": str(error)}}
 
 
-def serve(handle: Callable[[Case], str], *, fork: bool) -> None:
+def serve(handle: Callable[[Case], str], *, fork: bool, after_death: Callable[[], None] = lambda: None) -> None:
     """Answers requests until input ends. With `fork`, a crash costs only a fork. No thread survives one."""
     out = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -43,6 +43,7 @@ def serve(handle: Callable[[Case], str], *, fork: bool) -> None:
         if not _current_stage():
             # It ended between requests, so nobody is waiting for an answer.
             sys.exit(128 + os.WTERMSIG(status) if status else 0)
+        after_death()
         print(f"\n.{status} {_current_stage()}", file=out, flush=True)
         enter("")
     for line in sys.stdin:

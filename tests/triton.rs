@@ -1,0 +1,180 @@
+//! Triton kernels: their rules, meaning, generator and reducer, and the target. The ignored tests need
+//! `plumbline targets install triton@3.6.0`.
+
+mod common;
+
+use std::collections::BTreeSet;
+
+use arbitrary::Unstructured;
+use common::Desk;
+use plumbline_generators::{Generator, Profile, Program, Selection, is_generated};
+use plumbline_ir::dialects::triton::{Layout, layout_of};
+use plumbline_ir::{Dialect, Module, parse, parse_attr, verify};
+use plumbline_oracle::{Interpreter, Stop};
+use plumbline_reducer::{Case, Predicate, reduce};
+
+const TARGET: &str = "triton@3.6.0";
+
+/// Loads four numbers as `%x`, runs `body`, and stores its `%y`.
+fn kernel(body: &str) -> String {
+    format!(
+        r#"!v = tensor<4xi32>
+        !p = tensor<4x!tt.ptr<i32>>
+        "tt.func"() ({{
+        ^bb0(%in: !tt.ptr<i32>, %out: !tt.ptr<i32>):
+          %i = "tt.make_range"() {{start = 0 : i32, end = 4 : i32}} : () -> !v
+          %ins = "tt.splat"(%in) : (!tt.ptr<i32>) -> !p
+          %from = "tt.addptr"(%ins, %i) : (!p, !v) -> !p
+          %outs = "tt.splat"(%out) : (!tt.ptr<i32>) -> !p
+          %to = "tt.addptr"(%outs, %i) : (!p, !v) -> !p
+          %x = "tt.load"(%from) {{operandSegmentSizes = array<i32: 1, 0, 0>}} : (!p) -> !v
+          {body}
+          "tt.store"(%to, %y) : (!p, !v) -> ()
+          "tt.return"() : () -> ()
+        }}) {{sym_name = "main", function_type = (!tt.ptr<i32>, !tt.ptr<i32>) -> ()}} : () -> ()"#
+    )
+}
+
+/// The output for the input `[3, 1, 0, 1]`.
+fn run(text: &str) -> Result<String, Stop> {
+    let module = parse(text).unwrap();
+    assert_eq!(verify(&module), Default::default());
+    let inputs = ["dense<[3, 1, 0, 1]> : tensor<4xi32>", "dense<9> : tensor<4xi32>"].map(|it| parse_attr(it).unwrap());
+    Ok(Interpreter::new(&module).run("main", &inputs)?.outputs[1].to_string())
+}
+
+fn scan(combine: &str, reverse: bool) -> String {
+    kernel(&format!(
+        r#"%y = "tt.scan"(%x) ({{ ^bb0(%a: i32, %b: i32): %c = {combine} %a, %b : i32  "tt.scan.return"(%c) : (i32) -> () }})
+           {{axis = 0 : i32, reverse = {reverse}}} : (!v) -> !v"#
+    ))
+}
+
+#[test]
+fn ops_give_the_values_worked_out_by_hand() {
+    assert_eq!(run(&scan("arith.addi", false)).unwrap(), "dense<[3, 4, 4, 5]>");
+    assert_eq!(run(&scan("arith.addi", true)).unwrap(), "dense<[5, 2, 1, 1]>");
+    for (body, expected) in [
+        (r#"%y = "tt.histogram"(%x) : (!v) -> !v"#, "[1, 2, 0, 1]"),
+        (r#"%y = "tt.gather"(%x, %x) {axis = 0 : i32} : (!v, !v) -> !v"#, "[1, 1, 3, 1]"),
+        (
+            r#"%m = "tt.reshape"(%x) : (!v) -> tensor<2x2xi32>
+               %t = "tt.trans"(%m) {order = array<i32: 1, 0>} : (tensor<2x2xi32>) -> tensor<2x2xi32>
+               %l, %r = "tt.split"(%t) : (tensor<2x2xi32>) -> (tensor<2xi32>, tensor<2xi32>)
+               %j = "tt.join"(%r, %l) : (tensor<2xi32>, tensor<2xi32>) -> tensor<2x2xi32>
+               %y = "tt.reshape"(%j) : (tensor<2x2xi32>) -> !v"#,
+            "[0, 3, 1, 1]",
+        ),
+        (
+            r#"%m = "tt.reshape"(%x) : (!v) -> tensor<2x2xi32>
+               %b = arith.trunci %m : tensor<2x2xi32> to tensor<2x2xi8>
+               %d = "tt.dot"(%b, %b, %m) : (tensor<2x2xi8>, tensor<2x2xi8>, tensor<2x2xi32>) -> tensor<2x2xi32>
+               %y = "tt.reshape"(%d) : (tensor<2x2xi32>) -> !v"#,
+            "[12, 5, 0, 2]",
+        ),
+    ] {
+        assert_eq!(run(&kernel(body)).unwrap(), format!("dense<{expected}>"), "{body}");
+    }
+}
+
+#[test]
+fn a_kernel_whose_result_depends_on_the_order_of_threads_is_not_judged() {
+    assert!(matches!(run(&scan("arith.subi", false)), Err(Stop::Unclear(_))));
+    let in_place = r#""tt.store"(%from, %i) : (!p, !v) -> ()  %y = arith.addi %x, %x : !v"#;
+    assert!(matches!(run(&kernel(in_place)), Err(Stop::Unclear(_))));
+    let by_program = r#"%n = "tt.get_program_id"() {axis = 0 : i32} : () -> i32  %y = "tt.splat"(%n) : (i32) -> !v"#;
+    let in_grid = |size| {
+        let text = kernel(by_program);
+        let (aliases, function) = text.split_at(text.find("\"tt.func\"").unwrap());
+        run(&format!("{aliases} module attributes {{plumbline.grid = array<i64: {size}, 1, 1>}} {{ {function} }}"))
+    };
+    assert_eq!(in_grid(1).unwrap(), "dense<[0, 0, 0, 0]>");
+    assert!(matches!(in_grid(2), Err(Stop::Unclear(_))));
+    let beyond = r#"%far = "tt.addptr"(%from, %x) : (!p, !v) -> !p
+        %y = "tt.load"(%far) {operandSegmentSizes = array<i32: 1, 0, 0>} : (!p) -> !v"#;
+    assert!(matches!(run(&kernel(beyond)), Err(Stop::Undefined(_))));
+}
+
+fn generator(ops: &[&str]) -> (Generator, Profile) {
+    let generator = Generator::new(Selection::new(&["triton"], ops).unwrap(), Default::default()).unwrap();
+    let profile = generator.profile(&mut Unstructured::new(&[]));
+    (generator, profile)
+}
+
+#[test]
+fn generated_kernels_are_defined_and_have_every_op_and_layout() {
+    let ((generator, profile), mut ops, mut layouts) = (generator(&[]), BTreeSet::new(), BTreeSet::new());
+    for seed in 0..100 {
+        let Program { module, inputs, .. } = generator.persist(&[seed], &profile, Generator::program).unwrap();
+        Interpreter::new(&module).run(Program::ENTRY, &inputs[0]).unwrap_or_else(|stop| panic!("{stop}: {module}"));
+        ops.extend(module.op_names().into_iter().map(str::to_owned));
+        module.walk(&mut |op| {
+            let kind = |layout: Layout| layout.to_attr().to_string().split('<').next().unwrap().to_owned();
+            layouts.extend(op.results.iter().filter_map(|result| layout_of(&result.ty)).map(kind));
+        });
+    }
+    for op in [Dialect::Tt.ops(), Dialect::Ttg.ops()].concat() {
+        // A rare one has to come when it is asked for.
+        if is_generated(op) && !ops.contains(op.name()) {
+            let (generator, profile) = self::generator(&[op.name()]);
+            assert!(generator.persist(&[0], &profile, Generator::program).is_ok(), "{}", op.name());
+        }
+    }
+    assert_eq!(
+        Vec::from_iter(layouts),
+        ["#ttg.blocked", "#ttg.dot_op", "#ttg.linear", "#ttg.nvidia_mma", "#ttg.slice"]
+    );
+}
+
+#[test]
+fn ill_typed_kernels_break_named_rules_on_layouts_too() {
+    let (generator, profile) = generator(&["ttg.convert_layout"]);
+    let rule = |seed| generator.persist(&[seed], &profile, Generator::mutant).unwrap().violation.rule.to_string();
+    let rules: BTreeSet<String> = (0..30).map(rule).collect();
+    assert!(rules.contains("shape") && rules.contains("layout-threads"), "{rules:?}");
+}
+
+/// Holds while a defined kernel scans in a layout of its own.
+struct ScansInALayout;
+
+impl Predicate for ScansInALayout {
+    fn first_failing(&mut self, candidates: &[Case]) -> Option<usize> {
+        let scans = |module: &Module| {
+            module.counted_ops().iter().any(|op| op.name() == "tt.scan" && op.operands[0].ty.encoding().is_some())
+        };
+        candidates.iter().position(|it| scans(&it.module) && Interpreter::new(&it.module).run("main", &it.args).is_ok())
+    }
+}
+
+#[test]
+fn the_reducer_shrinks_steps_shapes_layouts_and_warps() {
+    let (generator, profile) = generator(&["tt.scan", "ttg.convert_layout"]);
+    let Program { module, mut inputs, .. } = generator.persist(&[1], &profile, Generator::program).unwrap();
+    let case = Case { module, entry: Some("main".to_owned()), args: inputs.remove(0), ..Case::default() };
+    let reduced = reduce(case, &mut ScansInALayout).module;
+    let text = reduced.to_string();
+    assert!(!text.contains("convert_layout") && text.contains("\"ttg.num-warps\" = 1 "), "{text}");
+    reduced.walk(&mut |op| assert!(op.types().all(|ty| ty.element_count() == Some(1)), "{text}"));
+}
+
+#[test]
+#[ignore = "needs triton@3.6.0"]
+fn generated_kernels_are_compiled_and_simulated_for_each_gpu() {
+    for arch in ["sm80", "sm90", "gfx942"] {
+        let line = format!("fuzz --target {TARGET}:{arch} --passes=--lower-to-llvm --ops tt.trans --cases 12 --seed 1");
+        let summary = Desk::new().run(&format!("{line} --jobs 1 --json")).exits(0).json();
+        assert_eq!((&summary["cases"], &summary["skipped"]), (&12.into(), &serde_json::json!({})), "{arch}");
+    }
+}
+
+#[test]
+#[ignore = "needs triton@3.6.0"]
+fn a_file_that_could_link_a_library_is_not_compiled() {
+    let desk = Desk::new();
+    let call =
+        r#"%y = "tt.extern_elementwise"(%x) {libname = "l", libpath = "l.bc", symbol = "f", pure = true} : (!v) -> !v"#;
+    desk.write("extern.mlir", kernel(call));
+    desk.run(&format!("check extern.mlir --target {TARGET}")).exits(3).says("not known to be harmless");
+    desk.write("scan.mlir", scan("arith.addi", true));
+    desk.run(&format!("check scan.mlir --target {TARGET}")).exits(0);
+}

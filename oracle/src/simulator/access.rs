@@ -148,7 +148,7 @@ impl Threads<'_, '_> {
                 self.copies.open.push((target.element(at), byte));
             }
         }
-        self.spend(self.copies.open.len() / 32)
+        self.spend(self.launch.warps * bytes)
     }
 
     pub fn commit_copies(&mut self) -> Result<()> {

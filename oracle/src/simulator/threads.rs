@@ -19,7 +19,8 @@ use crate::stop::{Result, Stop, Verified, ensure};
 
 /// A step is one op in one warp, which takes longer than a step of the interpreter. So there is a lower limit too.
 const MOST_STEPS: usize = 1 << 22;
-const MOST_ELEMENTS: usize = 1 << 12;
+/// Of a vector.
+const MOST_ELEMENTS: usize = 64;
 
 /// A column for each element of a scalar, a vector or a struct.
 pub(super) type Value = Rc<[Column]>;

@@ -4,14 +4,17 @@
 mod common;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use arbitrary::Unstructured;
 use common::Desk;
 use plumbline_generators::{Generator, Profile, Program, Selection, is_generated};
+use plumbline_ir::dialects::llvm::Llvm;
 use plumbline_ir::dialects::triton::{Layout, layout_of};
-use plumbline_ir::{Dialect, Module, parse, parse_attr, verify};
-use plumbline_oracle::{Interpreter, Stop};
+use plumbline_ir::{Attr, Dialect, Module, Op, Type, parse, parse_attr, verify};
+use plumbline_oracle::{Interpreter, Mismatch, Stop, Verdict};
 use plumbline_reducer::{Case, Predicate, reduce};
+use plumbline_targets::{Batch, Goal, Outcome, Settings};
 
 const TARGET: &str = "triton@3.6.0";
 
@@ -164,6 +167,50 @@ fn generated_kernels_are_compiled_and_simulated_for_each_gpu() {
         let line = format!("fuzz --target {TARGET}:{arch} --passes=--lower-to-llvm --ops tt.trans --cases 12 --seed 1");
         let summary = Desk::new().run(&format!("{line} --jobs 1 --json")).exits(0).json();
         assert_eq!((&summary["cases"], &summary["skipped"]), (&12.into(), &serde_json::json!({})), "{arch}");
+    }
+}
+
+/// A copy with some bits flipped in one operand of the first op that `is_chosen`.
+fn with_flipped_bits(lowered: &Module, is_chosen: impl Fn(&Op) -> bool, operand: usize, bits: i64) -> Module {
+    let mut module = lowered.clone();
+    let (constant, flipped) = (module.new_value(Type::I32), module.new_value(Type::I32));
+    let mut blocks = module.function_mut("main").unwrap().blocks_mut();
+    let (at, block) = blocks.find_map(|block| Some((block.ops.iter().position(&is_chosen)?, block))).unwrap();
+    let old = std::mem::replace(&mut block.ops[at].operands[operand], flipped.clone());
+    block.ops.insert(at, Op::new(Llvm::Xor, &[old, constant.clone()]).with_results(vec![flipped]));
+    block.ops.insert(at, Op::new(Llvm::Constant, &[]).with_attr("value", Attr::i32(bits)).with_results(vec![constant]));
+    drop(blocks);
+    module
+}
+
+#[test]
+#[ignore = "needs triton@3.6.0"]
+fn lowered_code_that_is_corrupted_on_purpose_is_reported() {
+    let source = parse(&scan("arith.addi", false).replace("<4x", "<256x").replace("end = 4", "end = 256")).unwrap();
+    let ty = Type::tensor(&[256], Type::I32);
+    let inputs = [Attr::dense(ty.clone(), (1..=256).collect()), Attr::splat(&ty, 0)];
+    let original = Interpreter::new(&source);
+    let expected = original.run("main", &inputs).unwrap();
+    let judge = |lowered: &Module| Interpreter::new(lowered).refines(&original, "main", &inputs, &expected);
+    let is_wrong = |lowered: Module| matches!(judge(&lowered), Verdict::Wrong(Mismatch::Output { .. }));
+
+    for (arch, shuffle, lane, bits) in [("sm90", "nvvm.shfl.sync", 2, 2), ("gfx942", "rocdl.ds_bpermute", 0, 4)] {
+        let target = plumbline_targets::open(&format!("{TARGET}:{arch}"), &Settings::default()).unwrap();
+        let (pipeline, timeout) = (&target.info().kind.pipelines()[0], Duration::from_secs(60));
+        let batch = Batch { programs: &[&source], pipeline, goal: Goal::Compile, timeout, deadline: None };
+        let Some(Outcome::Compiled(mut lowered)) = target.compile(&batch).unwrap().pop() else { panic!("{arch}") };
+        assert_eq!(judge(&lowered), Verdict::Same, "{arch}");
+
+        assert!(is_wrong(with_flipped_bits(&lowered, |op| op.name() == shuffle, lane, bits)), "{arch}");
+        let is_shared_offset = |op: &Op| {
+            op.name() == "llvm.getelementptr" && op.operands.len() == 2 && op.results[0].ty.to_string().ends_with("<3>")
+        };
+        assert!(is_wrong(with_flipped_bits(&lowered, is_shared_offset, 1, 1)), "{arch}");
+
+        let blocks = lowered.function_mut("main").unwrap().blocks_mut();
+        blocks.for_each(|block| block.ops.retain(|op| !op.name().contains("barrier")));
+        let verdict = judge(&lowered);
+        assert!(matches!(&verdict, Verdict::Wrong(Mismatch::Stopped(why)) if why.contains("race")), "{verdict:?}");
     }
 }
 

@@ -29,7 +29,7 @@ fn meaning(name: &str) -> Option<(OpKind, usize)> {
         "fmax" => (Arith::MaxNumF.into(), 2),
         "fmin" => (Arith::MinNumF.into(), 2),
         "fmod" => (Arith::RemF.into(), 2),
-        "fma" => (Math::Fma.into(), 3),
+        "fma" | "fmuladd" => (Math::Fma.into(), 3),
         _ if UNARY.split_whitespace().any(|known| known == name) => (OpKind::named(&format!("math.{name}"))?, 1),
         _ => return None,
     })

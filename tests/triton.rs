@@ -1,5 +1,5 @@
 //! Triton kernels: their rules, meaning, generator and reducer, and the target. The ignored tests need
-//! `plumbline targets install triton@3.6.0`.
+//! `plumbline targets install triton@3.9.0`.
 
 mod common;
 
@@ -12,11 +12,11 @@ use plumbline_generators::{Generator, Profile, Program, Selection, is_generated}
 use plumbline_ir::dialects::llvm::Llvm;
 use plumbline_ir::dialects::triton::{Layout, layout_of};
 use plumbline_ir::{Attr, Dialect, Module, Op, Type, parse, parse_attr, verify};
-use plumbline_oracle::{Interpreter, Mismatch, Stop, Verdict};
+use plumbline_oracle::{Comparison, Interpreter, Mismatch, Stop, Verdict, compare};
 use plumbline_reducer::{Case, Predicate, reduce};
 use plumbline_targets::{Batch, Goal, Outcome, Settings};
 
-const TARGET: &str = "triton@3.6.0";
+const TARGET: &str = "triton@3.9.0";
 
 /// Loads four numbers as `%x`, runs `body`, and stores its `%y`.
 fn kernel(body: &str) -> String {
@@ -161,12 +161,12 @@ fn the_reducer_shrinks_steps_shapes_layouts_and_warps() {
 }
 
 #[test]
-#[ignore = "needs triton@3.6.0"]
+#[ignore = "needs triton@3.9.0"]
 fn generated_kernels_are_compiled_and_simulated_for_each_gpu() {
     for arch in ["sm80", "sm90", "gfx942"] {
-        let line = format!("fuzz --target {TARGET}:{arch} --passes=--lower-to-llvm --ops tt.trans --cases 12 --seed 1");
+        let line = format!("fuzz --target {TARGET}:{arch} --passes=--lower-to-llvm --cases 16 --seed 1");
         let summary = Desk::new().run(&format!("{line} --jobs 1 --json")).exits(0).json();
-        assert_eq!((&summary["cases"], &summary["skipped"]), (&12.into(), &serde_json::json!({})), "{arch}");
+        assert_eq!((&summary["cases"], &summary["skipped"]), (&16.into(), &serde_json::json!({})), "{arch}");
     }
 }
 
@@ -184,7 +184,7 @@ fn with_flipped_bits(lowered: &Module, is_chosen: impl Fn(&Op) -> bool, operand:
 }
 
 #[test]
-#[ignore = "needs triton@3.6.0"]
+#[ignore = "needs triton@3.9.0"]
 fn lowered_code_that_is_corrupted_on_purpose_is_reported() {
     let source = parse(&scan("arith.addi", false).replace("<4x", "<256x").replace("end = 4", "end = 256")).unwrap();
     let ty = Type::tensor(&[256], Type::I32);
@@ -215,7 +215,7 @@ fn lowered_code_that_is_corrupted_on_purpose_is_reported() {
 }
 
 #[test]
-#[ignore = "needs triton@3.6.0"]
+#[ignore = "needs triton@3.9.0"]
 fn a_file_that_could_link_a_library_is_not_compiled() {
     let desk = Desk::new();
     let call =
@@ -224,4 +224,35 @@ fn a_file_that_could_link_a_library_is_not_compiled() {
     desk.run(&format!("check extern.mlir --target {TARGET}")).exits(3).says("not known to be harmless");
     desk.write("scan.mlir", scan("arith.addi", true));
     desk.run(&format!("check scan.mlir --target {TARGET}")).exits(0);
+}
+
+#[test]
+#[ignore = "needs triton@3.9.0"]
+fn the_python_of_a_finding_computes_what_its_kernel_does() {
+    const KERNELS: u64 = 100;
+    let (target, desk) = (plumbline_targets::open(TARGET, &Default::default()).unwrap(), Desk::new());
+    let ((generator, profile), mut kernels, mut python) = (generator(&[]), Vec::new(), String::new());
+    for seed in 0..KERNELS {
+        let program = generator.persist(&[seed], &profile, Generator::program).unwrap();
+        let reproducer = target.reproducer(&program.module, &Default::default()).unwrap();
+        reproducer.files.iter().for_each(|(name, text)| desk.write(name, text));
+        if desk.read("kernel.py").contains("@triton.jit") {
+            desk.write(&format!("{seed}.py"), desk.read("kernel.py"));
+            kernels.push((seed, program));
+        }
+        python.clone_from(&reproducer.command[0]);
+    }
+    assert!(kernels.len() as u64 >= KERNELS / 4);
+    desk.write("front_end.py", include_str!("triton_front_end.py"));
+    let mut command = std::process::Command::new(python);
+    command.arg("front_end.py").args(kernels.iter().map(|(seed, _)| format!("{seed}.py"))).current_dir(desk.path(""));
+    let ran = command.env("HOME", desk.path("")).output().unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    for (seed, Program { module, inputs, .. }) in kernels {
+        let mut from_python = parse(&desk.read(&format!("{seed}.mlir"))).unwrap();
+        from_python.attrs = module.attrs.clone();
+        let expected = Interpreter::new(&module).run(Program::ENTRY, &inputs[0]).unwrap();
+        let actual = Interpreter::new(&from_python).run("kernel", &inputs[0]).unwrap();
+        assert_eq!(compare(&expected, &actual), Comparison::Refines, "{}", desk.read(&format!("{seed}.py")));
+    }
 }

@@ -67,7 +67,15 @@ impl Wrong {
 
     /// The same as [`Wrong::values`], each in one line of at most `most` characters.
     pub fn lines(&self, most: usize) -> [String; 3] {
-        let [input, expected, actual] = self.values().map(|values| one_line(&values.join(", "), most));
+        let mut values = self.values();
+        // A kernel's inputs are among its outputs, and would leave no room for the one that is wrong.
+        if let Some(wrong) = self.output()
+            && self.expected.outputs.iter().all(|output| output.argument.is_some())
+            && values[1].join(", ").len() > most
+        {
+            values[1..].iter_mut().for_each(|shown| *shown = Vec::from_iter(shown.get(wrong).cloned()));
+        }
+        let [input, expected, actual] = values.map(|values| one_line(&values.join(", "), most));
         // A function without results can still be made undefined.
         let or_none = |line: String| if line.is_empty() { "no results".to_owned() } else { line };
         [input, or_none(expected), or_none(actual)]

@@ -12,6 +12,7 @@ use super::culprit::Place;
 use super::features::{Feature, Features};
 use super::origin::has_own_ops;
 use super::outline::Manner;
+use super::telling_ops;
 use super::{Failing, wording};
 use crate::judge::Failure;
 
@@ -30,7 +31,7 @@ fn priority(failing: &Failing, needs: &Features) -> Priority {
         is_made_up && in_no_pass,
         // Native code often gives the right value all the same.
         failure.wrong.as_ref().is_some_and(|wrong| Manner::of(wrong) == Manner::Poison),
-        case.module.counted_ops().len() > FEW_OPS,
+        case.module.ops_beside_addressing().len() > FEW_OPS,
     ];
     match needs.iter().map(|need| need.rarity()).chain(doubts.map(u32::from)).sum() {
         0 => Priority::High,
@@ -74,11 +75,12 @@ fn what_went_wrong(failure: &Failure) -> String {
     what.to_owned()
 }
 
-fn title(finding: &Finding, failure: &Failure, place: &Place) -> String {
+fn title(finding: &Finding, Failing { case, failure }: &Failing, place: &Place) -> String {
     let mut ops: Vec<&str> = Vec::new();
     // The pattern may have been at work on an op that the pass itself made.
     let root = place.op().filter(|&op| finding.ops.is_empty() || finding.ops.iter().any(|own| own == op));
-    for op in root.into_iter().chain(finding.ops.iter().rev().map(String::as_str)) {
+    let own = telling_ops::beside_addressing(&case.module);
+    for op in root.into_iter().chain(own.iter().rev().map(|op| op.name())) {
         if !ops.contains(&op) {
             ops.push(op);
         }
@@ -130,5 +132,5 @@ pub(super) fn assess(finding: &mut Finding, failing: &Failing, needs: &Features,
     finding.needs = needs.iter().map(|need| need.name().to_owned()).collect();
     finding.priority = priority(failing, needs);
     finding.mistake = mistake(&failing.failure, needs, place);
-    finding.title = if finding.rule.is_some() { finding.title() } else { title(finding, &failing.failure, place) };
+    finding.title = if finding.rule.is_some() { finding.title() } else { title(finding, failing, place) };
 }

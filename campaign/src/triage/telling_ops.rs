@@ -25,10 +25,18 @@ fn drop_plumbing(ops: &mut Vec<&Op>) {
     ops.truncate(ops.iter().rposition(|op| !carries(op)).map_or(ops.len(), |last| last + 1));
 }
 
-/// In a kernel that works through pointers: the ops that move data between threads, or else those that compute on it,
-/// or else the accesses themselves.
-fn beside_addressing(kernel: &Module) -> Vec<&Op> {
-    let mut ops = kernel.ops_beside_addressing();
+/// The ops that count. In a kernel that only copies through pointers, those are its loads and stores.
+pub(super) fn beside_addressing(module: &Module) -> Vec<&Op> {
+    let ops = module.ops_beside_addressing();
+    if ops.is_empty() {
+        module.counted_ops().into_iter().filter(|op| op.has_role(Role::PointerAccess)).collect()
+    } else {
+        ops
+    }
+}
+
+/// In a kernel that works through pointers, the ops that move data between threads tell more than those that compute.
+fn keep_data_movers(ops: &mut Vec<&Op>) {
     let moves_data = |op: &&Op| op.def().is_none_or(|def| !def.elementwise) && !op.operands.is_empty();
     let tests: [fn(&&Op) -> bool; 2] = [moves_data, |op| !op.has_role(Role::Carrier)];
     for tells in tests {
@@ -36,10 +44,6 @@ fn beside_addressing(kernel: &Module) -> Vec<&Op> {
             ops.retain(tells);
         }
     }
-    if ops.is_empty() {
-        ops.extend(kernel.counted_ops().into_iter().filter(|op| op.has_role(Role::PointerAccess)));
-    }
-    ops
 }
 
 /// The ops that tell this failure from others in its pass.
@@ -47,6 +51,7 @@ pub(super) fn of_reduced(failing: &Failing) -> BTreeSet<String> {
     let mut ops = failing.case.module.counted_ops();
     if ops.iter().any(|op| op.has_role(Role::PointerAccess)) {
         ops = beside_addressing(&failing.case.module);
+        keep_data_movers(&mut ops);
     } else if failing.case.module.has_kernel() {
         drop_plumbing(&mut ops);
     }

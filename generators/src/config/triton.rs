@@ -60,3 +60,18 @@ pub const TRIPS: RangeInclusive<i64> = 0..=4;
 pub const CONVERTED_POINTERS_PERCENT: usize = 6;
 /// How often a scan keeps a layout that is not blocked, which a compiler may well refuse.
 pub const ANY_SCAN_LAYOUT_PERCENT: usize = 15;
+/// How often the addresses of a load, or a mask, come from arithmetic on positions.
+pub const COMPUTED_INDEX_PERCENT: usize = 22;
+/// The ops of that arithmetic.
+pub const INDEX_STEPS: RangeInclusive<i64> = 1..=3;
+/// Its numbers: powers of two, on which Triton's analysis turns, and their neighbours.
+pub const INDEX_NUMBERS: [i64; 18] = [0, 1, 2, 2, 3, 4, 4, 6, 7, 8, 8, 15, 16, 32, -1, -2, -4, -16];
+/// How often such a number is an argument, and how often a second position stands in its place.
+pub const UNKNOWN_NUMBER_PERCENT: usize = 20;
+pub const SECOND_POSITION_PERCENT: usize = 30;
+/// An index that could go further is not used, which keeps buffers small.
+pub const FURTHEST_INDEX: i64 = 2048;
+/// How often a loop asks to be pipelined, and how often to be unrolled.
+pub const LOOP_HINT_PERCENT: usize = 25;
+/// Where a loop starts, and its step.
+pub const FIRSTS_AND_STEPS: [((i64, i64), usize); 4] = [((0, 1), 6), ((1, 1), 1), ((0, 2), 1), ((-2, 3), 1)];

@@ -5,6 +5,7 @@ use plumbline_ir::dialects::triton::tt::{ATOMICS, Tt};
 use plumbline_ir::{Attr, Op, Type, Value};
 
 use super::draft::Draft;
+use super::indices::Index;
 use crate::config;
 use crate::draw::Draw;
 
@@ -81,10 +82,33 @@ impl Draft<'_, '_> {
         if self.is_addressable(ty) { ty.clone() } else { self.addressable(ty.dims().unwrap_or_default(), Type::I32) }
     }
 
-    /// True for the start of one dimension.
+    /// Pointers into a new buffer at computed offsets, which may repeat.
+    fn indexed_pointers(&mut self, ty: &Type) -> Value {
+        let own = self.for_addresses(ty);
+        let Index { value: mut offsets, reach, may_be_negative } = self.index(&own);
+        // A multiple of 16 keeps whatever alignment the offsets have.
+        let middle = if may_be_negative { (reach + 15) / 16 * 16 } else { 0 };
+        let contents = self.noise(ty.elem(), middle + reach + 1);
+        let mut base = self.buffer(ty.elem(), contents);
+        if middle > 0 && self.u.coin() {
+            offsets = self.out.with_constant(Arith::AddI, &offsets, middle);
+        } else if middle > 0 {
+            let middle = self.out.constant(&Type::I32, middle);
+            base = self.out.binary(Tt::AddPtr, &base, &middle);
+        }
+        let pointers = self.out.pointers(&base, &offsets);
+        self.out.convert(&pointers, ty)
+    }
+
+    /// True for the start of one dimension, or else where a computed index passes a test.
     fn bounds_mask(&mut self, ty: &Type) -> Value {
         let dims = ty.dims().unwrap_or_default();
         let (axis, own) = (self.u.below(dims.len()), self.for_addresses(ty));
+        if self.u.chance(2 * config::COMPUTED_INDEX_PERCENT) {
+            let index = self.index(&own);
+            let mask = self.test_of(&index);
+            return self.out.convert(&mask, ty);
+        }
         let (positions, bound) = (self.out.positions(&own, axis, 1), self.u.within(1..=dims[axis]));
         let bound = self.number(bound);
         let bound = self.out.splat(&bound, &own);
@@ -110,7 +134,10 @@ impl Draft<'_, '_> {
             let zero = self.out.constant(&bytes.ty, 0);
             return self.out.compare("slt", &bytes, &zero);
         }
-        let pointers = self.pointers(ty, Sharing::Nothing, |draft, length| draft.noise(ty.elem(), length));
+        let pointers = match self.u.chance(config::COMPUTED_INDEX_PERCENT) {
+            true => self.indexed_pointers(ty),
+            false => self.pointers(ty, Sharing::Nothing, |draft, length| draft.noise(ty.elem(), length)),
+        };
         let (mask, filler) = (self.maybe_mask(ty), self.u.one_of([0, 0, 1, -3]));
         let other = Vec::from_iter(mask.first().map(|_| self.out.constant(ty, filler)));
         self.out.emit(Op::grouped(Tt::Load, &[&[pointers], &mask, &other]), ty.clone())

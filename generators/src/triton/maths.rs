@@ -21,9 +21,9 @@ impl Draft<'_, '_> {
         }
         match self.u.below(6) {
             0 if *ty.elem() != Type::I1 => self.out.constant(ty, self.u.within(-3..=9)),
-            1 if self.is_addressable(ty) => {
-                let positions = self.out.positions(ty, self.u.below(ty.rank().unwrap_or(1)), 1);
-                self.cast_to(&positions, ty.elem())
+            1 | 2 if self.is_addressable(ty) => {
+                let index = self.index(ty);
+                self.cast_to(&index.value, ty.elem())
             }
             _ => self.load(ty),
         }
@@ -155,7 +155,7 @@ impl Draft<'_, '_> {
         let ty = with_layout(&Type::tensor(&[rows, columns], sum), parent.as_ref());
         let start = self.out.constant(&ty, self.u.one_of([0, 0, 3]));
         Some(if self.u.chance(config::PRODUCT_LOOP_PERCENT) {
-            self.looped(&start, multiply)
+            self.looped(&[start], |draft, carried| vec![multiply(draft, &carried[0])])
         } else {
             multiply(self, &start)
         })

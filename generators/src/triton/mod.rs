@@ -7,6 +7,7 @@ mod access;
 mod combine;
 mod control;
 mod draft;
+mod indices;
 mod layouts;
 mod maths;
 mod shapes;
@@ -55,6 +56,7 @@ const OTHERS: &[(Step, Option<OpKind>, usize)] = &[
     (|draft, x| draft.histogram(x), tt(Tt::Histogram), 5),
     (|draft, x| draft.dot(x), tt(Tt::Dot), 3),
     (|draft, x| draft.repeat(x), Some(OpKind::Scf(Scf::For)), 4),
+    (|draft, x| draft.stream(x), Some(OpKind::Scf(Scf::For)), 4),
     (|draft, x| draft.branch(x), Some(OpKind::Scf(Scf::If)), 3),
 ];
 

@@ -2,6 +2,7 @@
 
 use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::scf::Scf;
+use plumbline_ir::dialects::triton::kernel::LOOP_HINTS;
 use plumbline_ir::dialects::triton::pointee;
 use plumbline_ir::dialects::triton::tt::{ATOMICS, IEEE, Tt};
 use plumbline_ir::{Attr, Block, Float, Op, OpKind, Type, Value, ValueId, int};
@@ -145,7 +146,9 @@ impl Writer {
                     self.names.insert(carried.id, self.name(result));
                 }
                 lines.extend((!starts.is_empty()).then(|| format!("{results} = {}", self.names(starts))));
-                lines.push(format!("for {} in range({}):", self.define(counter), self.names(bounds)));
+                let hint = |name: &&str| Some(format!(", {}={}", name.strip_prefix("tt.")?, op.int(name)?));
+                let hints = String::from_iter(LOOP_HINTS.iter().filter_map(hint));
+                lines.push(format!("for {} in tl.range({}{hints}):", self.define(counter), self.names(bounds)));
                 lines.extend(self.suite(body, &results)?);
             }
             Scf::If => {
@@ -229,7 +232,8 @@ impl Writer {
             Tt::Store => format!("tl.store({all})"),
             Tt::AtomicRmw => {
                 let name = ATOMICS.get(usize::try_from(op.int("atomic_rmw_op")? - 1).ok()?)?;
-                if !["and", "or", "xor", "add", "max", "min"].contains(name) {
+                let name = if *name == "fadd" { "add" } else { name };
+                if !["and", "or", "xor", "add", "max", "min"].contains(&name) {
                     return None;
                 }
                 format!("tl.atomic_{name}({all}{})", if op.int("sem")? == 1 { ", sem=\"relaxed\"" } else { "" })

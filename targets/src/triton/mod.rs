@@ -9,7 +9,7 @@ mod verdict;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use plumbline_ir::dialects::triton::kernel::{has_layouts, warps};
@@ -55,7 +55,7 @@ fn open(release: Release, python: PathBuf, settings: &Settings) -> Result<Box<dy
         ..release.info(settings)
     };
     let spelling = Arc::new(spelling::of(gpu));
-    Ok(Box::new(Triton { info, release, python, spelling, passes, generic, custom }))
+    Ok(Box::new(Triton { info, release, python, spelling, passes, generic, custom, latest: Mutex::default() }))
 }
 
 fn numbered(mut names: Vec<String>) -> Vec<Pass> {
@@ -77,6 +77,8 @@ struct Triton {
     generic: Pool,
     /// A process prints one form only. None of these starts before a finding is written up.
     custom: Pool,
+    /// The last case that compiled on its own, and its reply. A reducer tries many inputs on one kernel.
+    latest: Mutex<Option<(Value, Reply)>>,
 }
 
 impl Triton {
@@ -95,6 +97,25 @@ impl Triton {
 
     fn text(&self, program: &Module) -> Result<String, String> {
         Ok(spelling::write(self.spelling.spell(program)?.to_string(), self.spelling.gpu))
+    }
+
+    fn ask(
+        &self,
+        cases: Vec<Result<Value, String>>,
+        batch: &Batch<'_>,
+    ) -> Result<Vec<Result<Reply, String>>, TargetError> {
+        let [Ok(case)] = &cases[..] else { return self.generic.ask_some(cases, batch.time()) };
+        let (case, latest) = (case.clone(), || self.latest.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some((known, reply)) = &*latest()
+            && *known == case
+        {
+            return Ok(vec![Ok(reply.clone())]);
+        }
+        let replies = self.generic.ask_some(cases, batch.time())?;
+        if let [Ok(reply @ Reply::Done(_))] = &replies[..] {
+            *latest() = Some((case, reply.clone()));
+        }
+        Ok(replies)
     }
 
     /// What to send to a worker, or why Triton is not given this program.
@@ -120,7 +141,7 @@ impl Target for Triton {
         let outcome = |(program, reply): (&&Module, Result<Reply, String>)| {
             reply.map_or_else(Outcome::Lacks, |reply| verdict::outcome(reply, program, batch.goal))
         };
-        Ok(batch.programs.iter().zip(self.generic.ask_some(cases, batch.time())?).map(outcome).collect())
+        Ok(batch.programs.iter().zip(self.ask(cases, batch)?).map(outcome).collect())
     }
 
     fn reproducer(&self, program: &Module, pipeline: &Pipeline) -> Result<Reproducer, TargetError> {

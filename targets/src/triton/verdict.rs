@@ -10,7 +10,7 @@ use super::spelling;
 use crate::crash::Reason;
 use crate::normalise::regex;
 use crate::python::{Failure, Reply};
-use crate::{Diagnostic, Goal, Outcome, normalise};
+use crate::{Crash, Diagnostic, Goal, Outcome, normalise};
 
 /// Triton says this with assertions and fatal errors as often as with diagnostics.
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,15 +32,25 @@ pub(super) fn outcome(reply: Reply, program: &Module, goal: Goal) -> Outcome {
         _ => Outcome::Accepted,
     };
     match reply.outcome(done, |failure| failed(failure, program)) {
-        Outcome::Crash(mut crash) => match &crash.reason {
-            Reason::Said(words) if REFUSAL.is_match(words) => Outcome::Refused(words.as_str().into()),
-            _ => {
-                // The worker has no stages. Without one, the blamed pass and the ops tell silent crashes apart.
-                crash.frames.clear();
-                Outcome::Crash(crash)
-            }
-        },
+        Outcome::Crash(crash) => crashed(crash),
         outcome => outcome,
+    }
+}
+
+fn crashed(mut crash: Crash) -> Outcome {
+    static ASSERTED_IN: LazyLock<Regex> = LazyLock::new(|| regex(r"([\w.]+):\d+: .*Assertion `"));
+    static UNREACHABLE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?m)^(.*)\nUNREACHABLE executed at \S*?([\w.]+):\d+"));
+    // The worker has no stages. Without one, the blamed pass and the ops tell silent crashes apart.
+    crash.frames.clear();
+    if let (Reason::Said(words), Some(place)) = (&mut crash.reason, ASSERTED_IN.captures(&crash.log)) {
+        *words = format!("{}: {words}", &place[1]);
+    } else if let Some(said) = UNREACHABLE.captures(&crash.log) {
+        crash.reason = Reason::Said(format!("{}: UNREACHABLE: {}", &said[2], normalise(&said[1])));
+    }
+    match &crash.reason {
+        Reason::Said(words) if REFUSAL.is_match(words) => Outcome::Refused(words.as_str().into()),
+        _ => Outcome::Crash(crash),
     }
 }
 

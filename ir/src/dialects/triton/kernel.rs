@@ -16,6 +16,8 @@ pub const WARPS: &str = "plumbline.warps";
 pub const MODULE_WARPS: &str = "ttg.num-warps";
 pub const MODULE_LANES: &str = "ttg.threads-per-warp";
 pub const MODULE_TARGET: &str = "ttg.target";
+/// What a loop may ask for: to be pipelined in so many stages, and to be unrolled so many times.
+pub const LOOP_HINTS: [&str; 2] = ["tt.num_stages", "tt.loop_unroll_factor"];
 /// Triton's own default.
 const USUAL_WARPS: i64 = 4;
 

@@ -19,6 +19,7 @@ impl Edits<'_> {
     pub(super) fn triton_cuts(&mut self) {
         let module = &self.base.case.module;
         let Some(kernel) = entry(module) else { return };
+        self.add("unused-parameters", move |draft| drop_unused_parameters(draft, kernel));
         let steps = module.ops_beside_addressing();
         let is_step = |site: &&Site<'_>| site.op.is(Tt::Load) || steps.iter().any(|step| std::ptr::eq(*step, site.op));
         let sites = Vec::from_iter(self.base.sites.iter().filter(is_step));
@@ -40,7 +41,6 @@ impl Edits<'_> {
     pub(super) fn triton_forms(&mut self) {
         let module = &self.base.case.module;
         let Some(kernel) = entry(module) else { return };
-        self.add("unused-parameters", move |draft| drop_unused_parameters(draft, kernel));
         self.add("no-promises", move |draft| draft.op(kernel.offset)?.attrs.remove("arg_attrs").map(drop));
         if has_layouts(module) {
             self.plainer_layouts();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use plumbline_ir::{Attr, Dialect, Module, Op, OpKind, Placement, Value, ValueId, signature, update_signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::edits::{Edit, is_buffer_for};
+use crate::edits::{Edit, as_constant, is_buffer_for};
 use crate::tree::{self, OpId, Site};
 use crate::{Case, constants, tidy};
 
@@ -204,7 +204,9 @@ impl Draft<'_> {
             let has_body = op.is_function() && op.block(0).is_some();
             for (value, user) in missing.remove(&op.offset).unwrap_or_default() {
                 let (content, dialect) = (self.content(&value), self.base.own_dialect.or(user.map(OpKind::dialect)));
-                let constant = content.as_ref().and_then(|content| constants::define(&value, content, dialect));
+                let constant = content
+                    .as_ref()
+                    .and_then(|it| constants::define(&value, &as_constant(&self.base.case.module, it), dialect));
                 let can_pass = has_body && self.base.is_open(&op) && (content.is_some() || self.base.inputs.is_none());
                 let wants_argument = self.fill == Fill::Arguments || (constant.is_none() && !value.ty.is_memref());
                 match constant {

@@ -31,8 +31,9 @@ class _Recorder:
             return lambda *_: _Idle()
         if name == "to_module":
             raise _Lowered
-        if name.startswith("add_"):
-            return lambda _, *args: self._note(name[4:].replace("_", "-"), lambda manager: real(manager, *args))
+        if name.startswith("add_") or (callable(real) and "passes" in self._real.__name__):
+            step = name.removeprefix("add_").replace("_", "-")
+            return lambda _, *args: self._note(step, lambda manager: real(manager, *args))
         return _Recorder(real, self._note) if isinstance(real, type(libtriton)) else real
 
 

@@ -21,7 +21,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::draft::{Base, Draft};
 pub(crate) use ops::is_plain;
-pub(crate) use triton::{is_buffer_for, layout_cost};
+pub(crate) use triton::{as_constant, is_buffer_for, layout_cost};
 
 /// Trying each op in turn pays only once the long runs are gone.
 const LONG_RUN: usize = 32;

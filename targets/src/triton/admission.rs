@@ -64,6 +64,12 @@ pub(super) fn check_launch(program: &Module) -> Result<(), String> {
     if !(1..=MOST_WARPS).contains(&warps) || warps.count_ones() != 1 {
         return Err(format!("a number of warps that is no power of two up to {MOST_WARPS}"));
     }
+    // The front end writes none, and lowering gives every thread the same elements of one, whatever the layout.
+    let mut varies = false;
+    program.walk(&mut |op| varies |= op.constant().and_then(Attr::as_dense).is_some_and(|dense| !dense.is_splat()));
+    if varies {
+        return Err("a constant whose elements differ".to_owned());
+    }
     let (has_layouts, mut is_mixed) = (kernel::has_layouts(program), false);
     program.walk(&mut |op| is_mixed |= op.types().any(|ty| ty.is_tensor() && ty.encoding().is_some() != has_layouts));
     if is_mixed || (has_layouts && program.attrs.get(MODULE_TARGET).is_none()) {
@@ -76,14 +82,23 @@ pub(super) fn check_launch(program: &Module) -> Result<(), String> {
 mod tests {
     use super::*;
 
+    fn kernel(op: &str) -> Module {
+        let attrs = r#"{sym_name = "k", function_type = () -> ()}"#;
+        plumbline_ir::parse(&format!(r#""tt.func"() ({{ {op} "tt.return"() : () -> () }}) {attrs} : () -> ()"#))
+            .unwrap()
+    }
+
+    #[test]
+    fn a_constant_is_compiled_only_if_it_is_a_splat() {
+        let verdict =
+            |elements: &str| check_launch(&kernel(&format!("%c = arith.constant dense<{elements}> : tensor<2xi32>")));
+        assert_eq!(verdict("1"), Ok(()));
+        assert!(verdict("[0, 1]").is_err());
+    }
+
     #[test]
     fn what_could_name_a_library_or_hold_assembly_is_refused() {
-        let verdict = |op: &str| {
-            let text = format!(
-                r#""tt.func"() ({{ {op} "tt.return"() : () -> () }}) {{sym_name = "k", function_type = () -> ()}} : () -> ()"#
-            );
-            check(&plumbline_ir::parse(&text).unwrap(), Arch::Sm90)
-        };
+        let verdict = |op: &str| check(&kernel(op), Arch::Sm90);
         assert_eq!(verdict(r#""gpu.barrier"() : () -> ()"#), Ok(()));
         for name in ["tt.extern_elementwise", "tt.elementwise_inline_asm", "llvm.inline_asm", "llvm.call"] {
             assert!(verdict(&format!(r#""{name}"() : () -> ()"#)).is_err_and(|why| why.contains(name)), "{name}");

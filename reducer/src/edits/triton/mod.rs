@@ -7,7 +7,7 @@ use plumbline_ir::dialects::arith::Arith;
 use plumbline_ir::dialects::triton::kernel::{entry, has_layouts};
 use plumbline_ir::dialects::triton::tt::Tt;
 use plumbline_ir::dialects::triton::{Blocked, Emitter, Layout, layout_of, pointee, pointer, with_layout};
-use plumbline_ir::{Attr, Attrs, Dialect, Op, Type, Value, update_signature};
+use plumbline_ir::{Attr, Attrs, Dialect, Module, Op, Type, Value, update_signature};
 
 pub(crate) use self::layouts::layout_cost;
 use super::Edits;
@@ -67,6 +67,14 @@ impl Edits<'_> {
 pub(crate) fn is_buffer_for(contents: &Attr, parameter: &Type) -> bool {
     parameter.shaped().is_none()
         && contents.as_dense().is_some_and(|dense| Some(dense.ty.elem()) == pointee(parameter).as_ref())
+}
+
+/// What a constant of this program holds in place of `contents`. Triton takes only splats.
+pub(crate) fn as_constant(program: &Module, contents: &Attr) -> Attr {
+    match contents.as_dense().zip(contents.bits().and_then(<[u128]>::last)) {
+        Some((dense, &bits)) if entry(program).is_some() => Attr::splat(&dense.ty, bits),
+        _ => contents.clone(),
+    }
 }
 
 pub(super) fn is_launch_attr(name: &str) -> bool {

@@ -305,6 +305,18 @@ fn a_buffer_load_beyond_the_end_gives_zero() {
 }
 
 #[test]
+fn a_masked_load_through_a_generic_pointer_touches_only_its_own_elements() {
+    let body = r#"%generic = llvm.addrspacecast %from : !llvm.ptr<1> to !llvm.ptr
+                  %has_next = llvm.icmp "ult" %tid, %c63 : i32
+                  %none = llvm.mlir.zero : vector<2xi1>
+                  %mask = llvm.insertelement %has_next, %none[%c1 : i32] : vector<2xi1>
+                  %others = llvm.mlir.constant(dense<7> : vector<2xi32>) : vector<2xi32>
+                  %pair = llvm.intr.masked.load %generic, %mask, %others : (!llvm.ptr, vector<2xi1>, vector<2xi32>) -> vector<2xi32>
+                  %r = llvm.extractelement %pair[%c1 : i32] : vector<2xi32>"#;
+    amd(1, body).gives(|t| if t < 63 { 101 + t } else { 7 });
+}
+
+#[test]
 fn mfma_multiplies_the_fragments_of_a_wave() {
     // Lane `l` holds `l` for `a` and `l + 1` for `b`, at `k = l / 16`.
     let body = r#"%a = llvm.sitofp %tid : i32 to f32

@@ -210,6 +210,20 @@ fn on_memory(t: &mut Threads<'_, '_>, kind: LowLevel, op: &Op, args: &[Value]) -
             t.load(access(t, op, args, 0, ty)?, Threads::columns(std::slice::from_ref(ty))?)
         }
         Store => t.store(access(t, op, args, 1, &op.operands[0].ty)?, &args[0]).map(|()| Vec::new()),
+        MaskedLoad => {
+            let (ty, [_, masks, others]) = (result_type(op)?, args) else { return None.verified() };
+            masked(t, access(t, op, args, 0, ty)?, masks, others, |t, access, other| {
+                let loaded = t.load(access, 1)?;
+                Ok(t.merged(&loaded[0], other))
+            })
+        }
+        MaskedStore => {
+            let access = access(t, op, args, 1, &op.operands[0].ty)?;
+            let store = |t: &mut Threads<'_, '_>, access: Access<'_>, value: &Column| {
+                t.store(access, std::slice::from_ref(value))
+            };
+            masked(t, access, &args[2], &args[0], store).map(|_| Vec::new())
+        }
         AtomicRmw => {
             let ty = &op.operands[1].ty;
             t.atomic(access(t, op, args, 0, ty)?, atomic_operator(op)?, ty.elem(), &args[1])
@@ -219,6 +233,9 @@ fn on_memory(t: &mut Threads<'_, '_>, kind: LowLevel, op: &Op, args: &[Value]) -
             let old = t.compare_and_swap(access(t, op, args, 0, &op.operands[1].ty)?, expected, new)?;
             let succeeded = Column::zip([&old, expected], |[old, expected]| Word::exact((old == expected).into()));
             Ok(vec![old, succeeded])
+        }
+        AddrSpaceCast => {
+            ensure(Space::of(&op.operands[0].ty)? == Space::of(result_type(op)?)?).map(|()| args[0].to_vec())
         }
         PtrToInt | IntToPtr => {
             let width = width(result_type(op)?)?;
@@ -230,6 +247,21 @@ fn on_memory(t: &mut Threads<'_, '_>, kind: LowLevel, op: &Op, args: &[Value]) -
         Assume | Prefetch => Ok(Vec::new()),
         _ => Err(Stop::unsupported(format_args!("{} in a thread", op.name()))),
     }
+}
+
+/// Runs `element` on each element of a vector in memory, in the threads whose mask has it.
+fn masked<T>(
+    t: &mut Threads<'_, '_>,
+    vector: Access<'_>,
+    masks: &[Column],
+    values: &[Column],
+    element: impl Fn(&mut Threads<'_, '_>, Access<'_>, &Column) -> Result<T>,
+) -> Result<Vec<T>> {
+    let one = |(at, (mask, value)): (usize, (&Column, &Column))| {
+        let address = vector.address.advanced((at * size(vector.width)) as u64);
+        t.predicated(mask, true, |t| element(t, Access { address: &address, alignment: 1, ..vector }, value))
+    };
+    masks.iter().zip(values).enumerate().map(one).collect()
 }
 
 fn element_pointer(op: &Op, args: &[Value]) -> Result<Column> {

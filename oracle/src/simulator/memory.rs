@@ -20,10 +20,10 @@ pub(super) enum Space {
 }
 
 impl Space {
-    /// Both vendors number them alike.
+    /// Both vendors number them alike. A generic pointer can be made only from a global one.
     pub fn of(pointer: &Type) -> Result<Space> {
         match pointer {
-            Type::Opaque(text) if &**text == "!llvm.ptr<1>" => Ok(Space::Global),
+            Type::Opaque(text) if matches!(&**text, "!llvm.ptr" | "!llvm.ptr<1>") => Ok(Space::Global),
             Type::Opaque(text) if &**text == "!llvm.ptr<3>" => Ok(Space::Shared),
             _ => Err(Stop::unsupported(format_args!("an access through {pointer} in a thread"))),
         }

@@ -134,6 +134,11 @@ impl Column {
         self.0.iter().copied().map(function).collect()
     }
 
+    /// Addresses that lie so many bytes further on.
+    pub fn advanced(&self, bytes: u64) -> Column {
+        self.map(|base| Word::exact(base.bits.wrapping_add(bytes)).given(base, 64))
+    }
+
     pub fn zip<const N: usize>(columns: [&Column; N], function: impl Fn([Word; N]) -> Word) -> Column {
         let threads = columns.iter().map(|column| column.0.len()).max().unwrap_or(1);
         (0..threads).map(|thread| function(std::array::from_fn(|at| columns[at].at(thread)))).collect()

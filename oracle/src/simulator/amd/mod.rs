@@ -12,7 +12,7 @@ use super::matrix::{Element, Product};
 use super::threads::{Threads, Value, result_type, scalars, understands};
 use super::word::{Column, Word, regrouped, width};
 use crate::Lane;
-use crate::scalar::float::FloatOp;
+use crate::scalar::float::{FloatOp, from_int};
 use crate::stop::{Result, Stop, Verified, ensure};
 pub(super) use buffers::is_buffer;
 
@@ -78,12 +78,17 @@ pub(super) fn intrinsic(t: &mut Threads<'_, '_>, name: &str, op: &Op, args: &[Va
     Ok(vec![result])
 }
 
-/// Triton's only inline assembly for AMD waits for memory.
-pub(super) fn assembly(text: &str) -> Result<()> {
-    match text.trim() {
-        text if text.starts_with("s_waitcnt") && !text.contains(['\n', ';']) => Ok(()),
-        _ => Err(Stop::unsupported("AMD's inline assembly")),
-    }
+/// The single instructions that older releases of Triton write as inline assembly.
+pub(super) fn assembly(text: &str, args: &[Value]) -> Result<Vec<Column>> {
+    let source = || scalars::<1>(args).map(|[source]| source);
+    let result = match text.trim() {
+        text if text.starts_with("s_waitcnt") && !text.contains(['\n', ';']) => return Ok(Vec::new()),
+        "v_cvt_f16_f32 $0, $1" => convert(source()?, Float::F32, Float::F16, Rounding::NearestEven),
+        "v_cvt_f32_f16 $0, $1" => convert(source()?, Float::F16, Float::F32, Rounding::NearestEven),
+        "v_cvt_f32_i32 $0, $1" => source()?.map(|word| Word::of(from_int(word.lane(), 32, true, Float::F32), 32)),
+        _ => return Err(Stop::unsupported("this inline assembly of AMD's")),
+    };
+    Ok(vec![result])
 }
 
 /// With a NaN among them it is the least of the others.

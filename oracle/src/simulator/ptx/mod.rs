@@ -33,9 +33,7 @@ impl Registers {
             Operand::Name(name) => self.named(t, name),
             Operand::Number(bits) => Ok(Column::exact(bits)),
             Operand::Address(base, 0) => self.named(t, base),
-            Operand::Address(base, offset) => {
-                Ok(self.named(t, base)?.map(|base| Word::exact(base.bits.wrapping_add(offset)).given(base, 64)))
-            }
+            Operand::Address(base, offset) => Ok(self.named(t, base)?.advanced(offset)),
             Operand::List(_) => None.verified(),
         };
         operand.items().iter().map(item).collect()
@@ -71,7 +69,7 @@ pub(super) fn run(
     args: &[Value],
 ) -> Result<Vec<Column>> {
     if t.launch.warp_size != WARP {
-        return super::amd::assembly(text).map(|()| Vec::new());
+        return super::amd::assembly(text, args);
     }
     let instructions = syntax::parse(text).ok_or_else(|| Stop::unsupported("this syntax of inline PTX"))?;
     let outputs = op.results.first().map(|result| t.members(&result.ty)).unwrap_or_default();

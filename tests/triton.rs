@@ -134,6 +134,8 @@ fn ill_typed_kernels_break_named_rules_on_layouts_too() {
     let (generator, profile) = generator(&["ttg.convert_layout"]);
     let rule = |seed| generator.persist(&[seed], &profile, Generator::mutant).unwrap().violation.rule.to_string();
     let rules: BTreeSet<String> = (0..30).map(rule).collect();
+    let empty = parse(r#"%r = "tt.make_range"() {start = 0 : i32, end = 0 : i32} : () -> tensor<0xi32>"#).unwrap();
+    assert_eq!(verify(&empty).violations[0].checker().unwrap(), "tt");
     assert!(rules.contains("shape") && rules.contains("layout-threads"), "{rules:?}");
 }
 

@@ -26,7 +26,7 @@ fn the_page_has_one_row_for_each_case_with_its_reason() {
 }
 
 #[test]
-#[ignore = "needs mlir@16, mlir@19, mlir@21, mlir@22, xla@0.12.1 and iree@3.14.0"]
+#[ignore = "needs mlir@16, mlir@19, mlir@21, mlir@22, xla@0.12.1, iree@3.14.0 and triton@3.9.0"]
 fn each_case_replays_on_each_release_that_it_affects() {
     let mut affected: BTreeMap<String, Vec<(String, String)>> = BTreeMap::new();
     for (path, text) in cases() {

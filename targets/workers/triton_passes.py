@@ -61,7 +61,8 @@ def backend(arch: str) -> Any:
 @functools.cache
 def steps(arch: str, warps: int) -> list[Step]:
     """What the back end runs from Triton IR down to the LLVM dialect."""
-    compiler, found, stages = backend(arch), [], {}
+    compiler, found = backend(arch), []
+    stages: dict[str, Any] = {}
     options = compiler.parse_options({"num_warps": warps, "enable_fp_fusion": True})
     language = getattr(importlib.import_module("triton.backends.compiler"), "Language", None)
     compiler.add_stages(stages, options, *([language.TRITON] if language else []))

@@ -120,7 +120,7 @@ impl Failure {
     }
 
     pub fn accepted(violation: &Violation) -> Failure {
-        let family = violation.op.map(|op| op.family()).unwrap_or_default();
+        let family = violation.checker().unwrap_or_default();
         let message = format!("accepted a program that breaks {}: {}", violation.name(), violation.says);
         let failure = Failure::new(Kind::AcceptsInvalid, message, format!("{family}.{}", violation.rule));
         Failure { violation: Some(violation.clone()), ..failure }

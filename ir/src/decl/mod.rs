@@ -121,6 +121,8 @@ pub struct Rule {
     pub check: Check,
     /// It has no meaning unless the rules before it hold, and neither have those after it.
     pub needs_earlier: bool,
+    /// One piece of the compiler checks it for all ops of the dialect, so a hole in it is one bug.
+    pub is_shared: bool,
 }
 
 /// Reads all that follows the op's name, fills in `op`, and returns its result types.
@@ -259,13 +261,13 @@ impl OpDef {
     }
 
     pub fn rule(mut self, name: &'static str, says: &'static str, check: Check) -> OpDef {
-        self.rules.push(Rule { name, says, source: None, check, needs_earlier: false });
+        self.rules.push(Rule { name, says, source: None, check, needs_earlier: false, is_shared: false });
         self
     }
 
     /// A rule that is checked, like all that follow it, only if the earlier ones hold.
     pub fn then_rule(mut self, name: &'static str, says: &'static str, check: Check) -> OpDef {
-        self.rules.push(Rule { name, says, source: None, check, needs_earlier: true });
+        self.rules.push(Rule { name, says, source: None, check, needs_earlier: true, is_shared: false });
         self
     }
 
@@ -274,6 +276,12 @@ impl OpDef {
         if let Some(rule) = self.rules.last_mut() {
             rule.source = Some(source);
         }
+        self
+    }
+
+    /// Says that the rules so far are [shared](Rule::is_shared), and where they are stated.
+    pub fn shared(mut self, source: &'static str) -> OpDef {
+        self.rules.iter_mut().for_each(|rule| (rule.is_shared, rule.source) = (true, Some(source)));
         self
     }
 

@@ -43,6 +43,13 @@ impl Violation {
         Violation { source: rule.source.map_or(violation.source.clone(), Cow::Borrowed), ..violation }
     }
 
+    /// What checks the rule in a compiler: the verifier of the op's family, or one for its whole dialect.
+    pub fn checker(&self) -> Option<String> {
+        let op = self.op?;
+        let is_shared = op.def().rules.iter().any(|rule| rule.is_shared && rule.name == self.rule);
+        Some(if is_shared { op.dialect().name().to_owned() } else { op.family() })
+    }
+
     /// The full name, such as `arith.extsi.widens`.
     pub fn name(&self) -> String {
         match self.op {

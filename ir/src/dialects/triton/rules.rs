@@ -7,7 +7,6 @@ use crate::{Op, Scope, Type, types_of};
 
 const SCALAR_OR_TENSOR: u8 = shapes::SCALAR | shapes::RANKED_TENSOR;
 const ELEMENTS: u16 = elems::SIGNLESS | elems::FLOAT | elems::OTHER;
-const TRAITS: &str = "Triton's Traits.h and TritonGPUAttrDefs.td";
 
 fn is_element(ty: &Type) -> bool {
     matches!(ty.elem(), Type::Int(1 | 4 | 8 | 16 | 32 | 64, _) | Type::Float(_)) || pointee(ty).is_some()
@@ -30,20 +29,17 @@ pub(super) fn on_tensors() -> OpDef {
     op().rule("power-of-two", "the number of elements in a tensor is a power of two", |op, _| {
         Some(op.types().filter(|ty| ty.is_tensor()).all(|ty| ty.element_count().is_some_and(usize::is_power_of_two)))
     })
-    .stated_in(TRAITS)
     .rule("layout-rank", "a layout has the rank of its tensor", |op, _| {
         each_layout(op, |layout, ty| layout.rank().is_some() && layout.rank() == ty.rank())
     })
-    .stated_in(TRAITS)
     .rule("layout-order", "a blocked layout's order lists each dimension once", |op, _| {
         each_layout(op, |layout, _| !matches!(layout.root(), Layout::Blocked(it) if !is_permutation(&it.order)))
     })
-    .stated_in(TRAITS)
     .rule("layout-threads", "a layout has as many lanes and warps as its module", |op, scope| {
         let threads = [scope.module_attr(MODULE_LANES)?.as_int()?, scope.module_attr(MODULE_WARPS)?.as_int()?];
         each_layout(op, |layout, _| layout.threads().is_none_or(|own| own == threads))
     })
-    .stated_in(TRAITS)
+    .shared("Triton's Traits.h and TritonGPUAttrDefs.td")
 }
 
 /// Whether each layout that is understood passes the test.

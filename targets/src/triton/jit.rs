@@ -65,6 +65,8 @@ fn constant(op: &Op, ty: &Type) -> Option<String> {
 #[derive(Default)]
 struct Writer {
     names: FxHashMap<ValueId, String>,
+    /// What defines each constant.
+    constants: FxHashMap<ValueId, String>,
     combiners: Vec<String>,
 }
 
@@ -92,8 +94,12 @@ impl Writer {
     }
 
     fn function(&mut self, name: &str, body: &Block) -> Option<String> {
+        // A function sees nothing of the one that names it, so outer constants are defined again.
+        let outer = body.ops.iter().flat_map(|op| &op.operands).filter(|value| self.names.contains_key(&value.id));
+        let again = |value: &Value| Some(format!("{} = {}", self.name(value), self.constants.get(&value.id)?));
+        let mut lines = outer.map(again).collect::<Option<Vec<_>>>()?;
         let parameters = self.define(&body.args);
-        let mut lines = self.statements(body)?;
+        lines.extend(self.statements(body)?);
         if lines.is_empty() || !body.yielded()?.is_empty() {
             lines.push(format!("return {}", self.names(body.yielded()?)));
         }
@@ -117,6 +123,9 @@ impl Writer {
                 }
                 OpKind::Arith(kind) => {
                     let expression = self.expression(kind, op)?;
+                    if kind == Arith::Constant {
+                        self.constants.insert(op.results.first()?.id, expression.clone());
+                    }
                     lines.push(format!("{} = {expression}", self.define(&op.results)));
                 }
                 _ => return None,
@@ -270,5 +279,30 @@ impl Writer {
             }
             _ => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_combining_function_defines_outer_constants_again_and_can_use_no_other_outer_value() {
+        let python = |returned: &str| {
+            let text = format!(
+                r#""tt.func"() ({{ ^bb0(%n: i32):
+                  %one = arith.constant 1 : i32
+                  %x = "tt.splat"(%n) : (i32) -> tensor<2xi32>
+                  %y = "tt.reduce"(%x) ({{ ^bb0(%a: i32, %b: i32): "tt.reduce.return"({returned}) : (i32) -> () }})
+                    {{axis = 0 : i32}} : (tensor<2xi32>) -> i32
+                  "tt.return"() : () -> ()
+                }}) {{sym_name = "k", function_type = (i32) -> ()}} : () -> ()"#
+            );
+            source(&plumbline_ir::parse(&text).unwrap().ops[0])
+        };
+        assert!(
+            python("%one").unwrap().contains("def combine0(v3, v4):\n    v1 = tl.full([], 1, tl.int32)\n    return v1")
+        );
+        assert_eq!(python("%n"), None);
     }
 }

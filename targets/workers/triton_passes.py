@@ -45,6 +45,9 @@ class _Idle:
     def enable_debug(self) -> bool:
         return False
 
+    def str_nodebug(self) -> str:
+        return ""
+
     def __getattr__(self, name: str) -> Callable[..., None]:
         return lambda *_: None
 

@@ -1,6 +1,6 @@
 //! How releases differ in `tt` and `ttg`. Triton's version is `100 * major + minor`: 3.2.0 is 302.
 
-use super::Change::Lacks;
+use super::Change::{Lacks, NoRule};
 use super::When::Before;
 use super::{Difference, row};
 use crate::dialects::triton::tt::Tt;
@@ -8,10 +8,13 @@ use crate::{Attr, Dialect, Op};
 
 pub(super) fn differences() -> Vec<Difference> {
     let every_op = [Dialect::Tt.ops(), Dialect::Ttg.ops()].concat();
-    vec![
+    let mut rows = vec![
         row(&every_op, Before(u32::MAX), Lacks(has_stray_encodings)),
         row(&[Tt::Histogram], Before(305), Lacks(|op| op.operands.len() > 1)),
-    ]
+    ];
+    // Old releases held only some layouts to these, and stated them for none of the others.
+    rows.extend(["layout-rank", "layout-threads", "described"].map(|rule| row(&every_op, Before(305), NoRule(rule))));
+    rows
 }
 
 /// Either all of an op's tensors have layouts or none has. Triton leaves anything else unchecked on purpose, because

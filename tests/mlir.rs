@@ -180,3 +180,18 @@ fn a_resource_comes_back_from_the_tool_with_its_elements() {
         .exits(0)
         .says("same results");
 }
+
+#[test]
+#[ignore = "needs mlir@22"]
+fn a_named_op_with_another_body_gives_no_wrong_result() {
+    let program = r#"func.func @f(%a: tensor<2xi32>, %b: tensor<2xi32>) -> tensor<2xi32> {
+      %r = "linalg.copy"(%a, %b) ({ ^bb0(%x: i32, %y: i32): "linalg.yield"(%y) : (i32) -> () })
+        {operandSegmentSizes = array<i32: 1, 1>} : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
+      return %r : tensor<2xi32>
+    }"#;
+    let desk = Desk::new();
+    desk.write("f.mlir", program);
+    let edit = r#"case "$*" in *pipeline=*cse*) sed 's/yield"(%arg3)/yield"(%arg2)/' ;; *) cat ;; esac"#;
+    desk.script("opt", &format!("mlir-opt-22 \"$@\" | {edit}"));
+    desk.run("check f.mlir --target ./opt --passes=--cse").exits(3).says("another body than its name implies");
+}

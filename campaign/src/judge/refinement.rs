@@ -35,11 +35,19 @@ pub(super) fn judge(judge: &Judge<'_>, subject: &Subject, pipeline: &Pipeline, m
     let changed = output.to_string() != subject.module.to_string();
     plumbline_ir::source_signature::note_source_signatures(&subject.module, &mut output);
     let output = changed.then_some(output);
-    let judgement = match obstacle(judge, subject, pipeline, output.as_ref()) {
+    let mut judgement = match obstacle(judge, subject, pipeline, output.as_ref()) {
         Some(skip) => skip.into(),
         None => calls(judge, subject, pipeline, output.as_ref()),
     };
+    judgement.waive(|_| altered_body(&subject.module));
     Judgement { output, changed, ..judgement }
+}
+
+/// A pass may go by an op's name, where the interpreter goes by its body.
+fn altered_body(program: &Module) -> Option<Skip> {
+    let mut is_altered = false;
+    program.walk(&mut |op| is_altered |= op.defies_custom_syntax());
+    is_altered.then(|| Skip::new(Reason::MeaningNotCompared, "an op has another body than its name implies"))
 }
 
 /// Why the two programs are not to be compared.

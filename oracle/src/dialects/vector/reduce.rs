@@ -156,6 +156,10 @@ impl Factors {
     /// One lane of the result, from the positions of the factors that meet in it.
     fn combine(&self, pairs: &[(usize, usize)], acc: Option<Lane>) -> Result<Lane> {
         let [lhs, rhs] = &self.lanes;
+        // No rule makes a dimension scalable in both factors.
+        if pairs.iter().any(|&(a, b)| a >= lhs.len() || b >= rhs.len()) {
+            return Err(crate::Stop::Unclear("the factors of a contraction differ in size"));
+        }
         match (self.kind, pairs, acc) {
             (Combiner::Float(FloatOp::Add, format), &[(a, b)], Some(acc)) => {
                 let lane = float::multiply_add(format, [lhs[a], rhs[b], acc]);

@@ -1,6 +1,6 @@
 //! How transform schedules and their payloads are drawn.
 
-/// The share of a campaign's rounds that go to schedules. Such a round costs several times as much as any other.
+/// The share of a campaign's time that goes to schedules, or of its rounds if it counts cases.
 pub const SCHEDULE_PERCENT: u8 = 3;
 /// The same where `transform` is named beside other dialects.
 pub const NAMED_SCHEDULE_PERCENT: u8 = 50;

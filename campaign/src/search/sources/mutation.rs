@@ -14,7 +14,9 @@ use crate::Result;
 use crate::judge::{Call, Subject, contained};
 use crate::search::corpus::{self, Entry};
 
-const PERCENT: u8 = 27;
+const PERCENT: u8 = 18;
+/// Where the project has ops or passes of its own, generated programs reach little of its code.
+const PERCENT_BESIDE_TESTS: u8 = 27;
 const PARENTS: usize = 32;
 /// Other entries, from which ops are spliced in.
 const DONORS: usize = 48;
@@ -130,7 +132,8 @@ fn offspring<'p>(
 
 impl Source for Mutation {
     fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
-        campaign.is_guided() && campaign.corpus.has_entries_for(round.given.as_ref()) && round.is_due(PERCENT)
+        let percent = if campaign.seed_index.has_own { PERCENT_BESIDE_TESTS } else { PERCENT };
+        campaign.is_guided() && campaign.corpus.has_entries_for(round.given.as_ref()) && round.is_due(percent)
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {

@@ -46,7 +46,7 @@ impl Source for Schedules {
             Some(pipeline) if pipeline.runs_schedule() => 100,
             Some(_) => 0,
         };
-        percent > 0 && campaign.judge.target.info().passes.contains_key(schedule::INTERPRETER) && round.chance(percent)
+        percent > 0 && campaign.judge.target.info().passes.contains_key(schedule::INTERPRETER) && round.is_due(percent)
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {

@@ -11,7 +11,7 @@ use super::{Block, Campaign, Purpose, Round, Source};
 use crate::Result;
 use crate::judge::{Subject, contained};
 
-const PERCENT: u8 = 9;
+const PERCENT: u8 = 7;
 const PROGRAMS: usize = 128;
 const PROGRAM_BYTES: usize = 6000;
 /// Beside the canonicalizer.

@@ -83,7 +83,7 @@ impl Descriptions {
             true => 50,
             false if has_own_ops => 80,
             false if offers.has_own() => 60,
-            false if has_ops => 18,
+            false if has_ops => 13,
             false => 12,
         };
         let unvisited = Mutex::new(learner.dialects().map(|(dialect, _)| dialect.to_owned()).collect());

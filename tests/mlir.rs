@@ -182,16 +182,18 @@ fn a_resource_comes_back_from_the_tool_with_its_elements() {
 }
 
 #[test]
-#[ignore = "needs mlir@22"]
+#[ignore = "needs mlir@19"]
 fn a_named_op_with_another_body_gives_no_wrong_result() {
-    let program = r#"func.func @f(%a: tensor<2xi32>, %b: tensor<2xi32>) -> tensor<2xi32> {
-      %r = "linalg.copy"(%a, %b) ({ ^bb0(%x: i32, %y: i32): "linalg.yield"(%y) : (i32) -> () })
-        {operandSegmentSizes = array<i32: 1, 1>} : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
-      return %r : tensor<2xi32>
+    let program = r#"!t = tensor<1x1x1x1xf32>  !r = tensor<1x1x1x1x1xf32>
+    func.func @f(%a: !t, %b: !t, %c: !r, %zero: f32) -> !r {
+      %r = "linalg.depthwise_conv_2d_nhwc_hwcm_q"(%a, %b, %zero, %zero, %c) ({
+      ^bb0(%0: f32, %1: f32, %2: f32, %3: f32, %4: f32):
+        "linalg.yield"(%0) : (f32) -> ()
+      }) {operandSegmentSizes = array<i32: 4, 1>} : (!t, !t, f32, f32, !r) -> !r
+      return %r : !r
     }"#;
     let desk = Desk::new();
     desk.write("f.mlir", program);
-    let edit = r#"case "$*" in *pipeline=*cse*) sed 's/yield"(%arg3)/yield"(%arg2)/' ;; *) cat ;; esac"#;
-    desk.script("opt", &format!("mlir-opt-22 \"$@\" | {edit}"));
-    desk.run("check f.mlir --target ./opt --passes=--cse").exits(3).says("another body than its name implies");
+    let line = "check f.mlir --target mlir@19 --passes=--linalg-named-op-conversion";
+    desk.run(line).exits(3).says("another body than its name implies");
 }

@@ -15,8 +15,8 @@ use crate::judge::{Call, Subject, contained};
 use crate::search::corpus::{self, Entry};
 
 const PERCENT: u8 = 18;
-/// Where the project has ops or passes of its own, generated programs reach little of its code.
-const PERCENT_BESIDE_TESTS: u8 = 27;
+/// Where the campaign is aimed at named passes or a project's own code, generated programs reach little of that.
+const PERCENT_IF_AIMED: u8 = 27;
 const PARENTS: usize = 32;
 /// Other entries, from which ops are spliced in.
 const DONORS: usize = 48;
@@ -132,7 +132,8 @@ fn offspring<'p>(
 
 impl Source for Mutation {
     fn takes(&self, campaign: &Campaign<'_>, round: &mut Round<'_>) -> bool {
-        let percent = if campaign.seed_index.has_own { PERCENT_BESIDE_TESTS } else { PERCENT };
+        let is_aimed = campaign.seed_index.has_own || !campaign.passes.is_empty();
+        let percent = if is_aimed { PERCENT_IF_AIMED } else { PERCENT };
         campaign.is_guided() && campaign.corpus.has_entries_for(round.given.as_ref()) && round.is_due(percent)
     }
 

@@ -158,7 +158,7 @@ impl Factors {
         let [lhs, rhs] = &self.lanes;
         // No rule makes a dimension scalable in both factors.
         if pairs.iter().any(|&(a, b)| a >= lhs.len() || b >= rhs.len()) {
-            return Err(crate::Stop::Unclear("the factors of a contraction differ in size"));
+            return Err(Stop::Unclear("the factors of a contraction differ in size"));
         }
         match (self.kind, pairs, acc) {
             (Combiner::Float(FloatOp::Add, format), &[(a, b)], Some(acc)) => {

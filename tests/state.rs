@@ -72,7 +72,7 @@ fn counted_cases_depend_on_the_starting_state_and_not_on_the_jobs() {
             .success()
     );
     let ops =
-        |flags: &str| desk.run(&format!("{campaign} --seed 2 --cases 3000 {flags}")).json()["coverage"]["ops"].clone();
+        |flags: &str| desk.run(&format!("{campaign} --seed 3 --cases 3000 {flags}")).json()["coverage"]["ops"].clone();
     let alone = ops("--state one --jobs 1");
     assert_eq!(alone, ops("--state two --jobs 3"));
     assert_ne!(alone, ops("--state two --guide off"));

@@ -41,6 +41,8 @@ features! {
     ParticularValues "particular-values" 1 false;
     DynamicShape "dynamic-shape" 1 false;
     Options "options" 1 false;
+    /// Of 8 bits or fewer.
+    NarrowFloat "narrow-float" 1 false;
     Layout "layout" 0 false;
     HalfPrecision "half-precision" 0 false;
 }
@@ -106,6 +108,7 @@ fn add_type(ty: &Type, features: &mut Features) {
         (Feature::Signedness, matches!(elem, Type::Int(_, Sign::Signed | Sign::Unsigned))),
         (Feature::DynamicShape, dims.is_some_and(|dims| dims.contains(&DYNAMIC))),
         (Feature::Layout, shaped.is_some_and(|shaped| shaped.layout.is_some())),
+        (Feature::NarrowFloat, elem.float().is_some_and(|format| format.width() <= 8)),
         (Feature::HalfPrecision, elem.float().is_some_and(|format| format.width() == 16)),
     ];
     features.extend(present.into_iter().filter(|it| it.1).map(|it| it.0));
@@ -181,6 +184,7 @@ mod tests {
             names("%x: tensor<*xi7>, %y: tensor<0x?xf32>", "", &[]),
             "unranked empty-shape odd-width dynamic-shape"
         );
+        assert_eq!(names("%x: vector<2xf8E4M3FN>, %y: bf16", "", &[]), "narrow-float half-precision");
         let slice = "%y = tensor.extract_slice %x[0, 0] [1, 2] [1, 1] : tensor<2x2xf32> to tensor<2xf32>";
         assert_eq!(names("%x: tensor<2x2xf32>", slice, &[]), "rank-reducing");
         let floats = [-0.0, f64::NAN, 1e-30, 0.0].map(|value| Attr::float(value, plumbline_ir::Float::F32));

@@ -17,6 +17,9 @@ use crate::{Cancel, Settings, TargetError};
 
 /// How often a quiet child is checked for cancellation and death.
 const TICK: Duration = Duration::from_millis(20);
+/// How often standard error is read while a child writes to it. LLVM writes there a word at a time, and waking for each
+/// would cost more than the message.
+const CHATTER_TICK: Duration = Duration::from_millis(1);
 /// How often its memory is measured.
 const MEASURE_EVERY: Duration = Duration::from_millis(100);
 /// A child that is only waiting for a core gets this many times its time limit.
@@ -144,13 +147,13 @@ impl Process {
     }
 
     fn never_block(&self) -> io::Result<()> {
-        Ok(self.pipes(true).iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?)
+        Ok(self.pipes(true, true).iter().try_for_each(|(pipe, _)| rustix::io::ioctl_fionbio(pipe, true))?)
     }
 
-    fn pipes(&self, writing: bool) -> Vec<(BorrowedFd<'_>, PollFlags)> {
-        let stdin = self.child.stdin.as_ref().filter(|_| writing).map(|pipe| (pipe.as_fd(), PollFlags::OUT));
+    fn pipes(&self, with_stdin: bool, with_stderr: bool) -> Vec<(BorrowedFd<'_>, PollFlags)> {
+        let stdin = self.child.stdin.as_ref().filter(|_| with_stdin).map(|pipe| (pipe.as_fd(), PollFlags::OUT));
         let stdout = self.child.stdout.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
-        let stderr = self.child.stderr.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
+        let stderr = self.child.stderr.as_ref().filter(|_| with_stderr).map(|pipe| (pipe.as_fd(), PollFlags::IN));
         let answers = self.answers.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
         [stdin, stdout, stderr, answers].into_iter().flatten().collect()
     }
@@ -184,23 +187,24 @@ impl Process {
             let exited = self.answers.as_mut().map_or_else(|| self.child.try_wait(), forks::status);
             let exited = exited.map_err(TargetError::io("cannot wait for a child process"))?;
             let printed = drain(&mut self.child.stdout, &mut stdout);
-            let progressed = drain(&mut self.child.stderr, &mut stderr) || printed;
+            let chatters = drain(&mut self.child.stderr, &mut stderr);
             if printed && answered(&stdout) {
                 break End::Answered;
             }
             if let Some(status) = exited {
                 break End::Exited(status);
             }
-            if let Some(limit) = watch.passed(progressed, stdout.len() + stderr.len(), &self.group) {
+            if let Some(limit) = watch.passed(printed || chatters, stdout.len() + stderr.len(), &self.group) {
                 break End::Limit(limit);
             }
-            let pipes = self.pipes(!input.is_empty());
+            let pipes = self.pipes(!input.is_empty(), !chatters);
             if pipes.is_empty() {
                 std::thread::sleep(nap);
                 nap = TICK.min(nap * 3 / 2);
             } else {
                 let mut waits: Vec<_> = pipes.iter().map(|(pipe, flags)| PollFd::new(pipe, *flags)).collect();
-                _ = poll(&mut waits, Some(&Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() }));
+                let tick = if chatters { CHATTER_TICK } else { TICK };
+                _ = poll(&mut waits, Some(&Timespec { tv_sec: 0, tv_nsec: tick.subsec_nanos().into() }));
             }
         };
         if end != End::Answered && !(self.answers.is_some() && matches!(end, End::Exited(_))) {

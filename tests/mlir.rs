@@ -30,7 +30,7 @@ fn check_reports_each_corpus_bug_on_each_release_that_it_affects() {
             checked += 1;
         }
     }
-    assert!(checked >= 37);
+    assert!(checked >= 67);
 }
 
 /// How many of the pieces the real verifier accepts, and how many it rejects. One that crashes it counts as neither.

@@ -44,6 +44,20 @@ fn traces(name: &str) {
 }
 
 #[test]
+#[ignore = "needs MLIR 22"]
+fn a_folder_or_a_verifier_that_was_inlined_counts_as_entered() {
+    let target = open("mlir@22", &Settings::default()).unwrap();
+    let tool = target.capabilities().instrument.unwrap().instrument().unwrap();
+    let is_entered = |kind, op: &str| tool.code().hooks(kind).find(|(name, _)| *name == op).unwrap().1;
+    let program = "func.func @f(%x: index, %m: memref<2xi8>) -> (index, i8) {
+        %y = index.add %x, %x  %z = memref.load %m[%y] : memref<2xi8>  return %y, %z : index, i8 }";
+    run(&*tool, &[program], &[]);
+    assert_eq!(["mlir::index::AddOp", "mlir::index::SubOp"].map(|op| is_entered(HookKind::Folder, op)), [true, false]);
+    let verified = ["mlir::memref::LoadOp", "mlir::memref::StoreOp"].map(|op| is_entered(HookKind::Verifier, op));
+    assert_eq!(verified, [true, false]);
+}
+
+#[test]
 #[ignore = "needs MLIR 19 and 22"]
 fn a_new_block_is_traced_to_its_program_and_can_be_watched() {
     ["mlir@19", "mlir@22"].into_iter().for_each(traces);

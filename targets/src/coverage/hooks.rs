@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use cpp_demangle::{DemangleOptions, Symbol};
 use object::{Object, ObjectSymbol, SymbolKind};
 
-use super::{Elf, vtables};
+use super::Elf;
+use super::vtables::{self, Words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum HookKind {
@@ -25,6 +26,9 @@ const BASES: [&str; 5] = [
     "mlir::ConvertOpToLLVMPattern<",
     "mlir::OpRewritePattern<",
 ];
+/// MLIR calls an op's folder and verifier through these methods of its `RegisteredOperationName::Model`. They may be
+/// inlined there, and their own symbols are then never entered.
+const MODEL_METHODS: [(HookKind, usize); 2] = [(HookKind::Folder, 0), (HookKind::Verifier, 6)];
 
 fn demangled(name: &str) -> Option<String> {
     Symbol::new(name).ok()?.demangle(&DemangleOptions::new().no_params().no_return_type()).ok()
@@ -42,6 +46,12 @@ fn of_symbol(name: &str) -> Option<(HookKind, String)> {
     if method.contains(own) && !is_base { Some((*kind, class.to_owned())) } else { None }
 }
 
+/// The op's class, if the symbol is the vtable of its model.
+fn modelled_op(name: &str) -> Option<String> {
+    let model = name.strip_prefix("_ZTV").filter(|it| it.starts_with("N4mlir23RegisteredOperationName5ModelI"))?;
+    Some(demangled(&format!("_Z{model}"))?.split_once('<')?.1.strip_suffix('>')?.to_owned())
+}
+
 /// Each hook, with the addresses of the functions by which it is entered.
 pub(super) fn of(elf: &Elf<'_>) -> BTreeMap<(HookKind, String), Vec<u64>> {
     let mut hooks = BTreeMap::<_, Vec<u64>>::new();
@@ -53,7 +63,14 @@ pub(super) fn of(elf: &Elf<'_>) -> BTreeMap<(HookKind, String), Vec<u64>> {
             hooks.entry(hook).or_default().push(symbol.address());
         }
     }
-    for (class, entries) in vtables::patterns(elf) {
+    let Some(table) = Words::new(elf) else { return hooks };
+    for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+        let Some(op) = symbol.name().ok().and_then(modelled_op) else { continue };
+        for (kind, nth) in MODEL_METHODS {
+            hooks.entry((kind, op.clone())).and_modify(|entries| entries.extend(table.method(symbol.address(), nth)));
+        }
+    }
+    for (class, entries) in vtables::patterns(&table) {
         if let Some(name) = demangled(&format!("_Z{class}")) {
             hooks.entry((HookKind::Pattern, name)).or_default().extend(entries);
         }

@@ -1,4 +1,4 @@
-//! Finds the classes that derive from `RewritePattern`, through the RTTI that even a stripped binary keeps.
+//! Reads vtables, and finds the classes that derive from `RewritePattern` through the RTTI that even a stripped binary keeps.
 //!
 //! A class's type information is three words: a vtable, its name, and its base. With several bases, a word of counts
 //! stands before the first. Its own vtable is a zero, that type information, two destructors, and its other methods.
@@ -15,14 +15,14 @@ const FOREIGN_PATTERN: u64 = u64::MAX;
 const FOREIGN: u64 = u64::MAX - 1;
 
 /// The section that holds vtables, as it is once it has been relocated.
-struct Words<'e> {
+pub(super) struct Words<'e> {
     elf: &'e Elf<'e>,
     address: u64,
     words: Vec<u64>,
 }
 
 impl<'e> Words<'e> {
-    fn new(elf: &'e Elf<'e>) -> Option<Words<'e>> {
+    pub fn new(elf: &'e Elf<'e>) -> Option<Words<'e>> {
         let section = elf.section_by_name(".data.rel.ro")?;
         let (address, (words, _)) = (section.address(), section.data().ok()?.as_chunks::<8>());
         let mut words: Vec<u64> = words.iter().map(|&word| u64::from_le_bytes(word)).collect();
@@ -42,6 +42,12 @@ impl<'e> Words<'e> {
             };
         }
         Some(Words { elf, address, words })
+    }
+
+    /// The Nth method, after the destructors, of the vtable at this address.
+    pub fn method(&self, vtable: u64, nth: usize) -> Option<u64> {
+        let start = usize::try_from(vtable.checked_sub(self.address)? / 8).ok()?;
+        self.words.get(start + 2 + DESTRUCTORS + nth).copied().filter(|&word| word < FOREIGN)
     }
 
     /// The mangled name that a word points to.
@@ -88,8 +94,8 @@ fn leaves<'e>(table: &Words<'e>) -> Option<Vec<(&'e str, Vec<u64>)>> {
 }
 
 /// Each pattern's mangled name, with the methods that it shares with the fewest others.
-pub(super) fn patterns<'e>(elf: &'e Elf<'e>) -> Vec<(&'e str, Vec<u64>)> {
-    let mut patterns = Words::new(elf).and_then(|table| leaves(&table)).unwrap_or_default();
+pub(super) fn patterns<'e>(table: &Words<'e>) -> Vec<(&'e str, Vec<u64>)> {
+    let mut patterns = leaves(table).unwrap_or_default();
     let mut sharers = FxHashMap::<u64, usize>::default();
     for (_, methods) in &mut patterns {
         methods.retain(|&method| method != FOREIGN);

@@ -1,5 +1,7 @@
 //! Takes a group of programs through the judge in batches, and counts what comes back.
 
+use std::time::{Duration, Instant};
+
 use plumbline_generators::is_stock_op;
 
 use super::{Campaign, corpus, follow_up};
@@ -8,12 +10,13 @@ use crate::error::unless_interrupted;
 use crate::judge::{Judge, Judgement, Route, Subject, reprint};
 use crate::output::coverage;
 
-/// One judgement for each subject, or fewer if the campaign ends first.
+/// One judgement for each subject, or fewer if the campaign ends first. Adds the time that failures take to `triage_time`.
 pub(super) fn settle(
     campaign: &Campaign<'_>,
     judge: Judge<'_>,
     subjects: &[Subject],
     route: Route<'_>,
+    triage_time: &mut Duration,
 ) -> Result<Vec<Judgement>> {
     let mut all = Vec::with_capacity(subjects.len());
     for batch in subjects.chunks(campaign.batch) {
@@ -36,7 +39,9 @@ pub(super) fn settle(
                 campaign.findings.ledger.count(judgement);
             }
         }
+        let started = Instant::now();
         follow_up::failures(campaign, judge, failed, route)?;
+        *triage_time += started.elapsed();
         corpus::admit(campaign, judge, route.pipeline(), &sound)?;
         all.extend(judgements);
     }

@@ -4,6 +4,8 @@
 //! A compiler that reads freed memory answers differently from run to run. So in a block of counted cases an answer
 //! steers only its own group. It can move the block's end, but not change the programs that are generated.
 
+use std::time::{Duration, Instant};
+
 use arbitrary::Unstructured;
 use plumbline_generators::{Discard, Generator, PassMenu, Profile, entropy};
 use plumbline_ir::Pipeline;
@@ -41,6 +43,8 @@ pub(super) struct Block<'c> {
     round_end: Option<u64>,
     /// How many groups have had ops that a lowering takes.
     lowerable_groups: usize,
+    started: Instant,
+    triage_time: Duration,
 }
 
 impl<'c> Block<'c> {
@@ -56,6 +60,8 @@ impl<'c> Block<'c> {
             spare: 0,
             round_end: None,
             lowerable_groups: 0,
+            started: Instant::now(),
+            triage_time: Duration::ZERO,
         }
     }
 
@@ -82,6 +88,11 @@ impl<'c> Block<'c> {
     /// Whether answers may steer what it generates.
     pub fn is_timed(&self) -> bool {
         self.length.is_none()
+    }
+
+    /// Its time so far, without that spent on failures. Sources share this, so none loses turns by finding bugs.
+    pub fn search_time(&self) -> Duration {
+        self.started.elapsed().saturating_sub(self.triage_time)
     }
 
     fn path(&self, purpose: Purpose) -> [u64; 4] {
@@ -158,12 +169,12 @@ impl<'c> Block<'c> {
         if !subjects.iter().any(|subject| subject.module.has_kernel()) {
             judge = judge.within_steps(SEARCH_STEPS);
         }
-        let Route::Passes(pipeline) = route else { return batch::settle(self.campaign, judge, subjects, route) };
+        let Route::Passes(pipeline) = route else { return self.settle(judge, subjects, route) };
         // Counted cases must not depend on the machine's speed.
         if let (None, Some(patience)) = (self.length, judge.target.info().patience) {
             judge = judge.within(patience);
         }
-        let judgements = batch::settle(self.campaign, judge, subjects, route)?;
+        let judgements = self.settle(judge, subjects, route)?;
         self.feedback.observe(pipeline, subjects, &judgements);
         self.test_a_lowering(judge, subjects)?;
         Ok(judgements)
@@ -204,6 +215,10 @@ impl<'c> Block<'c> {
         }
         let lowering = &lowerings.pipelines[self.lowerable_groups / EVERY % lowerings.pipelines.len()];
         self.count_fed_back(lowerable.len());
-        batch::settle(self.campaign, judge, &lowerable, Route::Passes(lowering)).map(drop)
+        self.settle(judge, &lowerable, Route::Passes(lowering)).map(drop)
+    }
+
+    fn settle(&mut self, judge: Judge<'_>, subjects: &[Subject], route: Route<'_>) -> Result<Vec<Judgement>> {
+        batch::settle(self.campaign, judge, subjects, route, &mut self.triage_time)
     }
 }

@@ -15,7 +15,7 @@ use crate::judge::contained;
 use crate::search::affinity::Prospect;
 use crate::search::corpus;
 
-const PERCENT: u8 = 13;
+const PERCENT: u8 = 15;
 /// A project's own tests say better which passes suit its ops.
 const PERCENT_BESIDE_TESTS: u8 = 10;
 /// The corpus has examples of too few ops before it has so many entries.

@@ -9,6 +9,8 @@ use crate::judge::{Claim, Route, Subject};
 
 /// Its share of the rounds. A rejected program costs ten times what an accepted one does.
 const PERCENT: u8 = 9;
+/// Its share of a timed campaign on a tool like `mlir-opt`, where the other sources' rounds are long and few.
+const TIME_PERCENT: u8 = 5;
 /// A target with pipelines of its own has no lowering paths, which take several groups in one round.
 const PERCENT_WITHOUT_PATHS: u8 = 27;
 const PROFILES: usize = 4;
@@ -22,8 +24,13 @@ impl Source for IllTyped {
         if info.kind.takes_passes() && round.given.as_ref().is_some_and(Pipeline::is_empty) {
             return true;
         }
-        let percent = if info.kind.pipelines().is_empty() { PERCENT } else { PERCENT_WITHOUT_PATHS };
-        campaign.passes.is_empty() && info.kind.prints_ir() && round.chance(percent)
+        if !campaign.passes.is_empty() || !info.kind.prints_ir() {
+            return false;
+        }
+        if info.tool.is_some() && campaign.deadline.is_some() && !campaign.seed_index.has_own {
+            return round.is_due(TIME_PERCENT);
+        }
+        round.chance(if info.kind.pipelines().is_empty() { PERCENT } else { PERCENT_WITHOUT_PATHS })
     }
 
     fn run(&mut self, block: &mut Block<'_>, round: &mut Round<'_>) -> Result<()> {

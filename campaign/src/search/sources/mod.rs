@@ -13,7 +13,7 @@ mod seeds;
 mod sweep;
 mod variants;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use arbitrary::Unstructured;
 use plumbline_ir::Pipeline;
@@ -73,7 +73,7 @@ struct Round<'b> {
     u: Unstructured<'b>,
     /// The pipeline to use, where the user or the target leaves plumbline no choice.
     given: Option<Pipeline>,
-    /// In a timed campaign, the part of the time that the source which is being asked has had.
+    /// In a timed campaign, the part of the search time that the source which is being asked has had.
     time_share: Option<f64>,
 }
 
@@ -107,18 +107,17 @@ pub(super) fn weighted<T: Copy>(u: &mut Unstructured<'_>, choices: &[(T, usize)]
 
 /// Plays rounds until the block is full or the campaign ends.
 pub(super) fn fill(block: &mut Block<'_>) -> Result<()> {
-    let (mut sources, started) = (Vec::from_iter(sources().into_iter().map(|it| (it, Duration::ZERO))), Instant::now());
+    let mut sources = Vec::from_iter(sources().into_iter().map(|it| (it, Duration::ZERO)));
     while !block.is_over() {
-        let (bytes, now) = (block.entropy(Purpose::Round, CHOICE_BYTES), Instant::now());
+        let (bytes, now) = (block.entropy(Purpose::Round, CHOICE_BYTES), block.search_time());
         let round = &mut Round::new(block.campaign, &bytes);
         let taker = sources.iter_mut().find(|(source, spent)| {
-            let elapsed = (now - started).max(Duration::from_nanos(1));
-            round.time_share = block.is_timed().then(|| spent.div_duration_f64(elapsed));
+            round.time_share = block.is_timed().then(|| spent.div_duration_f64(now.max(Duration::from_nanos(1))));
             source.takes(block.campaign, round)
         });
         let Some((source, spent)) = taker else { break };
         source.run(block, round)?;
-        *spent += now.elapsed();
+        *spent += block.search_time().saturating_sub(now);
     }
     Ok(())
 }

@@ -94,8 +94,13 @@ pub trait Instrumented: Sync {
 
 /// For a compiler that takes several runs to tell invalid output from a refusal, or from invalid input.
 pub trait Complaints {
-    /// The error with which the passes end on each program, whatever lies behind it. A reducer needs no more.
-    fn complaints(&self, batch: &Batch<'_>) -> Result<Vec<Option<crate::Diagnostic>>, TargetError>;
+    /// The positions of programs on which the passes end with a sought error, whatever lies behind it: at least one, if
+    /// there is any. A reducer needs no more.
+    fn complaining(
+        &self,
+        batch: &Batch<'_>,
+        is_sought: &dyn Fn(crate::Diagnostic) -> bool,
+    ) -> Result<Vec<usize>, TargetError>;
 }
 
 /// For a compiler whose code can be run.

@@ -13,7 +13,7 @@ use crate::judge::Judge;
 use crate::{Error, Result};
 
 /// A hang has been held to the full limit already. This is enough to see whether another release gets through.
-const HANG_TIME: Duration = Duration::from_secs(2);
+const HANG_TIME: Duration = Duration::from_secs(1);
 
 /// Each is opened when it is first needed.
 #[derive(Default)]

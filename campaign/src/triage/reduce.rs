@@ -118,13 +118,8 @@ impl StillFails<'_> {
             && self.is_told_by_complaint(cases)
         {
             let programs: Vec<&Module> = cases.iter().map(|case| &case.module).collect();
-            let complaints = compiler.complaints(&self.judge.batch(&programs, &first.pipeline, Goal::Compile))?;
             let is_like = |said: Diagnostic| self.like.is_like(&Failure::reported(Kind::InvalidOutput, said));
-            return Ok(complaints
-                .into_iter()
-                .enumerate()
-                .filter_map(|(at, said)| is_like(said?).then_some(at))
-                .collect());
+            return Ok(compiler.complaining(&self.judge.batch(&programs, &first.pipeline, Goal::Compile), &is_like)?);
         }
         let judgements = judge_again(self.judge, cases, self.like)?;
         let fails = |&at: &usize| judgements[at].failures.iter().any(|failure| stays_like(self.like, failure));

@@ -10,7 +10,7 @@ use crate::judge::{Failure, Judge};
 use crate::output::store::CASE;
 
 /// A hang has been held to the full limit already. This is enough to see that its reproducer does not just end.
-const HANG_TIME: Duration = Duration::from_secs(2);
+const HANG_TIME: Duration = Duration::from_secs(1);
 
 /// Forms of a reproducer that are less pleasant to read, and closer to how plumbline ran the tool.
 pub(super) fn exact_forms(usual: &Details, opt: &OptTool, generic: String, failure: &Failure) -> Vec<Details> {

@@ -98,6 +98,17 @@ impl Job<'_> {
         Ok(if answer == Answer::NotRun { death.clone() } else { answer })
     }
 
+    /// The errors that one process shows, each with its program. They may hide others. `None` if all the programs passed.
+    pub fn first_errors(&self, programs: &[&str]) -> Result<Option<Vec<(usize, String)>>, TargetError> {
+        if programs.len() < 2 || !programs.iter().all(|program| can_nest(program)) || has_passed(self.deadline) {
+            return Ok(Some(Vec::new()));
+        }
+        let groups = grouped(&Group::from_iter(0..programs.len()), GROUP);
+        let Process { ran, starts, .. } = self.process(programs, &groups)?;
+        let errors = pieces::seen(&ran, &groups, &starts).into_iter().flat_map(|seen| seen.errors);
+        Ok((!ran.succeeded).then(|| errors.map(|(at, message)| (at, gist(message))).collect()))
+    }
+
     /// The first program that crashes the tool.
     pub fn first_crash(&self, programs: &[&str]) -> Result<Option<(usize, Crash)>, TargetError> {
         let mut start = 0;

@@ -202,21 +202,31 @@ fn gives_up(message: &str) -> bool {
 }
 
 impl Complaints for Mlir {
-    fn complaints(&self, batch: &Batch<'_>) -> Result<Vec<Option<Diagnostic>>, TargetError> {
+    fn complaining(
+        &self,
+        batch: &Batch<'_>,
+        is_sought: &dyn Fn(Diagnostic) -> bool,
+    ) -> Result<Vec<usize>, TargetError> {
         let (spelled, pipeline) = (self.spell(batch.programs)?, self.anchored(batch.pipeline)?);
         let (places, texts): (Vec<usize>, Vec<&str>) =
             spelled.iter().enumerate().filter_map(|(at, text)| Some((at, text.as_deref().ok()?))).unzip();
-        let (mut complaints, answers) =
-            (vec![None; spelled.len()], self.job(&pipeline, &[], batch.time()).run(&texts, GROUP)?);
-        for ((at, text), answer) in places.into_iter().zip(texts).zip(answers) {
+        let job = self.job(&pipeline, &[], batch.time());
+        let Some(errors) = job.first_errors(&texts)? else { return Ok(Vec::new()) };
+        let sought = errors.into_iter().filter_map(|(at, message)| is_sought(message.into()).then_some(places[at]));
+        let mut found: Vec<usize> = sought.collect();
+        if !found.is_empty() {
+            found.sort_unstable();
+            return Ok(found);
+        }
+        for ((at, text), answer) in places.into_iter().zip(&texts).zip(job.run(&texts, GROUP)?) {
             let message = match answer {
                 Answer::Failed(Some(message)) if !gives_up(&message) => Some(message),
                 Answer::Failed(_) => self.invalid_output(text, &pipeline, batch.time())?,
                 _ => None,
             };
-            complaints[at] = message.map(Diagnostic::from);
+            found.extend(message.is_some_and(|message| is_sought(message.into())).then_some(at));
         }
-        Ok(complaints)
+        Ok(found)
     }
 }
 

@@ -49,6 +49,11 @@ impl Tally {
             let mut items = expected.iter().zip(actual.iter()).zip(types.iter());
             return items.find_map(|((expected, actual), ty)| self.differences(expected, actual, ty));
         }
+        // A conversion that stops halfway may return a descriptor from a function whose type still says `memref`.
+        if matches!(expected, Datum::Tuple(_)) != matches!(actual, Datum::Tuple(_)) {
+            self.incomparable = true;
+            return None;
+        }
         if expected.dims() != actual.dims() {
             // A vector's shape is in its type, so only a new signature changes it. In `llvm`, rank 0 becomes rank 1.
             self.unjudged |= ty.is_vector();

@@ -436,3 +436,14 @@ fn members_and_elements_are_read_in_custom_syntax() {
         %r = llvm.shufflevector %v, %w [3, 0, 1] : vector<2xi32>";
     assert_eq!(on_heap(body, "vector<3xi32>"), "dense<[1, -1, 0]>");
 }
+
+#[test]
+fn a_descriptor_that_is_returned_for_a_memref_is_not_compared() {
+    let head = "func.func @f(%m: memref<1xi8>) -> memref<1xi8>";
+    let descriptor = "!llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64>)>";
+    let after = format!(
+        "{head} {{ %d = builtin.unrealized_conversion_cast %m : memref<1xi8> to {descriptor}  llvm.return %d : {descriptor} }}"
+    );
+    let verdict = verdict(&format!("{head} {{ return %m : memref<1xi8> }}"), &after, &["dense<2> : tensor<1xi8>"]);
+    assert_eq!(verdict, Verdict::NotJudged(plumbline_oracle::Unjudged::TypesChanged));
+}

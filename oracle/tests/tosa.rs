@@ -260,3 +260,19 @@ fn a_sum_of_products_with_zero_may_have_either_sign() {
     let operands = ["-0.0 : 1x1x1xf32", "-0.0 : 1x1x1xf32", "0.0 : 1xf32", "0.0 : 1xf32"];
     assert_eq!(run(&program("matmul", &operands, "1x1x1xf32")).unwrap().lanes()[0].state, State::Bounded);
 }
+
+#[test]
+fn a_power_that_may_be_out_of_range_is_not_taken_for_defined() {
+    let power = |angle: &str| {
+        let text = format!(
+            "func.func @f() -> tensor<1xf32> {{
+               %x = tosa.const {{values = dense<{angle}> : tensor<1xf32>}} : () -> tensor<1xf32>
+               %s = tosa.sin %x : (tensor<1xf32>) -> tensor<1xf32>
+               %p = tosa.pow %s, %s : (tensor<1xf32>, tensor<1xf32>) -> tensor<1xf32>
+               return %p : tensor<1xf32> }}"
+        );
+        run(&parse(&text).unwrap())
+    };
+    assert!(power("1.0").is_ok());
+    assert!(matches!(power("-1.0"), Err(Stop::Unclear(_))));
+}

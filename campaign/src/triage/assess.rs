@@ -11,7 +11,7 @@ use regex::Regex;
 use super::culprit::Place;
 use super::features::{Feature, Features};
 use super::origin::has_own_ops;
-use super::outline::Manner;
+use super::outline::{Manner, is_only_the_sign_of_zero};
 use super::telling_ops;
 use super::{Failing, wording};
 use crate::judge::Failure;
@@ -19,6 +19,8 @@ use crate::judge::Failure;
 /// A case that needs more ops than this needs them in a way that few programs have.
 const FEW_OPS: usize = 8;
 const OPS_IN_TITLE: usize = 4;
+static UNFINISHED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)error: .*(not (yet )?|un)implemented").expect("the pattern is valid"));
 
 fn priority(failing: &Failing, needs: &Features) -> Priority {
     let Failing { case, failure } = failing;
@@ -31,8 +33,13 @@ fn priority(failing: &Failing, needs: &Features) -> Priority {
         is_made_up && in_no_pass,
         // Native code often gives the right value all the same.
         failure.wrong.as_ref().is_some_and(|wrong| Manner::of(wrong) == Manner::Poison),
+        !needs.contains(&Feature::SignedZero) && failure.wrong.as_ref().is_some_and(is_only_the_sign_of_zero),
         case.module.ops_beside_addressing().len() > FEW_OPS,
     ];
+    // Some compilers abort where others refuse. Their makers know of that gap.
+    if failure.crash.as_ref().is_some_and(|crash| UNFINISHED.is_match(&crash.log)) {
+        return Priority::Low;
+    }
     match needs.iter().map(|need| need.rarity()).chain(doubts.map(u32::from)).sum() {
         0 => Priority::High,
         1 | 2 => Priority::Normal,
@@ -53,13 +60,14 @@ fn complaint(message: &str) -> (Option<&str>, &str) {
     op.map_or((None, message), |(whole, op)| (Some(op.as_str()), &message[whole.end()..]))
 }
 
-fn what_went_wrong(failure: &Failure) -> String {
+fn what_went_wrong(failure: &Failure, is_scalable: bool) -> String {
     let what = match (failure.kind, failure.wrong.as_ref().map(Manner::of)) {
         (_, Some(Manner::Value)) => "gives a wrong value",
         (_, Some(Manner::Nan)) => "gives NaN",
         (_, Some(Manner::Poison)) => "gives poison",
         (_, Some(Manner::Shape)) => "gives a wrong shape",
         (_, Some(Manner::Undefined)) => "becomes undefined",
+        (_, Some(Manner::Effect)) if is_scalable => "goes wrong on longer vectors",
         (_, Some(Manner::Effect)) => "has other effects",
         (Kind::Crash, _) if failure.round_trip.is_some() => "cannot be printed and read",
         (Kind::Crash, _) => "crashes the compiler",
@@ -98,7 +106,9 @@ fn title(finding: &Finding, Failing { case, failure }: &Failing, place: &Place) 
         _ => String::new(),
     };
     let needs = if finding.needs.is_empty() { String::new() } else { format!(" ({})", finding.needs.join(", ")) };
-    format!("{}{pass}: {subject} {}{place}{needs}", finding.kind, what_went_wrong(failure))
+    let is_quiet = failure.wrong.as_ref().is_some_and(|wrong| wrong.expected.effects.is_quiet());
+    let is_scalable = is_quiet && finding.needs.iter().any(|need| need == Feature::Scalable.name());
+    format!("{}{pass}: {subject} {}{place}{needs}", finding.kind, what_went_wrong(failure, is_scalable))
 }
 
 /// The words that findings share if they are one mistake, made in different places.

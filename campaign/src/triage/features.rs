@@ -71,14 +71,27 @@ pub(super) fn telling(features: &Features) -> Features {
     features.iter().copied().filter(|&feature| TABLE[feature as usize].3).collect()
 }
 
+/// The float in a lane, or the two of a complex number.
+pub(super) fn floats(bits: u128, elem: &Type) -> Vec<f64> {
+    match (elem.float(), elem.complex()) {
+        (Some(format), _) => vec![format.decode(bits)],
+        (_, Some(format)) => format.split(bits).map(|part| format.decode(part)).into(),
+        _ => Vec::new(),
+    }
+}
+
+fn of_float(value: f64) -> Option<Feature> {
+    let largest = LARGEST as f64;
+    match value {
+        _ if !value.is_finite() => Some(Feature::NonFinite),
+        0.0 => value.is_sign_negative().then_some(Feature::SignedZero),
+        _ => (!(1.0 / largest..=largest).contains(&value.abs())).then_some(Feature::ExtremeValues),
+    }
+}
+
 fn of_lane(bits: u128, elem: &Type) -> Option<Feature> {
-    if let Some(format) = elem.float() {
-        let (value, largest) = (format.decode(bits), LARGEST as f64);
-        return match value {
-            _ if !value.is_finite() => Some(Feature::NonFinite),
-            0.0 => value.is_sign_negative().then_some(Feature::SignedZero),
-            _ => (!(1.0 / largest..=largest).contains(&value.abs())).then_some(Feature::ExtremeValues),
-        };
+    if elem.float().or(elem.complex()).is_some() {
+        return floats(bits, elem).into_iter().filter_map(of_float).min();
     }
     let width = elem.width().filter(|width| (2..=128).contains(width))?;
     let value = int::signed(bits, width);
@@ -187,6 +200,10 @@ mod tests {
         assert_eq!(names("%x: vector<2xf8E4M3FN>, %y: bf16", "", &[]), "narrow-float half-precision");
         let slice = "%y = tensor.extract_slice %x[0, 0] [1, 2] [1, 1] : tensor<2x2xf32> to tensor<2xf32>";
         assert_eq!(names("%x: tensor<2x2xf32>", slice, &[]), "rank-reducing");
+        assert_eq!(
+            names("", "", &[plumbline_ir::parse_attr("dense<(1.0, -0.0)> : tensor<complex<f32>>").unwrap()]),
+            "signed-zero"
+        );
         let floats = [-0.0, f64::NAN, 1e-30, 0.0].map(|value| Attr::float(value, plumbline_ir::Float::F32));
         assert_eq!(names("", "", &floats), "non-finite signed-zero extreme-values");
     }

@@ -61,6 +61,18 @@ impl Manner {
     }
 }
 
+/// Whether the wrong output has the right numbers, but for -0.0 in the place of 0.0 or the other way round.
+pub(super) fn is_only_the_sign_of_zero(wrong: &Wrong) -> bool {
+    let Mismatch::Output { actual, position } = &wrong.actual else { return false };
+    let Some((expected, actual)) = wrong.expected.outputs.get(*position).zip(actual.get(*position)) else {
+        return false;
+    };
+    let numbers = |lane: &Lane| features::floats(lane.bits, expected.ty.elem());
+    let mut lanes = expected.datum.lanes().iter().zip(actual.datum.lanes());
+    Manner::of(wrong) == Manner::Value
+        && lanes.all(|(one, other)| other.is_exact() && !numbers(one).is_empty() && numbers(one) == numbers(other))
+}
+
 fn counts(module: &Module) -> Counts {
     let mut counts = Counts::new();
     module.counted_ops().into_iter().for_each(|op| *counts.entry(op.name().to_owned()).or_default() += 1);

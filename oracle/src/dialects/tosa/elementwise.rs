@@ -94,13 +94,11 @@ pub(super) fn binary(call: &Call<'_>) -> Result<Array> {
         (Sub, Number::Float(format)) => Ok(either_zero(format, FloatOp::Sub.apply(format, a, b), &lanes)),
         (Mul, Number::Float(format)) => Ok(either_zero(format, FloatOp::Mul.apply(format, a, b), &lanes)),
         (Pow, Number::Float(format)) => {
-            let [base, power] = lanes.map(|lane| format.decode(lane.bits));
-            let defined = base.is_finite() && power.is_finite() && (base > 0.0 || (base == 0.0 && power > 0.0));
-            require(defined, &lanes, "the operands of a power are out of range")?;
             let (bases, powers) = (a.interval(format), b.interval(format));
             let in_range =
                 bases.is_finite() && powers.is_finite() && (bases.low > 0.0 || (bases.low == 0.0 && powers.low > 0.0));
-            Ok(if in_range { function::power(format, a, b) } else { Lane::UNKNOWN.given(&lanes) })
+            require(in_range, &lanes, "the operands of a power are out of range")?;
+            Ok(function::power(format, a, b))
         }
         (_, Number::Int(int)) => on_ints(call, int, lanes, shift as u32),
         _ => Err(call.no_meaning()),

@@ -25,9 +25,13 @@ pub(super) struct Int {
 
 pub(super) const I32: Int = Int { width: 32, signed: true };
 
-/// Whether a REQUIRE holds. A lane that is only a guess proves nothing, and passes on its state instead.
+/// Whether a REQUIRE holds. A lane that is only a guess proves nothing, but the compiled program may meet that very value.
 pub(super) fn require(holds: bool, operands: &[Lane], otherwise: &'static str) -> Result<()> {
-    if holds || !operands.iter().all(|lane| lane.is_exact()) { Ok(()) } else { Err(Stop::Undefined(otherwise)) }
+    match holds {
+        true => Ok(()),
+        false if operands.iter().all(|lane| lane.is_exact()) => Err(Stop::Undefined(otherwise)),
+        false => Err(Stop::Unclear("a value that is not exactly known may break a condition of its op")),
+    }
 }
 
 impl Int {

@@ -127,8 +127,10 @@ pub(super) fn judge(
             judgement.leave_out(Skip::new(Reason::NotLowered, format!("`{lowering}` fails on it")));
             continue;
         };
+        // The passes keep their allowances, such as for regrouped floats. A lowering has none.
+        let passes = if is_a_lowering { &Pipeline::default() } else { pipeline };
         let Judgement { mut failures, skip, tallies, .. } =
-            contained(|| compare(judge, subject, &domain, &before, &after)).unwrap_or_else(Judgement::from);
+            contained(|| compare(judge, subject, passes, &domain, &before, &after)).unwrap_or_else(Judgement::from);
         for failure in &mut failures {
             let Some(wrong) = &mut failure.wrong else { continue };
             let mut seen = Lowered {
@@ -168,7 +170,14 @@ pub(super) fn fitted(input: &Attr, parameter: &Type) -> Attr {
     }
 }
 
-fn compare(judge: &Judge<'_>, subject: &Subject, domain: &Domain, before: &Module, after: &Module) -> Judgement {
+fn compare(
+    judge: &Judge<'_>,
+    subject: &Subject,
+    passes: &Pipeline,
+    domain: &Domain,
+    before: &Module,
+    after: &Module,
+) -> Judgement {
     let (mut before, mut after, mut calls) = (before.clone(), after.clone(), Vec::new());
     for call in &subject.calls {
         // Without a common signature, the comparison says that it changed.
@@ -190,5 +199,58 @@ fn compare(judge: &Judge<'_>, subject: &Subject, domain: &Domain, before: &Modul
         calls.push(Call { inputs, scratch, ..Call::new(&call.entry, Vec::new()) });
     }
     let judge = Judge { step_limit: judge.step_limit.max(LEAST_STEPS), ..judge.holding_every_pass() };
-    refinement::judge(&judge, &Subject { module: before, claim: Claim::Unknown, calls }, &Pipeline::default(), after)
+    refinement::judge(&judge, &Subject { module: before, claim: Claim::Unknown, calls }, passes, after)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use plumbline_targets::{Batch, Info, Outcome, Reproducer, Target, TargetError};
+
+    use super::*;
+    use crate::judge::{Preserving, Route};
+
+    fn sum(first_op: &str, [second, third]: [&str; 2]) -> Module {
+        let text = format!(
+            r#"func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {{
+              %x = "{first_op}"(%a) : (f32) -> f32
+              %s = arith.addf %x, {second} : f32  %t = arith.addf %s, {third} : f32  return %t : f32 }}"#
+        );
+        plumbline_ir::parse(&text).unwrap()
+    }
+
+    /// `--balance` adds in another order, and `--lower` gives `toy.minus` its meaning.
+    struct Toy(Info);
+
+    impl Target for Toy {
+        fn info(&self) -> &Info {
+            &self.0
+        }
+
+        fn compile(&self, batch: &Batch<'_>) -> std::result::Result<Vec<Outcome>, TargetError> {
+            let output = |program: &&Module| match batch.pipeline.to_string().as_str() {
+                "--balance" => sum("toy.minus", ["%c", "%b"]),
+                _ => plumbline_ir::parse(&program.to_string().replace("toy.minus", "arith.negf")).unwrap(),
+            };
+            Ok(batch.programs.iter().map(output).map(Outcome::Compiled).collect())
+        }
+
+        fn reproducer(&self, _: &Module, _: &Pipeline) -> std::result::Result<Reproducer, TargetError> {
+            Ok(Reproducer::default())
+        }
+    }
+
+    #[test]
+    fn a_pass_that_may_regroup_floats_may_do_so_behind_a_lowering() {
+        let (target, lowerings) = (Toy(Info::default()), Lowerings::from(vec!["--lower".parse().unwrap()]));
+        let subject = Subject::learned(sum("toy.minus", ["%b", "%c"]), 0);
+        let outcome = |is_lenient| {
+            let judge = Judge { is_lenient, ..Judge::new(&target, Preserving::Presumed, Duration::from_secs(1)) };
+            let route = Route::Passes(&"--balance".parse().unwrap());
+            let judgement = judge.through(&lowerings).all(std::slice::from_ref(&subject), route).unwrap().remove(0);
+            (judgement.was_lowered, judgement.failures.len())
+        };
+        assert_eq!([false, true].map(outcome), [(true, 1), (true, 0)]);
+    }
 }

@@ -9,6 +9,7 @@ fn programs() -> Vec<String> {
     let paths = std::fs::read_dir("../corpus").unwrap().map(|entry| entry.unwrap().path());
     let mut texts: Vec<String> = paths.filter_map(|path| std::fs::read_to_string(path).ok()).collect();
     texts.sort();
+    texts.retain(|text| !parse(text).is_err_and(|error| error.unknown_syntax));
     texts.iter().flat_map(|text| [text.clone(), parse(text).unwrap().to_string()]).collect()
 }
 

@@ -16,6 +16,14 @@ const UNFREEABLE: &[&str] =
     &["memref.dealloc", "memref.realloc", "bufferization.dealloc", "bufferization.alloc_tensor"];
 const FUTURE_BUFFERS: &[&str] = &["bufferization.to_buffer"];
 const LAYOUTS: &[&str] = &["identity-layout-map", "fully-dynamic-layout-map"];
+/// Projects bufferize some dialects ahead of the rest, whose ops then stay on tensors.
+const SOME_DIALECTS: &[&str] = &[
+    "tensor,bufferization",
+    "linalg,bufferization",
+    "tensor,linalg,bufferization",
+    "tensor,scf,bufferization",
+    "arith,vector,bufferization",
+];
 const PREPARED: &[&str] = &["convert-elementwise-to-linalg", "empty-tensor-to-alloc-tensor"];
 
 pub(super) fn passes() -> Vec<PassDef> {
@@ -32,6 +40,7 @@ pub(super) fn passes() -> Vec<PassDef> {
         whole(one_shot(&["linalg."])).after(PREPARED).weight(10),
         whole(one_shot(&["tensor.empty"])).after(&["eliminate-empty-tensors"]).weight(5),
         one_shot(TENSORS).weight(5),
+        one_shot(TENSORS).always("dialect-filter", SOME_DIALECTS).weight(6),
         optimises("eliminate-empty-tensors", &["tensor.empty"]).weight(8),
         optimises("empty-tensor-to-alloc-tensor", &["tensor.empty"]).weight(3),
         // Before One-Shot Bufferize, each dialect had a pass of its own.

@@ -120,16 +120,18 @@ impl Tally {
     }
 }
 
+/// A tensor argument that became a memref is the callee's to overwrite.
+pub(crate) fn is_compared(actual: &Output, expected: &Evaluation) -> bool {
+    actual.argument.is_none() || expected.outputs.iter().any(|output| output.argument == actual.argument)
+}
+
 /// Compares what a program computed after a pass with what it computed before, on the same inputs.
 pub fn compare(expected: &Evaluation, actual: &Evaluation) -> Comparison {
     let mut tally = Tally::default();
     if let Some(divergence) = tally.divergence(&expected.effects, &actual.effects) {
         return Comparison::Diverges(divergence);
     }
-    // A tensor argument that became a memref is the callee's to overwrite.
-    let wanted =
-        |output: &&Output| output.argument.is_none() || expected.outputs.iter().any(|e| e.argument == output.argument);
-    let actual: Vec<&Output> = actual.outputs.iter().filter(wanted).collect();
+    let actual: Vec<&Output> = actual.outputs.iter().filter(|output| is_compared(output, expected)).collect();
     // Lowering turns index into i64 and tensors into memrefs, and neither changes what is computed.
     let kind = |output: &Output| {
         (

@@ -2,6 +2,7 @@
 
 use plumbline_ir::Attr;
 
+use crate::compare::is_compared;
 use crate::machine::ORDER_MATTERS;
 use crate::memory::SHARED_WRITE;
 use crate::stop::MASKED_OUT_OF_BOUNDS;
@@ -147,7 +148,10 @@ fn compared(expected: &Evaluation, actual: Evaluation) -> Verdict {
         }
         Comparison::NothingToCompare => return Verdict::NotJudged(Unjudged::Inexact),
         Comparison::Incomparable => return Verdict::NotJudged(Unjudged::TypesChanged),
-        Comparison::Differs { output, .. } => Mismatch::Output { actual: actual.outputs, position: output },
+        Comparison::Differs { output, .. } => {
+            let compared = actual.outputs.into_iter().filter(|output| is_compared(output, expected));
+            Mismatch::Output { actual: compared.collect(), position: output }
+        }
         Comparison::Diverges(Divergence::Ending) if actual.effects.abort.is_some() && !expected.outputs.is_empty() => {
             Mismatch::Stopped(ending(&actual.effects))
         }

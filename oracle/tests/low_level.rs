@@ -447,3 +447,20 @@ fn a_descriptor_that_is_returned_for_a_memref_is_not_compared() {
     let verdict = verdict(&format!("{head} {{ return %m : memref<1xi8> }}"), &after, &["dense<2> : tensor<1xi8>"]);
     assert_eq!(verdict, Verdict::NotJudged(plumbline_oracle::Unjudged::TypesChanged));
 }
+
+#[test]
+fn a_mismatch_lists_only_the_outputs_that_were_compared() {
+    let storing = |first: &str, value: u8| {
+        format!(
+            "func.func @f(%t: {first}<1xi8>, %m: memref<i8>) {{
+               %c = arith.constant {value} : i8  memref.store %c, %m[] : memref<i8>  return }}"
+        )
+    };
+    let inputs = ["dense<5> : tensor<1xi8>", "dense<0> : tensor<i8>"];
+    let Verdict::Wrong(plumbline_oracle::Mismatch::Output { actual, position }) =
+        verdict(&storing("tensor", 1), &storing("memref", 2), &inputs)
+    else {
+        panic!("the stored value differs");
+    };
+    assert_eq!((actual.len(), actual[position].argument), (1, Some(1)));
+}

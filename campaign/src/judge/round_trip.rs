@@ -3,6 +3,7 @@
 use plumbline_ir::{Attr, Module, Op, Pipeline};
 use plumbline_reports::Kind;
 use plumbline_targets::{Diagnostic, Goal, Outcome};
+use rustc_hash::FxHashSet;
 
 use super::{Claim, Failure, Judge, Judgement, Subject, outcome, reprint};
 use crate::Result;
@@ -47,6 +48,14 @@ fn op_difference(printed: &Op, read: &Op) -> Option<String> {
     Some(format!("'{}' op has another `{name}` when its custom syntax is read back", printed.name()))
 }
 
+/// The declared ops right inside unknown ones. They keep their own syntax, so one that comes back changed was in a body
+/// that is not printed, and that the parser builds from the op's name.
+fn in_unknown_bodies(ops: &[&Op]) -> FxHashSet<*const Op> {
+    let unknown = ops.iter().filter(|op| op.kind().is_none() && !op.is_function());
+    let inner = unknown.flat_map(|op| op.blocks()).flat_map(|block| &block.ops);
+    inner.filter(|op| op.kind().is_some()).map(std::ptr::from_ref).collect()
+}
+
 /// The first thing that came back changed.
 fn difference(printed: &Module, read: &Module) -> Option<String> {
     let (printed, read) = (ops(printed), ops(read));
@@ -54,7 +63,11 @@ fn difference(printed: &Module, read: &Module) -> Option<String> {
     if !printed.iter().map(|op| op.name()).eq(read.iter().map(|op| op.name())) {
         return None;
     }
-    printed.into_iter().zip(read).find_map(|(printed, read)| op_difference(printed, read))
+    let implied = in_unknown_bodies(&printed);
+    let pairs = printed.into_iter().zip(read);
+    pairs
+        .filter(|(op, _)| !implied.contains(&std::ptr::from_ref(*op)))
+        .find_map(|(printed, read)| op_difference(printed, read))
 }
 
 /// How each program came back changed. The compiler may spell an attribute or a type in another way than the program
@@ -141,6 +154,14 @@ mod tests {
         let parse =
             |op: &str| plumbline_ir::parse(&format!("func.func @f(%x: i8, %y: i16) {{ {op}  return }}")).unwrap();
         difference(&parse(printed), &parse(read)).is_some()
+    }
+
+    #[test]
+    fn a_body_that_the_parser_builds_is_no_difference() {
+        let constant = |value: u8| format!("%c = arith.constant {value} : i8");
+        let inside =
+            |value| format!(r#""dsp.noise"() ({{ {} "dsp.yield"(%c) : (i8) -> () }}) : () -> ()"#, constant(value));
+        assert!(differs(&constant(0), &constant(7)) && !differs(&inside(0), &inside(7)));
     }
 
     #[test]

@@ -172,3 +172,25 @@ fn a_second_slip_in_a_known_lowering_is_new() {
     let divide = function("%x: index, %y: index", "index", "%r = index.ceildivs %x, %y");
     plant_beside(&divide, "", "convert-index-to-llvm", "index.ceildivs", "s/llvm.sdiv/llvm.udiv/");
 }
+
+#[test]
+#[ignore = "needs mlir-opt-19"]
+fn what_a_pass_overlooks_on_each_op_of_a_dialect_is_one_finding() {
+    let unary = |op: &str| {
+        let body = format!("%r = linalg.{op} ins(%x : tensor<0xf32>) outs(%x : tensor<0xf32>) -> tensor<0xf32>");
+        function("%x: tensor<0xf32>", "tensor<0xf32>", &body)
+    };
+    let program = ["copy", "exp", "abs"].map(unary).join("// -----\n");
+    let found = check(&Desk::new(), &program, "--target mlir@19 --passes=--generate-runtime-verification");
+    assert_eq!(Vec::from_iter(found.iter().map(|it| &it["hits"])), [3]);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-16"]
+fn a_terminator_that_is_converted_under_any_op_is_one_finding() {
+    let on_vector = |body: &str| function("%x: tensor<2xf32>, %y: f32", "tensor<2xf32>", body);
+    let program = ["fill ins(%y : f32)", "copy ins(%x : tensor<2xf32>)"]
+        .map(|op| on_vector(&format!("%r = linalg.{op} outs(%x : tensor<2xf32>) -> tensor<2xf32>")));
+    let found = check(&Desk::new(), &program.join("// -----\n"), "--target mlir@16 --passes=--convert-linalg-to-llvm");
+    assert_eq!(Vec::from_iter(found.iter().map(|it| &it["hits"])), [2]);
+}

@@ -11,7 +11,8 @@ const QUOTED_WIDTH: usize = 600;
 const GENERIC: [&str; 5] =
     ["return operand", "does not dominate", "outside the region", "operand is null", "null operand"];
 /// What it says of an op that the pass did not mean to touch.
-const OF_BYSTANDERS: [&str; 4] = [
+const OF_BYSTANDERS: [&str; 5] = [
+    "expects regions to end with",
     "to have _ or _ blocks",
     "cannot be used as a",
     "must be variadic of _, but",

@@ -102,6 +102,7 @@ impl Bug {
         }
         (self.dies_like(other) && self.is_compatible_with(other))
             || self.hangs_like(other)
+            || self.overlooks_the_same_as(other)
             || (self.shares_pattern_and_needs_with(other) && self.goes_wrong_like(other))
     }
 
@@ -152,6 +153,18 @@ impl Bug {
         // A pattern that is right for its own op may still not suit the ops around it.
         let has_bystander = |bug: &Bug| wording::of_bystander(&bug.failing.failure).is_some();
         is_same && is_one_case && has_bystander(self) == has_bystander(other)
+    }
+
+    /// A pass that works without patterns may treat all of a dialect's ops alike, through an interface. Then one rare
+    /// thing that it overlooks shows on each of them.
+    fn overlooks_the_same_as(&self, other: &Bug) -> bool {
+        let Some((own, theirs)) = self.outline.as_ref().zip(other.outline.as_ref()) else { return false };
+        let key = |bug: &Bug| {
+            let dialect = bug.failing.case.module.counted_ops().first()?.name().split('.').next()?.to_owned();
+            let rarest = bug.needs.iter().copied().find(|need| need.is_very_rare())?;
+            (*bug.place() == Place::Elsewhere).then_some((bug.failing.pass()?.name.clone(), dialect, rarest))
+        };
+        key(self).is_some_and(|own| Some(own) == key(other)) && !own.introduced().is_disjoint(&theirs.introduced())
     }
 
     /// A folder or a driver that loops does so in every pass that runs it.

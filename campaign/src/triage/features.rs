@@ -61,6 +61,10 @@ impl Feature {
         TABLE[self as usize].2
     }
 
+    pub fn is_very_rare(self) -> bool {
+        self.rarity() == 3
+    }
+
     pub fn is_of_values(self) -> bool {
         (Feature::Aliasing..=Feature::ParticularValues).contains(&self)
     }

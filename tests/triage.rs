@@ -194,3 +194,14 @@ fn a_terminator_that_is_converted_under_any_op_is_one_finding() {
     let found = check(&Desk::new(), &program.join("// -----\n"), "--target mlir@16 --passes=--convert-linalg-to-llvm");
     assert_eq!(Vec::from_iter(found.iter().map(|it| &it["hits"])), [2]);
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_stored_crash_that_strikes_only_in_some_runs_is_not_called_clean() {
+    let desk = Desk::new();
+    // A reproducer names its file, where the judge's own runs use standard input.
+    desk.script("opt", "case \"$*\" in *case.mlir*) kill -SEGV $$;; esac\nexec mlir-opt-22 \"$@\"");
+    desk.write("stray.mlir", format!("// plumbline: 1\n// kind: crash\n// passes: --cse\n{}", add_zero()));
+    desk.run("replay stray.mlir --target ./opt").exits(1).says("crashes in some runs");
+    desk.run("replay stray.mlir --target mlir@22").exits(0);
+}

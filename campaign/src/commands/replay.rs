@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use arbitrary::Unstructured;
-use plumbline_reports::{Finding, Summary};
+use plumbline_reports::{Finding, Kind, Summary};
 use plumbline_targets::TargetError;
 
 use super::Results;
@@ -12,9 +12,9 @@ use crate::Result;
 use crate::harness::builtin::decode;
 use crate::input::artifact::{self, PARSE};
 use crate::input::{Options, Request, Task, files};
-use crate::judge::{Preserving, Reason, Route, Skip};
+use crate::judge::{Failure, Preserving, Reason, Route, Skip};
 use crate::output::Ledger;
-use crate::triage::{Cause, Failing, Filing, Findings, reduction_time, write_up};
+use crate::triage::{Cause, Failing, Filing, Findings, crashes_afresh, reduction_time, write_up};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -46,7 +46,14 @@ fn replay_task(options: &Options, ledger: &Ledger, path: &Path, task: &Task) -> 
     let info = task.target.info();
     ledger.note_target(info);
     let mut outcome = None;
-    for (subject, pipeline, judgement) in task.judgements(task.judge(options))? {
+    let (judge, is_a_crash) = (task.judge(options), task.header.kind == Some(Kind::Crash) && info.tool.is_some());
+    for (subject, pipeline, mut judgement) in task.judgements(judge)? {
+        let is_clean = judgement.failures.is_empty() && judgement.skip.is_none();
+        if is_a_crash && is_clean && crashes_afresh(judge, &subject.module, &pipeline)? {
+            judgement
+                .failures
+                .push(Failure::reported(Kind::Crash, "it crashes in some runs, and not in others".into()));
+        }
         ledger.count(&judgement);
         let this = match (judgement.failures.into_iter().next(), judgement.skip) {
             (Some(failure), _) => {

@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use plumbline_ir::Pipeline;
 use plumbline_reports::Kind;
-use plumbline_targets::{Reproduced, Speed, Target, TargetError, run_reproducer};
+use plumbline_targets::{Speed, Target, TargetError};
 
 use super::Failing;
 use super::confirm::judge_again;
+use super::reproducer::crashes_afresh;
 use crate::Result;
 use crate::judge::{Failure, Judge, Judgement, Reason, Route, Subject};
-use crate::output::store::CASE;
-
-/// How often a crash is tried in a fresh process, before the baseline is cleared of it.
-const FRESH_RUNS: usize = 6;
 
 pub(crate) struct Baseline(pub Arc<dyn Target>);
 
@@ -76,8 +73,7 @@ impl Baseline {
         Ok(presence(failure, &theirs))
     }
 
-    /// As [`Baseline::shows`], where a job fails on the answer. A stray read crashes only under some layouts of memory,
-    /// and the runs of a campaign may all be forks with the same one.
+    /// As [`Baseline::shows`], where a job fails on the answer.
     pub fn shows_at_all(&self, judge: Judge<'_>, failing: &Failing) -> Result<Presence> {
         let (presence, Failing { case, failure }, info) = (self.shows(judge, failing)?, failing, self.0.info());
         if presence != Presence::Passes || failure.kind == Kind::Hang || info.speed == Speed::Slow {
@@ -86,13 +82,7 @@ impl Baseline {
         if failure.kind != Kind::Crash || info.tool.is_none() {
             return self.shows(judge, failing);
         }
-        let command = plumbline_reports::command_line(&self.0.reproducer(&case.module, &case.pipeline)?.command);
-        let files = [(CASE.to_owned(), self.0.print(&case.module)?)];
-        for _ in 0..FRESH_RUNS {
-            if let Reproduced::Crashed = run_reproducer(&command, &files, judge.timeout, &info.settings.cancel)? {
-                return Ok(Presence::Fails);
-            }
-        }
-        Ok(Presence::Passes)
+        let crashes = crashes_afresh(judge.of(&*self.0), &case.module, &case.pipeline)?;
+        Ok(if crashes { Presence::Fails } else { Presence::Passes })
     }
 }

@@ -37,6 +37,7 @@ pub(crate) use self::deduplicate::Match;
 pub(crate) use self::failing::Failing;
 pub(crate) use self::findings::{Filing, Findings};
 use self::reduce::reduce;
+pub(crate) use self::reproducer::crashes_afresh;
 use crate::Result;
 use crate::judge::{Failure, Judge};
 

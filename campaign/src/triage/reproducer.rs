@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use plumbline_ir::{Module, Pipeline};
 use plumbline_reports::{Details, Kind, Reproduces};
 use plumbline_targets::{OptTool, Reproduced, run_reproducer};
 
@@ -11,6 +12,21 @@ use crate::output::store::CASE;
 
 /// A hang has been held to the full limit already. This is enough to see that its reproducer does not just end.
 const HANG_TIME: Duration = Duration::from_secs(1);
+
+/// How often a crash is tried in a fresh process, before a compiler is cleared of it.
+const FRESH_RUNS: usize = 6;
+
+/// A stray read crashes only under some layouts of memory, and the judge's runs may all be forks with the same one.
+pub(crate) fn crashes_afresh(judge: Judge<'_>, module: &Module, pipeline: &Pipeline) -> Result<bool> {
+    let command = plumbline_reports::command_line(&judge.target.reproducer(module, pipeline)?.command);
+    let (files, cancel) = ([(CASE.to_owned(), judge.target.print(module)?)], &judge.target.info().settings.cancel);
+    for _ in 0..FRESH_RUNS {
+        if let Reproduced::Crashed = run_reproducer(&command, &files, judge.timeout, cancel)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
 
 /// Forms of a reproducer that are less pleasant to read, and closer to how plumbline ran the tool.
 pub(super) fn exact_forms(usual: &Details, opt: &OptTool, generic: String, failure: &Failure) -> Vec<Details> {

@@ -160,7 +160,7 @@ impl Bug {
     fn overlooks_the_same_as(&self, other: &Bug) -> bool {
         let Some((own, theirs)) = self.outline.as_ref().zip(other.outline.as_ref()) else { return false };
         let key = |bug: &Bug| {
-            let dialect = bug.failing.case.module.counted_ops().first()?.name().split('.').next()?.to_owned();
+            let dialect = bug.failing.case.module.counted_ops().first()?.name.dialect().to_owned();
             let rarest = bug.needs.iter().copied().find(|need| need.is_very_rare())?;
             (*bug.place() == Place::Elsewhere).then_some((bug.failing.pass()?.name.clone(), dialect, rarest))
         };
